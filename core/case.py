@@ -1,0 +1,147 @@
+"""A case: one request, and the model's output as it arrives. Plain JSON, both ways."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self, TypeAlias, cast
+
+from callfuzz import exact_json
+from callfuzz.errors import UsageError, choose, expect, located, optional, required, unknown
+from callfuzz.exact_json import Json, JsonObject
+
+MAX_OUTPUT_CHARACTERS = 1_000_000
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+
+
+ToolChoice: TypeAlias = Literal["auto", "none", "required"] | Named
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    parameters: JsonObject | None = None
+    # None is a request that does not say, which leaves it to the engine's default.
+    strict: bool | None = True
+
+    @cached_property
+    def key(self) -> str:
+        return exact_json.dumps(self.to_json(), compact=True)
+
+    # Python's own equality ignores key order and takes 1 for true. Both matter to an engine.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tool) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def to_json(self) -> JsonObject:
+        parameters = {} if self.parameters is None else {"parameters": self.parameters}
+        strict = {} if self.strict else {"strict": self.strict}
+        return {"name": self.name, **parameters, **strict}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        data = expect(data, dict, "a tool")
+        if isinstance(data.get("function"), dict):
+            data = data["function"]
+        parameters, strict = data.get("parameters"), data.get("strict", True)
+        return cls(
+            required(data, "name", str),
+            None if parameters is None else expect(parameters, dict, '"parameters"'),
+            None if strict is None else expect(strict, bool, '"strict"'),
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    family: str
+    tools: tuple[Tool, ...]
+    chunks: tuple[str, ...] = ()
+    tool_choice: ToolChoice = "auto"
+    parallel_tool_calls: bool = True
+    starts_in_reasoning: bool = False
+    finish: Literal["stop", "length"] = "stop"
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(self.chunks)
+
+    @cached_property
+    def request(self) -> "Case":
+        """The case without its output: all that a grammar is built from."""
+        return replace(self, chunks=(), finish="stop")
+
+    @cached_property
+    def whole(self) -> "Case":
+        return self if len(self.chunks) == 1 else replace(self, chunks=(self.text,))
+
+    @property
+    def forces_call(self) -> bool:
+        return self.tool_choice not in ("auto", "none")
+
+    def tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+    def to_json(self) -> JsonObject:
+        choice = self.tool_choice
+        return {
+            "family": self.family,
+            "tools": [tool.to_json() for tool in self.tools],
+            "tool_choice": {"name": choice.name} if isinstance(choice, Named) else choice,
+            "parallel_tool_calls": self.parallel_tool_calls,
+            "starts_in_reasoning": self.starts_in_reasoning,
+            "finish": self.finish,
+            "chunks": list(self.chunks),
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        data = expect(data, dict, "a case")
+        for key in data.keys() - cls.__dataclass_fields__.keys():
+            raise unknown("key", key, cls.__dataclass_fields__)
+        finish = choose("finish", optional(data, "finish", str, "stop"), ("stop", "length"))
+        case = cls(
+            family=required(data, "family", str).strip().lower().replace("-", "_"),
+            tools=_tools(required(data, "tools", list)),
+            chunks=tuple(expect(c, str, "each chunk") for c in required(data, "chunks", list)),
+            tool_choice=_tool_choice(data.get("tool_choice")),
+            parallel_tool_calls=optional(data, "parallel_tool_calls", bool, True),
+            starts_in_reasoning=optional(data, "starts_in_reasoning", bool, False),
+            finish=cast(Literal["stop", "length"], finish),
+        )
+        _check(case)
+        return case
+
+
+def _tools(items: list[Json]) -> tuple[Tool, ...]:
+    tools: dict[str, Tool] = {}
+    for index, item in enumerate(items):
+        with located(f"tools[{index}]"):
+            tool = Tool.from_json(item)
+            if tools.setdefault(tool.name, tool) is not tool:
+                raise UsageError(f"an earlier tool is named {tool.name!r} too")
+    return tuple(tools.values())
+
+
+def _tool_choice(data: Json) -> ToolChoice:
+    if isinstance(data, dict):
+        with located("tool_choice"):
+            return Named(required(optional(data, "function", dict, data), "name", str))
+    name = "auto" if data is None else expect(data, str, '"tool_choice"')
+    return cast(ToolChoice, choose("tool_choice", name, ("auto", "none", "required")))
+
+
+def _check(case: Case) -> None:
+    if isinstance(case.tool_choice, Named) and not case.tool(case.tool_choice.name):
+        raise unknown("tool in tool_choice", case.tool_choice.name, [t.name for t in case.tools])
+    if case.forces_call and not case.tools:
+        raise UsageError('"tool_choice" demands a call, but "tools" is empty')
+    if len(case.text) > MAX_OUTPUT_CHARACTERS:
+        raise UsageError(f"the output is past the limit of {MAX_OUTPUT_CHARACTERS:,} characters")
+    if any(SURROGATE.search(text) for text in (case.text, *(t.key for t in case.tools))):
+        raise UsageError("holds a lone surrogate, which is not text that an engine can receive")

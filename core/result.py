@@ -1,0 +1,115 @@
+"""What a target returns for a case."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from callfuzz import exact_json
+from callfuzz.errors import choose, expect, optional, required
+from callfuzz.exact_json import Json, JsonObject
+
+FAILURE_KINDS = ("refused", "crash", "timeout", "unsupported")
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Result:
+    """A parser's result."""
+
+    reasoning: str = ""
+    content: str = ""
+    calls: tuple[Call, ...] = ()
+    # The rules of streaming that its deltas broke, such as `renamed-call`.
+    delta_errors: tuple[str, ...] = ()
+
+    def to_json(self) -> JsonObject:
+        calls = [{"name": call.name, "arguments": call.arguments} for call in self.calls]
+        errors = {"delta_errors": list(self.delta_errors)} if self.delta_errors else {}
+        return {"reasoning": self.reasoning, "content": self.content, "calls": calls, **errors}
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """A grammar's result."""
+
+    accepts: bool
+    # The grammar took all of the text, and can neither end nor go on.
+    dead_end: bool = False
+
+    def to_json(self) -> JsonObject:
+        return {"accepts": self.accepts, **({"dead_end": True} if self.dead_end else {})}
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    error: str
+
+    def to_json(self) -> JsonObject:
+        return {"error": self.error, "kind": self.kind}
+
+
+Outcome: TypeAlias = Result | Acceptance | Failure
+
+
+def outcome_from_json(data: Json) -> Outcome:
+    data = expect(data, dict, "a result")
+    if "error" in data:
+        kind = choose("kind of error", required(data, "kind", str), FAILURE_KINDS)
+        return Failure(kind, required(data, "error", str))
+    if "accepts" in data:
+        return Acceptance(required(data, "accepts", bool), optional(data, "dead_end", bool, False))
+    return result_from_json(data)
+
+
+def result_from_json(data: JsonObject) -> Result:
+    calls = [expect(call, dict, "each call") for call in required(data, "calls", list)]
+    errors = optional(data, "delta_errors", list, [])
+    return Result(
+        optional(data, "reasoning", str, ""),
+        optional(data, "content", str, ""),
+        tuple(Call(required(c, "name", str), required(c, "arguments", str)) for c in calls),
+        tuple(expect(error, str, "each delta error") for error in errors),
+    )
+
+
+def is_unsupported(outcome: Outcome) -> bool:
+    return isinstance(outcome, Failure) and outcome.kind == "unsupported"
+
+
+def same_calls(left: tuple[Call, ...], right: tuple[Call, ...]) -> bool:
+    return len(left) == len(right) and all(map(_same_call, left, right))
+
+
+def _same_call(left: Call, right: Call) -> bool:
+    if left.name != right.name or left == right:
+        return left == right
+    try:
+        return exact_json.same(exact_json.loads(left.arguments), exact_json.loads(right.arguments))
+    except ValueError:
+        return False
+
+
+def same_outcome(left: Outcome, right: Outcome) -> bool:
+    """Equal but for what changes harmlessly between releases: JSON spacing and error wording."""
+    if isinstance(left, Result) and isinstance(right, Result):
+        return same_calls(left.calls, right.calls) and (
+            (left.reasoning, left.content, left.delta_errors)
+            == (right.reasoning, right.content, right.delta_errors)
+        )
+    if isinstance(left, Failure) and isinstance(right, Failure):
+        return left.kind == right.kind and (
+            left.kind != "crash" or crash_site(left) == crash_site(right)
+        )
+    return left == right
+
+
+def crash_site(failure: Failure) -> str:
+    """The source file that a crash names, without its folder or line, which both move."""
+    files = re.findall(r"(\w+)\.(?:rs|cc|py)\b", failure.error)
+    return str(files[-1]) if files else ""

@@ -1,0 +1,93 @@
+"""Finding one's way around a JSON Schema."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+from urllib.parse import unquote
+
+from callfuzz.exact_json import Json, JsonObject, type_of
+
+Schema: TypeAlias = JsonObject | bool
+
+COMBINATORS = ("anyOf", "oneOf", "allOf")
+_ONE = ("items", "additionalItems", "additionalProperties", "propertyNames", "contains")
+_CONDITIONS = ("not", "if", "then", "else")
+_MANY = (*COMBINATORS, "prefixItems", "items")
+_BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
+
+
+def rewrite(schema: Json, change: Callable[[JsonObject], Json]) -> Json:
+    """A copy with `change` applied to each subschema, innermost first."""
+    if not isinstance(schema, dict):
+        return schema
+    copy = {}
+    for keyword, value in schema.items():
+        if keyword in _MANY and isinstance(value, list):
+            value = [rewrite(item, change) for item in value]
+        elif keyword in _BY_NAME and isinstance(value, dict):
+            value = {name: rewrite(item, change) for name, item in value.items()}
+        elif keyword in _ONE or keyword in _CONDITIONS:
+            value = rewrite(value, change)
+        copy[keyword] = value
+    return change(copy)
+
+
+def subschemas(schema: Json) -> Iterator[JsonObject]:
+    """The schema and each one inside it. A property named like a keyword is not taken for one."""
+    if not isinstance(schema, dict):
+        return
+    yield schema
+    for keyword, value in schema.items():
+        if keyword in _MANY and isinstance(value, list):
+            children = value
+        elif keyword in _BY_NAME and isinstance(value, dict):
+            children = list(value.values())
+        else:
+            children = [value] if keyword in _ONE or keyword in _CONDITIONS else []
+        for child in children:
+            yield from subschemas(child)
+
+
+def follow(reference: Json, root: Json) -> Schema | None:
+    """What a local `$ref` points at. None for a dangling or remote one, which is never fetched."""
+    if not isinstance(reference, str) or not re.match(r"#(/|$)", reference):
+        return None
+    node = root
+    for step in unquote(reference[1:]).split("/")[1:]:
+        step = step.replace("~1", "/").replace("~0", "~")
+        try:
+            node = node[int(step) if isinstance(node, list) else step]
+        except (LookupError, TypeError, ValueError):
+            return None
+    return node if isinstance(node, dict | bool) else None
+
+
+def member(schema: JsonObject, key: str) -> Json:
+    """The schema that this object schema itself gives the key."""
+    if key in schema.get("properties", {}):
+        return schema["properties"][key]
+    for pattern, matching in schema.get("patternProperties", {}).items():
+        if matches(pattern, key):
+            return matching
+    return schema.get("additionalProperties", True)
+
+
+def matches(pattern: str, text: str) -> bool | None:
+    """None for a pattern that Python cannot read."""
+    try:
+        return re.search(pattern, text) is not None
+    except (re.error, FutureWarning):
+        return None
+
+
+def infer(value: Json) -> JsonObject:
+    """The plainest schema that describes the value."""
+    if isinstance(value, dict):
+        return {"type": "object", "properties": {k: infer(v) for k, v in value.items()}}
+    if isinstance(value, list):
+        kinds: list[JsonObject] = []
+        for item in map(infer, value or [""]):
+            if item not in kinds:
+                kinds.append(item)
+        return {"type": "array", "items": kinds[0] if len(kinds) == 1 else {"anyOf": kinds}}
+    return {"type": type_of(value)}

@@ -1,0 +1,125 @@
+"""What callfuzz knows of one family's wire format."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from callfuzz import exact_json
+from callfuzz.exact_json import Json
+from callfuzz.turn import Invocation, Turn
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The choices that a format leaves open. The default is what the maker's template writes."""
+
+    # Where template and grammars differ (`None` and `null`), write as the grammars demand.
+    as_grammar: bool = False
+    compact: bool = False
+    ascii_only: bool = False
+
+    def json(self, value: Json) -> str:
+        return exact_json.dumps(value, compact=self.compact, ascii_only=self.ascii_only)
+
+
+NATIVE = Spelling()
+SPELLINGS = (
+    NATIVE,
+    Spelling(as_grammar=True),
+    Spelling(as_grammar=True, compact=True),
+    Spelling(as_grammar=True, ascii_only=True),
+)
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    opener: str = "<think>"
+    closer: str = "</think>"
+    # Whitespace that the template writes after the closer. Parsers return it as content.
+    gap: str = ""
+    opened_by: Literal["prompt", "model", "either"] = "prompt"
+    # The prompt of every request opens reasoning.
+    always: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    name: str
+    # Where the format was taken from, and whether the tests hold the writer to that source.
+    source: str
+    verified: bool
+    # By role, such as `invoke-closer`. Roles appear in signatures.
+    markers: Mapping[str, str]
+    # What the model emits as one token, so that no chunk ends inside it.
+    special_tokens: tuple[str, ...]
+    write_calls: Callable[[Sequence[Invocation], Spelling], str]
+    # False for a call that would read as something else, such as a raw string with its closer.
+    can_write: Callable[[Invocation], bool]
+    reasoning: Reasoning | None = None
+    # Framing before the calls, which a parser must remove from the content.
+    separator: str = ""
+    # Whitespace that the template writes between content and calls. Parsers return it as content.
+    lead: str = ""
+    # Framing after the content, and after the whole message.
+    content_closer: str = ""
+    message_closer: str = ""
+    # The marker that ends a raw string, if the format has raw strings.
+    raw_closer: str | None = None
+    # Whether a message may hold content before its calls, content after them, and several calls.
+    allows_content: bool = True
+    allows_epilogue: bool = True
+    allows_parallel: bool = True
+    # Other text that the family's parsers act on, so that prose with it has no one reading.
+    foreign_markup: str | None = None
+
+    def write(self, turn: Turn, spelling: Spelling = NATIVE, *, in_reasoning: bool = False) -> str:
+        """The model's output for the turn. `in_reasoning` says that the prompt opened reasoning."""
+        text = ""
+        if self.reasoning and (in_reasoning or turn.reasoning is not None):
+            opener = "" if in_reasoning else self.reasoning.opener
+            text = opener + (turn.reasoning or "") + self.reasoning.closer + self.reasoning.gap
+        text += turn.content + self.content_closer
+        if turn.calls:
+            text += self.separator + (self.lead if turn.content else "")
+            text += self.write_calls(turn.calls, spelling) + turn.epilogue
+        return text + self.message_closer
+
+    @cached_property
+    def all_markers(self) -> dict[str, str]:
+        """The markers, with those of reasoning."""
+        if not self.reasoning:
+            return dict(self.markers)
+        opener, closer = self.reasoning.opener, self.reasoning.closer
+        return {**self.markers, "reasoning-opener": opener, "reasoning-closer": closer}
+
+    @cached_property
+    def markup(self) -> re.Pattern[str]:
+        """Matches any whole marker or special token."""
+        return any_of([*self.all_markers.values(), *self.special_tokens])
+
+    def pieces(self, text: str) -> list[str]:
+        """The text as markers, words and single other characters."""
+        return re.findall(rf"{self.markup.pattern}|[A-Za-z0-9_]+|.", text, re.DOTALL)
+
+    def legal_cuts(self, text: str) -> list[int]:
+        """Each offset at which a chunk can end in production."""
+        tokens = any_of(self.special_tokens).finditer(text)
+        inside = {offset for token in tokens for offset in range(token.start() + 1, token.end())}
+        return [offset for offset in range(1, len(text)) if offset not in inside]
+
+
+def any_of(literals: Sequence[str]) -> re.Pattern[str]:
+    longest_first = sorted(literals, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+
+def ends_early(value: str, closer: str) -> bool:
+    """Whether a reader would meet the closer before the end of this raw text."""
+    return (value + closer).index(closer) < len(value)
+
+
+def split(text: str, cuts: Sequence[int]) -> tuple[str, ...]:
+    edges = [0, *sorted(set(cuts)), len(text)]
+    return tuple(text[start:end] for start, end in zip(edges, edges[1:], strict=False))

@@ -1,0 +1,86 @@
+"""The oracle: what a case's text means, by its format alone."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from callfuzz.case import Case
+from callfuzz.formats import family_named
+from callfuzz.formats.family import SPELLINGS, Family, Spelling
+from callfuzz.oracles.readers import READERS
+from callfuzz.oracles.readers.reading import Reading
+from callfuzz.oracles.readers.scanner import Malformed, Truncated
+from callfuzz.oracles.verdict import Status, Verdict
+from callfuzz.turn import Turn
+from callfuzz.validation import SchemaError, schema_errors
+
+MARKUP_IN_PROSE = "markup-in-prose"
+
+
+def read(case: Case) -> Verdict:
+    """The verdict on the case's text. How the text is chunked makes no difference."""
+    return _read(case.whole)
+
+
+@lru_cache(maxsize=2048)
+def _read(case: Case) -> Verdict:
+    family = family_named(case.family)
+    reading = Reading(case, family)
+    status: Status = "valid"
+    reason = ""
+    try:
+        READERS[family.name](reading)
+    except Truncated as error:
+        status, reason = "truncated", str(error)
+    except Malformed as error:
+        status, reason = "malformed", str(error)
+    if status == "valid" and case.finish == "length":
+        status, reason = "truncated", "the output hit the token limit"
+    markup = any(_holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose))
+    if status == "valid" and (markup or reading.ambiguous):
+        status, reason = "ambiguous", MARKUP_IN_PROSE if markup else min(reading.ambiguous.values())
+    turn = _turn(reading)
+    return Verdict(
+        status=status,
+        reason=reason,
+        turn=turn,
+        prose=tuple(reading.prose),
+        open_call=reading.open_call,
+        ambiguous_arguments=frozenset(reading.ambiguous),
+        markup_in_prose=markup,
+        errors=tuple(_errors(case, turn)),
+        spelling=_spelling(case, family, turn),
+    )
+
+
+def _holds_markup(prose: str, family: Family) -> bool:
+    foreign = family.foreign_markup
+    return bool(family.markup.search(prose) or (foreign and re.search(foreign, prose)))
+
+
+def _turn(reading: Reading) -> Turn:
+    """The turn behind the text: its prose less the whitespace that the template adds."""
+    family, prose = reading.family, reading.prose or [""]
+    content = prose[0]
+    if family.reasoning and reading.reasoning is not None:
+        content = content.removeprefix(family.reasoning.gap)
+    if reading.calls and content != family.lead:
+        content = content.removesuffix(family.lead)
+    epilogue = prose[-1] if len(prose) > 1 else ""
+    return Turn(tuple(reading.calls), content, reading.reasoning, epilogue)
+
+
+def _errors(case: Case, turn: Turn) -> Iterator[tuple[int, SchemaError]]:
+    for index, call in enumerate(turn.calls):
+        if tool := case.tool(call.name):
+            yield from ((index, error) for error in schema_errors(tool, call.arguments))
+        else:
+            yield index, SchemaError("tool", (), "the request has no such tool")
+
+
+def _spelling(case: Case, family: Family, turn: Turn) -> Spelling | None:
+    # The writer has no part in the reading. It only tells whether the text is its own.
+    for spelling in SPELLINGS:
+        if family.write(turn, spelling, in_reasoning=case.starts_in_reasoning) == case.text:
+            return spelling
+    return None

@@ -1,0 +1,42 @@
+"""Reads DSML. Whitespace between tags is framing, and the `string` flag gives each value's type."""
+
+from callfuzz.oracles.readers.reading import Reading
+
+
+def read(reading: Reading) -> None:
+    reading.read_message(reading.family.markers["block-opener"], _block)
+
+
+def _block(reading: Reading) -> None:
+    markers = reading.family.markers
+    reading.skip_whitespace()
+    while True:
+        reading.expect(markers["invoke-opener"] + '"')
+        _invoke(reading)
+        reading.skip_whitespace()
+        if reading.take(markers["block-closer"]):
+            return
+
+
+def _invoke(reading: Reading) -> None:
+    markers = reading.family.markers
+    reading.begin_call(reading.until('"'))
+    reading.expect(">")
+    reading.skip_whitespace()
+    while not reading.take(markers["invoke-closer"]):
+        reading.expect(markers["parameter-opener"] + '"')
+        _parameter(reading)
+        reading.skip_whitespace()
+    reading.end_call()
+
+
+def _parameter(reading: Reading) -> None:
+    closer = reading.family.markers["parameter-closer"]
+    key = reading.until('"')
+    reading.expect(' string="')
+    if reading.one_of(['true">', 'false">']) == 'true">':
+        value = reading.until(closer)
+    else:
+        value = reading.json()
+        reading.expect(closer)
+    reading.add_argument(key, value)

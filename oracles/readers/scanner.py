@@ -1,0 +1,115 @@
+"""A cursor over model output that knows cut-off text from wrong text."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import NoReturn
+
+from callfuzz import exact_json
+from callfuzz.case import SURROGATE
+from callfuzz.exact_json import Json
+from callfuzz.files import MAX_DEPTH
+from callfuzz.visible import quoted
+
+JSON_WHITESPACE = " \t\r\n"
+_WHITESPACE = re.compile(f"[{JSON_WHITESPACE}]*")
+_UNFINISHED_TOKEN = re.compile(
+    r"-?|[.eE][+-]?|t(ru?)?|f(a(ls?)?)?|n(ul?)?|\\?u[0-9a-fA-F]{0,4}(\\u?[0-9a-fA-F]{0,4})?|\\"
+)
+
+
+class Truncated(Exception):
+    """The text ends where more must follow."""
+
+
+class Malformed(Exception):
+    """No continuation makes the text valid."""
+
+
+class Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.position = 0
+        self._could_continue_at = -1
+        # Set when JSON was read whose meaning RFC 8259 leaves open.
+        self.saw_unclear_json = False
+
+    @property
+    def at_end(self) -> bool:
+        return self.position >= len(self.text)
+
+    def sees(self, literal: str) -> bool:
+        if self.text.startswith(literal, self.position):
+            return True
+        left = len(self.text) - self.position
+        if left < len(literal) and literal.startswith(self.text[self.position :]):
+            self._could_continue_at = self.position
+        return False
+
+    def take(self, literal: str) -> bool:
+        if found := self.sees(literal):
+            self.position += len(literal)
+        return found
+
+    def expect(self, literal: str) -> None:
+        if not self.take(literal):
+            self.fail(f"expected {quoted(literal)}")
+
+    def one_of(self, literals: Iterable[str]) -> str:
+        options = list(literals)
+        for literal in options:
+            if self.take(literal):
+                return literal
+        self.fail(f"expected {' or '.join(map(quoted, options))}")
+
+    def fail(self, why: str) -> NoReturn:
+        if self.at_end or self._could_continue_at == self.position:
+            raise Truncated(f"the text ends early: {why}")
+        raise Malformed(f"at character {self.position}: {why}")
+
+    def skip_whitespace(self) -> None:
+        match = _WHITESPACE.match(self.text, self.position)
+        self.position = match.end() if match else self.position
+
+    def until(self, closer: str) -> str:
+        """The raw text before the first closer, which is consumed too."""
+        end = self.text.find(closer, self.position)
+        if end < 0:
+            raise Truncated(f"the text ends early: expected {quoted(closer)}")
+        raw, self.position = self.text[self.position : end], end + len(closer)
+        return raw
+
+    def before(self, literal: str) -> str:
+        """The text before the literal, which stays unread, or else all that is left."""
+        end = self.text.find(literal, self.position)
+        start, self.position = self.position, len(self.text) if end < 0 else end
+        return self.text[start : self.position]
+
+    def json(self) -> Json:
+        """One JSON value, and the whitespace around it. A marker in a JSON string is data."""
+        self.skip_whitespace()
+        try:
+            value, end = exact_json.decoder(self._members).raw_decode(self.text, self.position)
+        except json.JSONDecodeError as error:
+            if error.msg.startswith("Unterminated") or self._ends_inside_token(error.pos):
+                raise Truncated("the text ends inside JSON") from None
+            raise Malformed(f"at character {error.pos}: not JSON: {error.msg}") from None
+        except (ValueError, RecursionError) as error:
+            raise Malformed(f"at character {self.position}: not JSON: {error}") from None
+        if exact_json.depth(value) > MAX_DEPTH:
+            raise Malformed(f"JSON is nested deeper than the limit of {MAX_DEPTH} levels")
+        if exact_json.is_number(value) and self._ends_inside_token(end):
+            raise Truncated("the text ends inside a number")
+        if "\\u" in self.text[self.position : end] and SURROGATE.search(exact_json.dumps(value)):
+            self.saw_unclear_json = True
+        self.position = end
+        self.skip_whitespace()
+        return value
+
+    def _ends_inside_token(self, position: int) -> bool:
+        return _UNFINISHED_TOKEN.fullmatch(self.text, position) is not None
+
+    def _members(self, pairs: list[tuple[str, Json]]) -> Json:
+        members = dict(pairs)
+        self.saw_unclear_json |= len(members) < len(pairs)
+        return members

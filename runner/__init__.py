@@ -1,0 +1,1 @@
+"""Campaigns, triage, reports and the command line."""

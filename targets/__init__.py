@@ -1,0 +1,1 @@
+"""The engines under test, each in a supervised process of its own."""

@@ -1,0 +1,167 @@
+//! `dynamo-parsers`: the batch parser, the streaming jail and the structural tags.
+
+use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream};
+use dynamo_parsers::tool_calling::parsers::get_tool_parser_map;
+use dynamo_parsers::tool_calling::{
+    ParserConfig, ToolCallConfig, ToolDefinition, try_tool_call_parse,
+    try_tool_call_parse_aggregate_finalize,
+};
+use futures::StreamExt;
+use futures::executor::block_on;
+use serde_json::{Map, Value, json};
+
+use crate::protocol::{CallDelta, Case, Event, Reply, ToolChoice, target};
+use crate::reasoning;
+
+const ENGINE: &str = "dynamo-parsers";
+const V41: &str = "deepseek_v41";
+
+pub fn describe(targets: &mut Map<String, Value>) {
+    let parsers = get_tool_parser_map();
+    let mut families: Vec<_> = parsers.keys().copied().collect();
+    targets.insert("v1-stream".into(), target("stream", ENGINE, &families));
+    #[cfg(feature = "grammars")]
+    {
+        let mut tagged = families.clone();
+        tagged.retain(|family| parsers[family].structural_tag_builder.is_some());
+        targets.insert("v1-grammar".into(), target("grammar", ENGINE, &tagged));
+    }
+    let mut notes = json!({});
+    if !parsers.contains_key(V41) {
+        families.push(V41);
+        notes[V41] = "This release of v1 has no V4.1 parser: \
+            its DSML parser was configured with V4.1's markers."
+            .into();
+    }
+    let mut batch = target("batch", ENGINE, &families);
+    batch["notes"] = notes;
+    targets.insert("v1-batch".into(), batch);
+}
+
+fn tools(case: &Case) -> Vec<ToolDefinition> {
+    let convert = |tool: &crate::protocol::Tool| ToolDefinition {
+        name: tool.name.clone(),
+        parameters: tool.parameters.clone(),
+        strict: tool.strict,
+    };
+    case.tools.iter().map(convert).collect()
+}
+
+fn dsml_with_v41_markers() -> ToolCallConfig {
+    let mut config = ToolCallConfig::deepseek_v4();
+    if let ParserConfig::Dsml(dsml) = &mut config.parser_config {
+        dsml.block_start = "<｜DSML｜ calls>".into();
+        dsml.block_end = "</｜DSML｜ calls>".into();
+        dsml.invoke_start_prefix = "<｜DSML｜ invoke name=".into();
+        dsml.invoke_end = "</｜DSML｜ invoke>".into();
+        dsml.parameter_prefix = "<｜DSML｜ parameter name=".into();
+        dsml.parameter_end = "</｜DSML｜ parameter>".into();
+        dsml.allow_eof_recovery = true;
+    }
+    config
+}
+
+pub fn batch(case: &Case) -> anyhow::Result<Reply> {
+    let mut events = Vec::new();
+    let text = reasoning::batch(case, &mut events);
+    let tools = tools(case);
+    let (calls, content) = if case.skips_tool_parser() {
+        (Vec::new(), Some(text))
+    } else if case.family == V41 && !get_tool_parser_map().contains_key(V41) {
+        let config = dsml_with_v41_markers();
+        block_on(try_tool_call_parse(&text, &config, Some(&tools)))?
+    } else {
+        let family = Some(case.family.as_str());
+        let parse = try_tool_call_parse_aggregate_finalize(&text, family, Some(&tools));
+        block_on(parse)?
+    };
+    events.extend(content.map(Event::Content));
+    for (index, call) in calls.into_iter().enumerate() {
+        events.push(Event::Call(CallDelta {
+            index,
+            id: Some(call.id),
+            name: Some(call.function.name),
+            arguments: call.function.arguments,
+            complete: true,
+        }));
+    }
+    Ok(Reply::Events { events })
+}
+
+pub fn stream(case: &Case) -> anyhow::Result<Reply> {
+    let mut events = Vec::new();
+    let chunks = reasoning::stream(case, &mut events);
+    if case.skips_tool_parser() {
+        events.push(Event::Content(chunks.concat()));
+        return Ok(Reply::Events { events });
+    }
+    // The stream types belong to `dynamo-protocols`, whose version differs from release to
+    // release. Going through JSON spares the bridge that dependency.
+    let response = |delta: Value, finish: Option<&str>| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        let data = json!({
+            "id": "", "created": 0, "model": "", "object": "chat.completion.chunk",
+            "choices": [choice],
+        });
+        serde_json::from_value::<Annotated<_>>(json!({"data": data}))
+    };
+    let mut builder = JailedStream::builder()
+        .tool_call_parser(case.family.as_str())
+        .tool_definitions(tools(case));
+    if let ToolChoice::Named { name } = &case.tool_choice {
+        builder = builder.named_tool_filter(name.as_str());
+    }
+    let mut responses = Vec::new();
+    for chunk in chunks {
+        let delta = json!({"role": "assistant", "content": chunk});
+        responses.push(response(delta, None)?);
+    }
+    responses.push(response(json!({}), Some(&case.finish))?);
+    let input = futures::stream::iter(responses);
+    let output: Vec<_> = block_on(builder.build().apply_with_finish_reason(input).collect());
+    for response in output {
+        if let Some(error) = response.error {
+            anyhow::bail!("{error}");
+        }
+        for choice in response.data.into_iter().flat_map(|data| data.choices) {
+            if let Value::String(text) = serde_json::to_value(choice.delta.content)? {
+                events.push(Event::Content(text));
+            }
+            for call in choice.delta.tool_calls.unwrap_or_default() {
+                let (name, arguments) = call.function.map(|f| (f.name, f.arguments)).unzip();
+                events.push(Event::Call(CallDelta {
+                    index: call.index as usize,
+                    id: call.id,
+                    name: name.flatten(),
+                    arguments: arguments.flatten().unwrap_or_default(),
+                    complete: true,
+                }));
+            }
+        }
+    }
+    Ok(Reply::Events { events })
+}
+
+#[cfg(feature = "grammars")]
+pub fn grammar(case: &Case) -> anyhow::Result<Reply> {
+    use dynamo_parsers::tool_calling::{ToolCallFormatBuildContext, ToolChoice as Choice};
+
+    let config = get_tool_parser_map().get(case.family.as_str());
+    let Some(builder) = config.and_then(|config| config.structural_tag_builder.as_ref()) else {
+        return Ok(Reply::tag(None));
+    };
+    let tool_choice = match &case.tool_choice {
+        ToolChoice::Auto => Choice::Auto,
+        ToolChoice::None => Choice::None,
+        ToolChoice::Required => Choice::Required,
+        ToolChoice::Named { name } => Choice::Named(name.clone()),
+    };
+    let tag = builder.build_tool_call_format(&ToolCallFormatBuildContext {
+        tool_choice: &tool_choice,
+        tools: &tools(case),
+        parallel_tool_calls: Some(case.parallel_tool_calls),
+        schema_mode: Default::default(),
+        starts_in_reasoning: case.starts_in_reasoning,
+    })?;
+    Ok(Reply::tag(tag))
+}

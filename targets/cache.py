@@ -1,0 +1,42 @@
+"""The cache of built engines, which lies outside the checkout and which runs may share."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import platformdirs
+
+from callfuzz.errors import UsageError
+
+# Takes one line that says how a slow step is going.
+Progress: TypeAlias = Callable[[str], None]
+
+
+def cache_dir() -> Path:
+    override = os.environ.get("CALLFUZZ_CACHE")
+    return Path(override).resolve() if override else platformdirs.user_cache_path("callfuzz")
+
+
+@contextmanager
+def exclusive(folder: Path, progress: Progress) -> Iterator[None]:
+    """Holds the folder against other runs. The lock ends with the process."""
+    from filelock import FileLock, Timeout  # Slow to import, and a warm cache never needs it.
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            progress(f"Waiting for another run that is building in {folder}")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+    except OSError as error:
+        raise UsageError(
+            f"cannot use the cache: {error}. Set CALLFUZZ_CACHE to a writable folder with room."
+        ) from None

@@ -1,0 +1,1 @@
+"""Choosing Dynamo's crates, and building the Rust bridge over them."""

@@ -1,0 +1,80 @@
+"""Builds the bridge on first use. All builds share one Cargo target folder in the cache."""
+
+import json
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+from callfuzz.targets.cache import Progress, cache_dir, exclusive
+from callfuzz.targets.dynamo.cargo import BuildError, cargo, find_cargo
+from callfuzz.targets.dynamo.selection import BRIDGE, CRATES, Selection, pinned
+
+PROGRAM = "callfuzz-bridge"
+_PROTOCOLS = "dynamo-protocols"
+
+
+def bridge(selection: Selection, progress: Progress) -> Path:
+    """The path of the bridge's program for these crates."""
+    home = cache_dir() / "bridge"
+    project = home / selection.fingerprint()
+    program = project / PROGRAM
+    if program.exists():
+        return program
+    find_cargo()
+    with exclusive(home, progress):
+        if not program.exists():
+            progress(f"Building the bridge over {selection}. The first build takes some minutes.")
+            try:
+                write_project(selection, project, progress)
+                _compile(selection, project, home / "target", progress)
+            except BuildError as error:
+                raise BuildError(
+                    f"the bridge did not build over {selection}. It needs Rust 1.88 or later, a C "
+                    f"compiler, and crates that exist and compile.\n{error}"
+                ) from None
+            shutil.copy2(home / "target" / "debug" / PROGRAM, project / "draft")
+            (project / "draft").replace(program)
+    return program
+
+
+def write_project(selection: Selection, project: Path, progress: Progress) -> None:
+    """Copies the bridge's source, with its manifest pointing at the selected crates."""
+    (project / "src").mkdir(parents=True, exist_ok=True)
+    for file in (BRIDGE / "Cargo.lock", *BRIDGE.glob("src/*.rs")):
+        shutil.copyfile(file, project / file.relative_to(BRIDGE))
+    manifest = (BRIDGE / "Cargo.toml").read_text()
+    for stack, source in selection.stacks().items():
+        place = f"path = {json.dumps(str(source), ensure_ascii=False)}"
+        place = place if isinstance(source, Path) else f'version = "={source}"'
+        pin = re.search(rf'^{CRATES[stack]} = {{ (version = "[^"]*")', manifest, re.MULTILINE)
+        assert pin
+        manifest = manifest[: pin.start(1)] + place + manifest[pin.end(1) :]
+    (project / "Cargo.toml").write_text(manifest, encoding="utf-8")
+    if selection.v1 and selection.v1 != pinned().v1:
+        _pin_protocols(project, progress)
+
+
+def _pin_protocols(project: Path, progress: Progress) -> None:
+    """Some v1 releases build only with the `dynamo-protocols` that they were published with."""
+    packages = json.loads(cargo(["metadata", "--format-version=1"], project, progress))["packages"]
+    by_name = {package["name"]: package for package in packages}
+    lock = Path(by_name[CRATES["v1"]]["manifest_path"]).with_name("Cargo.lock")
+    if lock.exists() and by_name.get(_PROTOCOLS, {}).get("source"):
+        for package in tomllib.loads(lock.read_text())["package"]:
+            if package["name"] == _PROTOCOLS and "source" in package:
+                cargo(["update", _PROTOCOLS, "--precise", package["version"]], project, progress)
+
+
+def _compile(selection: Selection, project: Path, target: Path, progress: Progress) -> None:
+    def build(*features: str) -> None:
+        options = ["--no-default-features", f"--features={','.join(features)}"]
+        cargo(["build", f"--target-dir={target}", *options], project, progress)
+
+    try:
+        build(*selection.stacks(), "grammars")
+    except BuildError:
+        if f"could not compile `{PROGRAM}`" not in (project / "cargo.log").read_text("utf-8"):
+            raise
+        build(*selection.stacks())
+        progress("These crates have another structural-tag API, so their grammars are left out.")

@@ -1,0 +1,123 @@
+"""Targets: parsers and grammars, whichever worker serves them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeAlias
+
+from callfuzz import exact_json
+from callfuzz.case import Case
+from callfuzz.errors import UsageError, choose, expect, located, optional, required
+from callfuzz.exact_json import JsonObject
+from callfuzz.result import Failure, Outcome, outcome_from_json
+from callfuzz.targets.events import fold
+from callfuzz.targets.worker import Worker
+from callfuzz.targets.xgrammar.client import XGrammar
+from callfuzz.walk import Walk
+
+MODES = ("batch", "stream", "grammar")
+NO_TAG = Failure("unsupported", "builds no grammar for this request")
+
+# A request's structural tag as JSON text, or why there is none.
+TagBuilder: TypeAlias = Callable[[Case], str | Failure]
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    mode: str
+    engine: str
+    version: str
+    families: frozenset[str]
+    # By family: what a reader of a finding must know about how the target was driven.
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_grammar(self) -> bool:
+        return self.mode == "grammar"
+
+    @property
+    def release(self) -> str:
+        return f"{self.engine} {self.version}".strip()
+
+
+class ParserTarget:
+    def __init__(self, about: Description, worker: Worker) -> None:
+        self.about = about
+        self.worker = worker
+
+    def run(self, cases: Sequence[Case], timeout: float | None = None) -> list[Outcome]:
+        replies = self.worker.ask([request_line(self.about.name, c) for c in cases], timeout)
+        with located(f"the reply from {self.about.name}"):
+            return [parser_outcome(reply) for reply in replies]
+
+
+class GrammarTarget:
+    """Any builder's structural tags, compiled and matched by XGrammar."""
+
+    def __init__(self, about: Description, build: TagBuilder, xgrammar: XGrammar) -> None:
+        self.about = about
+        self.tag = lru_cache(maxsize=64)(build)
+        self._xgrammar = xgrammar
+
+    def run(self, cases: Sequence[Case]) -> list[Outcome]:
+        tags = [self.tag(case.request) for case in cases]
+        pairs = [(t, c.text) for t, c in zip(tags, cases, strict=True) if isinstance(t, str)]
+        matched = iter(self._xgrammar.match(pairs))
+        return [next(matched) if isinstance(tag, str) else tag for tag in tags]
+
+    def follow(self, request: Case, walk: Walk) -> str | None:
+        tag = self.tag(request)
+        return self._xgrammar.follow(tag, walk) if isinstance(tag, str) else None
+
+
+Target: TypeAlias = ParserTarget | GrammarTarget
+
+
+def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
+    """The targets that the worker announces in its greeting."""
+    greeting = worker.greeting()
+    with located(f"the greeting from {worker.command.name}"):
+        announced = required(greeting, "targets", dict)
+        descriptions = [_description(name, entry) for name, entry in announced.items()]
+    for about in descriptions:
+        if about.is_grammar:
+            yield GrammarTarget(about, _tag_builder(worker, about.name), xgrammar)
+        else:
+            yield ParserTarget(about, worker)
+
+
+def request_line(target: str, case: Case) -> str:
+    data = case.to_json()
+    data["tools"] = [tool.to_json() | {"strict": tool.strict} for tool in case.tools]
+    return exact_json.dumps({"target": target, "case": data}, compact=True)
+
+
+def parser_outcome(reply: JsonObject) -> Outcome:
+    return outcome_from_json(reply) if "error" in reply else fold(required(reply, "events", list))
+
+
+def _description(name: str, entry: object) -> Description:
+    entry = expect(entry, dict, f"target {name!r}")
+    families = required(entry, "families", list)
+    if not families:
+        raise UsageError(f"target {name!r} names no family")
+    return Description(
+        name=name,
+        mode=choose("mode", required(entry, "mode", str), MODES),
+        engine=optional(entry, "engine", str, name),
+        version=optional(entry, "version", str, ""),
+        families=frozenset(expect(family, str, "each family") for family in families),
+        notes=optional(entry, "notes", dict, {}),
+    )
+
+
+def _tag_builder(worker: Worker, target: str) -> TagBuilder:
+    def build(request: Case) -> str | Failure:
+        (reply,) = worker.ask([request_line(target, request)])
+        with located(f"the reply from {target}"):
+            if "error" in reply:
+                return Failure(required(reply, "kind", str), required(reply, "error", str))
+            return optional(reply, "tag", str, "") or NO_TAG
+
+    return build

@@ -1,0 +1,196 @@
+"""A supervised process that speaks JSON lines. Its death or silence becomes a reply."""
+
+import json
+import os
+import selectors
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, cast
+
+import psutil
+
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import JsonObject
+from callfuzz.targets import processes
+from callfuzz.visible import quoted, safe
+
+PROTOCOL = 1
+MAX_REPLY_BYTES = 64 * 2**20
+_STDERR_KEPT = 2000
+_START_SECONDS = 180.0
+# A timeout counts only if it repeats alone, with this much more time.
+_PATIENCE = 2.5
+
+
+@dataclass(frozen=True)
+class WorkerCommand:
+    name: str
+    argv: tuple[str, ...]
+    # Seconds that one reply may take.
+    timeout: float = 2.0
+    env: dict[str, str] = field(default_factory=dict)
+    start_timeout: float = _START_SECONDS
+
+
+class _Stopped(Exception):
+    def __init__(self, kind: str, error: str) -> None:
+        self.reply = {"error": error, "kind": kind}
+
+
+class Worker:
+    """Starts on first use, and again after each death."""
+
+    def __init__(self, command: WorkerCommand) -> None:
+        self.command = command
+        self._process: subprocess.Popen[bytes] | None = None
+        self._greeting: JsonObject | None = None
+        self._unread = bytearray()
+        self._stderr = b""
+        self._past_cpu_seconds = 0.0
+
+    def start(self) -> None:
+        """Returns at once, so that several workers can load side by side."""
+        if self._process:
+            return
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            env = os.environ | self.command.env
+            self._process = processes.spawn(self.command.argv, bufsize=0, env=env, **pipes)
+        except OSError as error:
+            program = self.command.argv[0]
+            raise self._error(f"cannot be started: {program}: {error.strerror}") from None
+        for pipe in self._pipes():
+            os.set_blocking(pipe.fileno(), False)
+        self._greeting, self._unread, self._stderr = None, bytearray(), b""
+
+    def greeting(self) -> JsonObject:
+        self.start()
+        if self._greeting is None:
+            replies: list[JsonObject] = []
+            try:
+                self._exchange(b"", 1, replies, self.command.start_timeout)
+            except _Stopped as stopped:
+                raise self._error(f"sent no greeting: it {stopped.reply['error']}") from None
+            if replies[0].get("protocol") != PROTOCOL:
+                raise self._error(f'must greet with a line that has "protocol": {PROTOCOL}')
+            self._greeting = replies[0]
+        return self._greeting
+
+    def ask(self, requests: Sequence[str], timeout: float | None = None) -> list[JsonObject]:
+        """One reply for each request line."""
+        timeout = timeout or self.command.timeout
+        replies: list[JsonObject] = []
+        while len(replies) < len(requests):
+            try:
+                self._send(requests[len(replies) :], replies, timeout)
+            except _Stopped:
+                # Replies come in order, so the first unanswered request is the suspect.
+                try:
+                    self._send([requests[len(replies)]], replies, timeout * _PATIENCE)
+                except _Stopped as stopped:
+                    replies.append(stopped.reply)
+        return replies
+
+    def cpu_seconds(self) -> float:
+        """Of every process that this worker has been."""
+        if self._process:
+            with suppress(psutil.Error):
+                times = psutil.Process(self._process.pid).cpu_times()
+                return self._past_cpu_seconds + times.user + times.system
+        return self._past_cpu_seconds
+
+    def close(self) -> None:
+        if self._process:
+            self._past_cpu_seconds = self.cpu_seconds()
+            process, self._process = self._process, None
+            processes.stop(process)
+
+    def _send(self, requests: Sequence[str], replies: list[JsonObject], timeout: float) -> None:
+        self.greeting()
+        lines = "".join(request + "\n" for request in requests).encode()
+        self._exchange(lines, len(replies) + len(requests), replies, timeout)
+
+    def _exchange(self, data: bytes, wanted: int, replies: list[JsonObject], limit: float) -> None:
+        try:
+            self._pump(memoryview(data), wanted, replies, limit)
+        except BaseException:
+            self.close()  # Half a conversation would put every later reply out of step.
+            raise
+
+    def _pump(self, data: memoryview, wanted: int, replies: list[JsonObject], limit: float) -> None:
+        stdin, stdout, stderr = self._pipes()
+        deadline = time.monotonic() + limit
+        with selectors.PollSelector() as selector:
+            selector.register(stdout, selectors.EVENT_READ)
+            selector.register(stderr, selectors.EVENT_READ)
+            if data:
+                selector.register(stdin, selectors.EVENT_WRITE)
+            while len(replies) < wanted:
+                if (left := deadline - time.monotonic()) < 0:
+                    raise _Stopped("timeout", f"gave no answer within {limit:g} s")
+                for key, _ in selector.select(left):
+                    if key.fileobj is stdin:
+                        if not (data := data[self._write(key.fd, data) :]):
+                            selector.unregister(stdin)
+                    elif key.fileobj is stderr:
+                        if not self._read_stderr():
+                            selector.unregister(stderr)
+                    elif lines := self._read_lines(key.fd):
+                        replies.extend(map(self._parse, lines))
+                        deadline = time.monotonic() + limit
+        if len(replies) > wanted or self._unread.strip():
+            raise self._error("printed more than one line for a request")
+
+    @staticmethod
+    def _write(descriptor: int, data: memoryview) -> int:
+        try:
+            return os.write(descriptor, data)
+        except BrokenPipeError:
+            return len(data)  # The end of its output tells why.
+
+    def _read_stderr(self) -> bool:
+        block = self._pipes()[2].read(65536) or b""
+        self._stderr = (self._stderr + block)[-_STDERR_KEPT:]
+        return bool(block)
+
+    def _read_lines(self, descriptor: int) -> list[bytearray]:
+        if not (block := os.read(descriptor, 2**20)):
+            raise _Stopped("crash", self._last_words())
+        self._unread += block
+        if len(self._unread) > MAX_REPLY_BYTES:
+            raise self._error(f"printed a line longer than {MAX_REPLY_BYTES // 2**20} MiB")
+        if b"\n" not in block:
+            return []
+        *lines, self._unread = self._unread.split(b"\n")
+        return [line for line in lines if line.strip()]
+
+    def _last_words(self) -> str:
+        assert self._process
+        try:
+            how = processes.describe_exit(self._process.wait(timeout=2))
+        except subprocess.TimeoutExpired:
+            how = "closed its output"
+        self._read_stderr()
+        said = self._stderr.decode(errors="replace").strip()
+        return f"{how}: {safe(said)}" if said else how
+
+    def _parse(self, line: bytearray) -> JsonObject:
+        with suppress(ValueError, RecursionError):
+            if isinstance(reply := json.loads(line), dict):
+                return reply
+        shown = quoted(line[:200].decode(errors="replace"))
+        raise self._error(
+            f"printed {shown}, which is no JSON object; log to standard error instead"
+        )
+
+    def _pipes(self) -> tuple[IO[bytes], ...]:
+        assert self._process
+        pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        return cast(tuple[IO[bytes], ...], pipes)
+
+    def _error(self, problem: str) -> UsageError:
+        self.close()
+        return UsageError(f"the worker for {self.command.name} {problem}")

@@ -1,0 +1,64 @@
+"""The worker that builds XGrammar's built-in tags, and matches text against anyone's tag."""
+
+import json
+import sys
+from importlib.metadata import version
+from typing import Any
+
+from callfuzz.targets.xgrammar import binding, walking
+
+BUILTINS = {
+    "deepseek_v41": "deepseek_v4_1",
+    "deepseek_v4": "deepseek_v4",
+    "deepseek_v3_2": "deepseek_v3_2",
+}
+# In these the model, not the prompt, may open reasoning.
+_MODEL_OPENS_REASONING: set[str] = set()
+
+
+def _builtin_tag(case: dict[str, Any]) -> str:
+    family, choice = case["family"], case["tool_choice"]
+    functions = [{k: v for k, v in tool.items() if v is not None} for tool in case["tools"]]
+    otherwise = "auto" if family in _MODEL_OPENS_REASONING else "disabled"
+    return binding.builtin_tag(
+        BUILTINS[family],
+        tools=[{"type": "function", "function": function} for function in functions],
+        tool_choice=choice if isinstance(choice, str) else {"type": "function", "function": choice},
+        reasoning="enabled" if case["starts_in_reasoning"] else otherwise,
+        parallel_tool_calls=case["parallel_tool_calls"],
+    )
+
+
+def _match(tag: str, text: bytes) -> dict[str, bool]:
+    matcher = binding.Matcher(tag)
+    if not matcher.accept(text):
+        return {"accepts": False}
+    if matcher.can_end():
+        return {"accepts": True}
+    goes_on = any(matcher.accept(bytes([byte])) for byte in range(256))
+    return {"accepts": False, "dead_end": not goes_on and walking.is_dead_end(tag, text)}
+
+
+def _respond(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        if "case" in request:
+            return {"tag": _builtin_tag(request["case"])}
+        if "pieces" in request:
+            return {"text": walking.follow(request["tag"], request["pieces"], request["endings"])}
+        return _match(request["tag"], request["text"].encode())
+    except (RuntimeError, ValueError) as error:
+        # XGrammar starts a message with the time of day, which would make each one differ.
+        return {"error": str(error).strip().split("] ", 1)[-1], "kind": "refused"}
+
+
+def main() -> None:
+    binding.load()
+    about = {"engine": "xgrammar", "version": version("xgrammar"), "families": list(BUILTINS)}
+    print(json.dumps({"protocol": 1, "targets": {"xgrammar": {"mode": "grammar", **about}}}))
+    sys.stdout.flush()
+    for line in sys.stdin.buffer:
+        print(json.dumps(_respond(json.loads(line))), flush=True)
+
+
+if __name__ == "__main__":
+    main()
