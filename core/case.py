@@ -11,6 +11,10 @@ from callfuzz.exact_json import Json, JsonObject
 
 MAX_OUTPUT_CHARACTERS = 1_000_000
 SURROGATE = re.compile("[\ud800-\udfff]")
+# How the output becomes token ids, for the targets that see them. `canonical` is the tokenizer's
+# own choice, `bytes` gives ordinary text one token a byte, and `spelled-out` writes the text of a
+# special token with ordinary tokens where it is part of an argument's value.
+TOKENIZATIONS = ("canonical", "bytes", "spelled-out")
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Case:
     parallel_tool_calls: bool = True
     starts_in_reasoning: bool = False
     finish: Literal["stop", "length"] = "stop"
+    tokenization: str = "canonical"
 
     @cached_property
     def text(self) -> str:
@@ -74,7 +79,7 @@ class Case:
     @cached_property
     def request(self) -> "Case":
         """The case without its output: all that a grammar is built from."""
-        return replace(self, chunks=(), finish="stop")
+        return replace(self, chunks=(), finish="stop", tokenization="canonical")
 
     @cached_property
     def whole(self) -> "Case":
@@ -96,6 +101,7 @@ class Case:
             "parallel_tool_calls": self.parallel_tool_calls,
             "starts_in_reasoning": self.starts_in_reasoning,
             "finish": self.finish,
+            **({} if self.tokenization == "canonical" else {"tokenization": self.tokenization}),
             "chunks": list(self.chunks),
         }
 
@@ -105,6 +111,7 @@ class Case:
         for key in data.keys() - cls.__dataclass_fields__.keys():
             raise unknown("key", key, cls.__dataclass_fields__)
         finish = choose("finish", optional(data, "finish", str, "stop"), ("stop", "length"))
+        tokenization = optional(data, "tokenization", str, "canonical")
         case = cls(
             family=required(data, "family", str).strip().lower().replace("-", "_"),
             tools=_tools(required(data, "tools", list)),
@@ -113,6 +120,7 @@ class Case:
             parallel_tool_calls=optional(data, "parallel_tool_calls", bool, True),
             starts_in_reasoning=optional(data, "starts_in_reasoning", bool, False),
             finish=cast(Literal["stop", "length"], finish),
+            tokenization=choose("tokenization", tokenization, TOKENIZATIONS),
         )
         _check(case)
         return case
