@@ -6,7 +6,7 @@ Sources: DeepSeek's encoder `deepseek-recipe` for V4 and V4.1, and the V3.2 chat
 from collections.abc import Sequence
 
 from callfuzz.exact_json import Json
-from callfuzz.formats.family import Family, Reasoning, Spelling, ends_early
+from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
 
 TOKEN = "｜DSML｜"
@@ -38,11 +38,8 @@ def _dialect(name: str, source: str, *, block: str, space: str, blank_call: bool
         return "\n".join([*lines, markers["block-closer"]])
 
     def can_write(call: Invocation) -> bool:
-        raw = (value for value in call.arguments.values() if isinstance(value, str))
         quoted = (call.name, *call.arguments)
-        return not any('"' in text for text in quoted) and not any(
-            ends_early(value, closer) for value in raw
-        )
+        return not any('"' in text for text in quoted) and strings_fit(call, closer)
 
     return Family(
         name=name,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from callfuzz import exact_json
@@ -22,6 +23,9 @@ class Spelling:
 
     def json(self, value: Json) -> str:
         return exact_json.dumps(value, compact=self.compact, ascii_only=self.ascii_only)
+
+    def raw_or_json(self, value: Json) -> str:
+        return value if isinstance(value, str) else self.json(value)
 
 
 NATIVE = Spelling()
@@ -42,6 +46,8 @@ class Reasoning:
     opened_by: Literal["prompt", "model", "either"] = "prompt"
     # The prompt of every request opens reasoning.
     always: bool = False
+    # A model that skips reasoning writes the closer alone.
+    bare_when_empty: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +79,24 @@ class Family:
     allows_parallel: bool = True
     # Other text that the family's parsers act on, so that prose with it has no one reading.
     foreign_markup: str | None = None
+    # The template writes `lead` even when there is no content.
+    always_leads: bool = False
+    # Whitespace that the template writes after the last call. Parsers return it as content.
+    trail: str = ""
+    # Values carry no type on the wire, so that only the schema tells `5` from `"5"`.
+    untyped: bool = False
 
     def write(self, turn: Turn, spelling: Spelling = NATIVE, *, in_reasoning: bool = False) -> str:
         """The model's output for the turn. `in_reasoning` says that the prompt opened reasoning."""
         text = ""
         if self.reasoning and (in_reasoning or turn.reasoning is not None):
-            opener = "" if in_reasoning else self.reasoning.opener
+            bare = self.reasoning.bare_when_empty and not turn.reasoning
+            opener = "" if in_reasoning or bare else self.reasoning.opener
             text = opener + (turn.reasoning or "") + self.reasoning.closer + self.reasoning.gap
         text += turn.content + self.content_closer
         if turn.calls:
-            text += self.separator + (self.lead if turn.content else "")
-            text += self.write_calls(turn.calls, spelling) + turn.epilogue
+            text += self.separator + (self.lead if turn.content or self.always_leads else "")
+            text += self.write_calls(turn.calls, spelling) + self.trail + turn.epilogue
         return text + self.message_closer
 
     @cached_property
@@ -120,6 +133,12 @@ def ends_early(value: str, closer: str) -> bool:
     return (value + closer).index(closer) < len(value)
 
 
+def strings_fit(call: Invocation, closer: str) -> bool:
+    """Whether each argument that is a string can be written raw before this closer."""
+    strings = (value for value in call.arguments.values() if isinstance(value, str))
+    return not any(ends_early(value, closer) for value in strings)
+
+
 def split(text: str, cuts: Sequence[int]) -> tuple[str, ...]:
     edges = [0, *sorted(set(cuts)), len(text)]
-    return tuple(text[start:end] for start, end in zip(edges, edges[1:], strict=False))
+    return tuple(text[start:end] for start, end in pairwise(edges))

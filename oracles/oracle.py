@@ -10,6 +10,7 @@ from callfuzz.formats.family import SPELLINGS, Family, Spelling
 from callfuzz.oracles.readers import READERS
 from callfuzz.oracles.readers.reading import Reading
 from callfuzz.oracles.readers.scanner import Malformed, Truncated
+from callfuzz.oracles.readers.untyped import CLOSER_IN_JSON
 from callfuzz.oracles.verdict import Status, Verdict
 from callfuzz.turn import Turn
 from callfuzz.validation import SchemaError, schema_errors
@@ -36,9 +37,13 @@ def _read(case: Case) -> Verdict:
         status, reason = "malformed", str(error)
     if status == "valid" and case.finish == "length":
         status, reason = "truncated", "the output hit the token limit"
-    markup = any(_holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose))
-    if status == "valid" and (markup or reading.ambiguous):
-        status, reason = "ambiguous", MARKUP_IN_PROSE if markup else min(reading.ambiguous.values())
+    unclear = reading.unclear_structure
+    if reading.may_be_cut and status != "valid":
+        status, reason, unclear = "truncated", "the text may end inside JSON", CLOSER_IN_JSON
+    if any(_holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose)):
+        unclear = unclear or MARKUP_IN_PROSE
+    if status == "valid" and (unclear or reading.ambiguous):
+        status, reason = "ambiguous", unclear or min(reading.ambiguous.values())
     turn = _turn(reading)
     return Verdict(
         status=status,
@@ -47,8 +52,8 @@ def _read(case: Case) -> Verdict:
         prose=tuple(reading.prose),
         open_call=reading.open_call,
         ambiguous_arguments=frozenset(reading.ambiguous),
-        markup_in_prose=markup,
-        errors=tuple(_errors(case, turn)),
+        markup_in_prose=bool(unclear),
+        errors=tuple(error for error in _errors(case, turn) if error[0] not in reading.unvalidated),
         spelling=_spelling(case, family, turn),
     )
 
@@ -64,9 +69,9 @@ def _turn(reading: Reading) -> Turn:
     content = prose[0]
     if family.reasoning and reading.reasoning is not None:
         content = content.removeprefix(family.reasoning.gap)
-    if reading.calls and content != family.lead:
+    if reading.calls and (family.always_leads or content != family.lead):
         content = content.removesuffix(family.lead)
-    epilogue = prose[-1] if len(prose) > 1 else ""
+    epilogue = prose[-1].removeprefix(family.trail) if len(prose) > 1 else ""
     return Turn(tuple(reading.calls), content, reading.reasoning, epilogue)
 
 

@@ -8,18 +8,12 @@ def read(reading: Reading) -> None:
 
 
 def _block(reading: Reading) -> None:
-    markers = reading.family.markers
-    reading.skip_whitespace()
-    while True:
-        reading.expect(markers["invoke-opener"] + '"')
-        _invoke(reading)
-        reading.skip_whitespace()
-        if reading.take(markers["block-closer"]):
-            return
+    reading.read_invokes(_invoke)
 
 
 def _invoke(reading: Reading) -> None:
     markers = reading.family.markers
+    reading.expect('"')
     reading.begin_call(reading.until('"'))
     reading.expect(">")
     reading.skip_whitespace()

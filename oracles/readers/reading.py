@@ -21,6 +21,12 @@ class Reading(Scanner):
         self.open_call: Invocation | None = None
         # Why each argument, by (call index, key), has more than one reading.
         self.ambiguous: dict[tuple[int, str], str] = {}
+        # Why it is open where a value or a call ends, so that nothing can be judged.
+        self.unclear_structure = ""
+        # The text is also the start of a longer one that reads differently.
+        self.may_be_cut = False
+        # Calls with too many readings to try, of which an untried one may be valid.
+        self.unvalidated: set[int] = set()
 
     def begin_call(self, name: str) -> None:
         self.open_call = Invocation(name, {})
@@ -36,6 +42,16 @@ class Reading(Scanner):
             self.ambiguous[len(self.calls), key] = ambiguous
         self.open_call.arguments[key] = value
 
+    def json_arguments(self) -> None:
+        """A JSON object, member by member, so that a cut keeps the finished arguments."""
+        self.skip_whitespace()
+        self.expect("{")
+        for _ in self.items("}"):
+            key = self.json_string()
+            self.expect(":")
+            self.add_argument(key, self.json())
+        self.skip_whitespace()
+
     def end_call(self) -> None:
         assert self.open_call is not None
         self.calls.append(self.open_call)
@@ -49,17 +65,40 @@ class Reading(Scanner):
             self.reasoning = self.before(spec.closer)
             if not self.take(spec.closer):
                 raise Truncated("the text ends inside reasoning")
+        elif spec.bare_when_empty and self.take(spec.closer):
+            self.reasoning = ""
 
-    def read_message(self, opener: str, read_block: "Reader") -> None:
-        """Reasoning, then prose and blocks in turn. `read_block` starts after the opener."""
+    def read_message(self, opener: str, read_block: "Reader", *, then: str = "") -> None:
+        """Reasoning, then prose and blocks in turn. `read_block` starts after the opener.
+
+        An opener that `then` does not follow is markup in prose, as it is to the grammars.
+        """
         self.read_reasoning()
         while True:
-            prose = self.before(opener)
+            start = self.position
+            self.before(opener)
+            while not self.at_end and not self._may_follow(opener + then):
+                self.position += len(opener)
+                self.before(opener)
+            prose = self.text[start : self.position]
             if not self.take(opener):
                 self.prose.append(prose)
                 return
             self.prose.append(prose.removesuffix(self.family.separator))
             read_block(self)
+
+    def read_invokes(self, read_invoke: "Reader") -> None:
+        """One invoke or more, and the block's closer. `read_invoke` starts after its opener."""
+        self.skip_whitespace()
+        while True:
+            self.expect(self.family.markers["invoke-opener"])
+            read_invoke(self)
+            self.skip_whitespace()
+            if self.take(self.family.markers["block-closer"]):
+                return
+
+    def _may_follow(self, literal: str) -> bool:
+        return literal.startswith(self.text[self.position : self.position + len(literal)])
 
 
 Reader: TypeAlias = Callable[[Reading], None]

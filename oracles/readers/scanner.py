@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NoReturn
 
 from callfuzz import exact_json
@@ -57,10 +57,10 @@ class Scanner:
 
     def one_of(self, literals: Iterable[str]) -> str:
         options = list(literals)
-        for literal in options:
-            if self.take(literal):
-                return literal
-        self.fail(f"expected {' or '.join(map(quoted, options))}")
+        found = next((literal for literal in options if self.take(literal)), None)
+        if found is None:
+            self.fail(f"expected {' or '.join(map(quoted, options))}")
+        return found
 
     def fail(self, why: str) -> NoReturn:
         if self.at_end or self._could_continue_at == self.position:
@@ -68,8 +68,7 @@ class Scanner:
         raise Malformed(f"at character {self.position}: {why}")
 
     def skip_whitespace(self) -> None:
-        match = _WHITESPACE.match(self.text, self.position)
-        self.position = match.end() if match else self.position
+        self.span(_WHITESPACE)
 
     def until(self, closer: str) -> str:
         """The raw text before the first closer, which is consumed too."""
@@ -85,6 +84,42 @@ class Scanner:
         start, self.position = self.position, len(self.text) if end < 0 else end
         return self.text[start : self.position]
 
+    def span(self, pattern: re.Pattern[str]) -> str:
+        """What the pattern matches here, which may be nothing."""
+        match = pattern.match(self.text, self.position)
+        self.position = match.end() if match else self.position
+        return match.group() if match else ""
+
+    def items(self, closer: str) -> Iterator[None]:
+        """Stops at each item of a comma-separated list, for the caller to read it."""
+        self.skip_whitespace()
+        if self.take(closer):
+            return
+        while True:
+            self.skip_whitespace()
+            yield
+            self.skip_whitespace()
+            if self.one_of([",", closer]) == closer:
+                return
+
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise Malformed(f"a value is nested deeper than the limit of {MAX_DEPTH} levels")
+
+    def scalar(self, words: Mapping[str, Json]) -> Json:
+        """One of the words' values, or a JSON number."""
+        for word, value in words.items():
+            if self.take(word):
+                return value
+        if self.at_end or self.text[self.position] not in "-0123456789":
+            self.fail("expected a value")
+        return self.json()
+
+    def json_string(self) -> str:
+        if not self.sees('"'):
+            self.fail("expected a JSON string")
+        return str(self.json())
+
     def json(self) -> Json:
         """One JSON value, and the whitespace around it. A marker in a JSON string is data."""
         self.skip_whitespace()
@@ -96,8 +131,7 @@ class Scanner:
             raise Malformed(f"at character {error.pos}: not JSON: {error.msg}") from None
         except (ValueError, RecursionError) as error:
             raise Malformed(f"at character {self.position}: not JSON: {error}") from None
-        if exact_json.depth(value) > MAX_DEPTH:
-            raise Malformed(f"JSON is nested deeper than the limit of {MAX_DEPTH} levels")
+        self.check_depth(exact_json.depth(value))
         if exact_json.is_number(value) and self._ends_inside_token(end):
             raise Truncated("the text ends inside a number")
         if "\\u" in self.text[self.position : end] and SURROGATE.search(exact_json.dumps(value)):

@@ -11,9 +11,21 @@ BUILTINS = {
     "deepseek_v41": "deepseek_v4_1",
     "deepseek_v4": "deepseek_v4",
     "deepseek_v3_2": "deepseek_v3_2",
+    "qwen3_coder": "qwen_3_coder",
+    "glm47": "glm_4_7",
+    "kimi_k2": "kimi",
+    "kimi_k3": "kimi_k3",
+    "minimax_m2": "minimax",
+    "minimax_m3": "minimax_m3",
+    "gemma4": "gemma_4",
+    "hermes": "qwen_3",
+    "qwen25": "qwen_3",
+    "llama3_json": "llama",
+    "deepseek_v3": "deepseek_r1",
+    "deepseek_v3_1": "deepseek_v3_1",
 }
 # In these the model, not the prompt, may open reasoning.
-_MODEL_OPENS_REASONING: set[str] = set()
+_MODEL_OPENS_REASONING = {"gemma4", "hermes", "minimax_m3"}
 
 
 def _builtin_tag(case: dict[str, Any]) -> str:

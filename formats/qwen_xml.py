@@ -1,0 +1,69 @@
+"""Qwen's XML calls, which NVIDIA's Nemotron 3 writes too, with other newlines around them.
+
+Sources: the chat templates of Qwen3-Coder, Qwen3.5 and Nemotron-3-Nano.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from callfuzz.exact_json import Json
+from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
+from callfuzz.turn import Invocation
+
+MARKERS = {
+    "block-opener": "<tool_call>",
+    "block-closer": "</tool_call>",
+    "invoke-opener": "<function=",
+    "invoke-closer": "</function>",
+    "parameter-opener": "<parameter=",
+    "parameter-closer": "</parameter>",
+}
+
+
+def _value(value: Json, spelling: Spelling) -> str:
+    # The templates print a scalar as Python does.
+    if not spelling.as_grammar and (value is None or isinstance(value, bool)):
+        return str(value)
+    return spelling.raw_or_json(value)
+
+
+def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
+    lines = []
+    for call in calls:
+        lines += ["<tool_call>", f"<function={call.name}>"]
+        for key, value in call.arguments.items():
+            lines += [f"<parameter={key}>", _value(value, spelling), "</parameter>"]
+        if spelling.as_grammar and not call.arguments:
+            lines.append("")
+        lines += ["</function>", "</tool_call>"]
+    return "\n".join(lines)
+
+
+def _can_write(call: Invocation) -> bool:
+    names = (call.name, *call.arguments)
+    return not any(">" in name for name in names) and strings_fit(call, "</parameter>")
+
+
+QWEN3_CODER = Family(
+    name="qwen3_coder",
+    source="the Qwen3-Coder and Qwen3.5 chat templates",
+    verified=True,
+    markers=MARKERS,
+    special_tokens=("<tool_call>", "</tool_call>", "<think>", "</think>"),
+    write_calls=_write_calls,
+    can_write=_can_write,
+    reasoning=Reasoning(gap="\n\n"),
+    lead="\n\n",
+    raw_closer="</parameter>",
+    untyped=True,
+)
+# One format, which v2 registers under the first name and v1 under the second.
+NEMOTRON3 = replace(
+    QWEN3_CODER,
+    name="nemotron3",
+    source="the Nemotron-3-Nano chat template",
+    reasoning=Reasoning(gap="\n"),
+    lead="\n",
+    trail="\n",
+)
+NEMOTRON_NANO = replace(NEMOTRON3, name="nemotron_nano")
