@@ -6,9 +6,12 @@ from callfuzz.formats import (
     envelopes,
     gemma,
     glm,
+    inkling,
     kimi_k3,
     minimax_m2,
     minimax_m3,
+    muse,
+    pythonic,
     qwen_xml,
     sections,
 )
@@ -32,12 +35,16 @@ FAMILIES: dict[str, Family] = {
         envelopes.LLAMA3_JSON,
         envelopes.MISTRAL,
         envelopes.PHI4,
+        pythonic.PYTHONIC,
         envelopes.JAMBA,
         envelopes.NEMOTRON_DECI,
         qwen_xml.NEMOTRON3,
         qwen_xml.NEMOTRON_NANO,
         sections.DEEPSEEK_V3,
         sections.DEEPSEEK_V3_1,
+        inkling.INKLING,
+        muse.GLIMMER,
+        muse.SPARK,
     )
 }
 
@@ -50,6 +57,7 @@ ALIASES: dict[str, str] = {
     "minimax-m3": "minimax_m3",
     "minimax-m3-nom": "minimax_m3",
     "minimax_m3_nom": "minimax_m3",
+    "muse_spark_open": "muse_spark",
     "nemotron_v3": "nemotron3",
     "qwen3": "qwen3_coder",
 }

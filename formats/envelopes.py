@@ -1,6 +1,6 @@
 """Formats in which a call is a JSON envelope: an object with the name and the arguments.
 
-Sources: the chat templates that each family names.
+Sources: as each family names them. All but Jamba and Phi-4 come from their chat templates.
 """
 
 from collections.abc import Callable, Sequence
@@ -105,7 +105,7 @@ NEMOTRON_DECI = Family(
 )
 JAMBA = Family(
     name="jamba",
-    source="the Jamba 1.5 chat template",
+    source="the Jamba outputs in vLLM's tests",
     verified=False,
     markers={"block-opener": "<tool_calls>", "block-closer": "</tool_calls>"},
     special_tokens=("<tool_calls>", "</tool_calls>"),
@@ -116,7 +116,7 @@ JAMBA = Family(
 )
 PHI4 = Family(
     name="phi4",
-    source="vLLM's tool template for Phi-4-mini, as Microsoft's own writes no calls",
+    source="the instructions in vLLM's tool template for Phi-4-mini",
     verified=False,
     markers={"block-opener": "functools"},
     special_tokens=(),

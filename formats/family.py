@@ -85,9 +85,13 @@ class Family:
     trail: str = ""
     # Values carry no type on the wire, so that only the schema tells `5` from `"5"`.
     untyped: bool = False
+    # Takes the place of `write` where a turn is a series of messages, not prose around calls.
+    write_turn: Callable[[Turn, Spelling, bool], str] | None = None
 
     def write(self, turn: Turn, spelling: Spelling = NATIVE, *, in_reasoning: bool = False) -> str:
         """The model's output for the turn. `in_reasoning` says that the prompt opened reasoning."""
+        if self.write_turn:
+            return self.write_turn(turn, spelling, in_reasoning)
         text = ""
         if self.reasoning and (in_reasoning or turn.reasoning is not None):
             bare = self.reasoning.bare_when_empty and not turn.reasoning

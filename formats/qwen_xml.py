@@ -57,13 +57,13 @@ QWEN3_CODER = Family(
     raw_closer="</parameter>",
     untyped=True,
 )
-# One format, which v2 registers under the first name and v1 under the second.
-NEMOTRON3 = replace(
+NEMOTRON_NANO = replace(
     QWEN3_CODER,
-    name="nemotron3",
+    name="nemotron_nano",
     source="the Nemotron-3-Nano chat template",
     reasoning=Reasoning(gap="\n"),
     lead="\n",
     trail="\n",
 )
-NEMOTRON_NANO = replace(NEMOTRON3, name="nemotron_nano")
+# The same format under v2's name. Its parser assumes the default prompt, which opens reasoning.
+NEMOTRON3 = replace(NEMOTRON_NANO, name="nemotron3", reasoning=Reasoning(gap="\n", always=True))

@@ -1,6 +1,16 @@
 """Reference readers, written from each format. They share markers with the writers, no logic."""
 
-from callfuzz.oracles.readers import dsml, envelopes, gemma, kimi_k3, minimax_m3, sections, tagged
+from callfuzz.oracles.readers import (
+    dsml,
+    envelopes,
+    gemma,
+    kimi_k3,
+    messages,
+    minimax_m3,
+    pythonic,
+    sections,
+    tagged,
+)
 from callfuzz.oracles.readers.reading import Reader
 
 READERS: dict[str, Reader] = {
@@ -19,10 +29,14 @@ READERS: dict[str, Reader] = {
     "llama3_json": envelopes.read_llama,
     "mistral": envelopes.read_listed,
     "phi4": envelopes.read_listed,
+    "pythonic": pythonic.read,
     "jamba": envelopes.read_listed,
     "nemotron_deci": envelopes.read_listed,
     "nemotron3": tagged.read_qwen,
     "nemotron_nano": tagged.read_qwen,
     "deepseek_v3": sections.read_deepseek_v3,
     "deepseek_v3_1": sections.read_deepseek_v3_1,
+    "inkling": messages.read_inkling,
+    "muse_glimmer": messages.read_muse,
+    "muse_spark": messages.read_muse,
 }

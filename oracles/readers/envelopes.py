@@ -46,9 +46,7 @@ def read_llama(reading: Reading) -> None:
     reading.prose.append("")
     read_envelope(reading, "parameters")
     reading.end_call()
-    reading.prose.append(reading.text[reading.position :])
-    if reading.prose[-1].strip():
-        reading.unclear_structure = "text-after-bare-call"
+    reading.end_bare_calls()
 
 
 def read_envelope(reading: Reading, arguments_key: str) -> None:

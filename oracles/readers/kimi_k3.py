@@ -8,25 +8,44 @@ import re
 from callfuzz.exact_json import is_number, type_of
 from callfuzz.formats.kimi_k3 import MARKERS
 from callfuzz.oracles.readers.reading import Reading
+from callfuzz.oracles.readers.scanner import Truncated
 
-_ENDS_OF_CONTENT = [MARKERS[role] for role in ("content-closer", "block-opener", "message-closer")]
-_CONTENT = re.compile(f"(?:(?!{'|'.join(map(re.escape, _ENDS_OF_CONTENT))}).)*+", re.DOTALL)
+_REASONING_CLOSER = "<|close|>think<|sep|>"
+_CONTENT_CLOSER, _MESSAGE_CLOSER = MARKERS["content-closer"], MARKERS["message-closer"]
+_ENDINGS = (_CONTENT_CLOSER + _MESSAGE_CLOSER, _CONTENT_CLOSER, _MESSAGE_CLOSER)
+_TAG_START = re.compile(r"<\|(?:open|close)\|>")
 _DIGITS = re.compile("[0-9]+")
 _TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
 
 
 def read(reading: Reading) -> None:
-    reading.read_reasoning()
-    if reading.reasoning is None:
-        reading.take(MARKERS["content-opener"])
-    reading.prose.append(reading.span(_CONTENT))
-    reading.take(MARKERS["content-closer"])
-    if reading.take(MARKERS["block-opener"]):
-        reading.read_invokes(_call)
-        reading.prose.append("")
-    reading.take(MARKERS["message-closer"])
+    if reading.case.starts_in_reasoning:
+        reading.reasoning = reading.before(_REASONING_CLOSER)
+        reading.expect(_REASONING_CLOSER)
+    reading.take(MARKERS["content-opener"])
+    content = reading.before(MARKERS["block-opener"])
+    if not reading.take(MARKERS["block-opener"]):
+        _last_content(reading, content)
+        return
+    reading.prose.append(content.removesuffix(_CONTENT_CLOSER))
+    reading.read_invokes(_call)
+    reading.prose.append("")
+    reading.take(_MESSAGE_CLOSER)
     if not reading.at_end:
         reading.fail("expected the end of the message")
+
+
+def _last_content(reading: Reading, text: str) -> None:
+    """Tags that are no ending, nor the start of one, stay in the content as markup."""
+    tag = _TAG_START.search(text)
+    content, tail = (text[: tag.start()], text[tag.start() :]) if tag else (text, "")
+    possible = [*_ENDINGS, _CONTENT_CLOSER + MARKERS["block-opener"]]
+    possible += [MARKERS["block-opener"], *([] if content else [MARKERS["content-opener"]])]
+    if not any(tags.startswith(tail) for tags in possible):
+        content, tail = text, ""
+    reading.prose.append(content)
+    if tail and tail not in _ENDINGS:
+        raise Truncated("the text ends inside a tag")
 
 
 def _attribute(reading: Reading) -> str:

@@ -97,6 +97,12 @@ class Reading(Scanner):
             if self.take(self.family.markers["block-closer"]):
                 return
 
+    def end_bare_calls(self) -> None:
+        """Calls with no marker around them are surely calls only if they are the whole message."""
+        self.prose.append(self.text[self.position :])
+        if self.prose[-1].strip():
+            self.unclear_structure = "text-after-bare-call"
+
     def _may_follow(self, literal: str) -> bool:
         return literal.startswith(self.text[self.position : self.position + len(literal)])
 

@@ -9,14 +9,21 @@ use crate::protocol::{Case, Event};
 
 /// The reasoning parser that a family is deployed with, and whether it also runs when the prompt
 /// did not open reasoning. The server switches the others off for such a request.
-fn pairing(family: &str) -> Option<(&str, bool)> {
+fn pairing(case: &Case) -> Option<(&str, bool)> {
+    let family = case.family.as_str();
     let registered = get_available_reasoning_parsers().contains(&family);
     Some(match family {
         "deepseek_v41" if !registered => ("deepseek_v4", false),
         "qwen3_coder" | "hermes" => ("qwen3", true),
         "glm47" => ("glm45", true),
         "kimi_k2" => ("kimi_k25", false),
-        "gemma4" | "minimax_m3" | "nemotron_deci" | "inkling" => (family, true),
+        // Unless the request turned thinking off, M3 starts with one of its two reasoning markers.
+        "minimax_m3" => {
+            let text = case.chunks.concat();
+            let thinks = text.starts_with("<mm:think>") || text.starts_with("</mm:think>");
+            (family, thinks)
+        }
+        "gemma4" | "nemotron_deci" | "inkling" => (family, true),
         "nemotron3" => ("nemotron_v3", false),
         _ if registered => (family, false),
         _ => return None,
@@ -24,7 +31,7 @@ fn pairing(family: &str) -> Option<(&str, bool)> {
 }
 
 fn parser(case: &Case) -> Option<ReasoningParserWrapper> {
-    let (name, always) = pairing(&case.family)?;
+    let (name, always) = pairing(case)?;
     if !always && !case.starts_in_reasoning {
         return None;
     }

@@ -1,0 +1,66 @@
+"""Inkling: reasoning, content and each call are messages of their own, tagged by a token.
+
+Source: the Inkling chat template. The prompt ends with the first message's opener.
+"""
+
+from collections.abc import Sequence
+
+from callfuzz import exact_json
+from callfuzz.exact_json import Json
+from callfuzz.formats.family import NATIVE, Family, Reasoning, Spelling
+from callfuzz.turn import Invocation, Turn
+
+START, END = "<|message_model|>", "<|end_message|>"
+THINKING, TEXT, INVOKE = "<|content_thinking|>", "<|content_text|>", "<|content_invoke_tool_json|>"
+STOP = "<|content_model_end_sampling|>"
+
+
+def _sort_keys(node: Json) -> Json:
+    return dict(sorted(node.items())) if isinstance(node, dict) else node
+
+
+def _call(call: Invocation, spelling: Spelling) -> str:
+    name = NATIVE.json(call.name)
+    if spelling.as_grammar:
+        envelope = f'{{"name": {name}, "args": {spelling.json(call.arguments)}}}'
+    else:
+        arguments = exact_json.dumps(exact_json.transform(call.arguments, _sort_keys), compact=True)
+        envelope = f'{{"name":{name},"args":{arguments}}}'
+    return call.name + INVOKE + envelope + END
+
+
+def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
+    return START.join(_call(call, spelling) for call in calls)
+
+
+def _write_turn(turn: Turn, spelling: Spelling, in_reasoning: bool) -> str:
+    messages = []
+    if in_reasoning or turn.reasoning is not None:
+        messages.append(("" if in_reasoning else THINKING) + (turn.reasoning or "") + END)
+    if turn.content or not turn.calls:
+        messages.append(TEXT + turn.content + END)
+    if turn.calls:
+        calls = _write_calls(turn.calls, spelling)
+        # A grammar that forces a call leaves no room for the name before it.
+        headless = spelling.as_grammar and not messages
+        messages.append(calls.removeprefix(turn.calls[0].name) if headless else calls)
+    return START.join(messages)
+
+
+INKLING = Family(
+    name="inkling",
+    source="the Inkling chat template",
+    verified=True,
+    markers={
+        "message-opener": START,
+        "content-opener": TEXT,
+        "invoke-opener": INVOKE,
+        "invoke-closer": END,
+    },
+    special_tokens=(START, END, THINKING, TEXT, INVOKE, STOP),
+    write_calls=_write_calls,
+    write_turn=_write_turn,
+    can_write=lambda call: call.name != "" and "<" not in call.name,
+    reasoning=Reasoning(THINKING, END, opened_by="model"),
+    allows_epilogue=False,
+)

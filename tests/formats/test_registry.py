@@ -1,0 +1,26 @@
+"""Every name that an engine registers is covered, an alias, or left out for a reason."""
+
+from collections import Counter
+
+import pytest
+
+from callfuzz.case import Case
+from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED, family_named
+from callfuzz.oracles.readers import READERS
+from callfuzz.runner.engines import Engines, prepare
+
+
+def test_each_registered_name_is_listed_exactly_once():
+    with Engines(prepare()) as engines:
+        registered = {name for t in engines.targets.values() for name in t.about.families}
+    assert Counter([*FAMILIES, *ALIASES, *UNCOVERED]) == Counter(registered)
+
+
+def test_each_family_has_a_reader():
+    assert READERS.keys() == FAMILIES.keys()
+
+
+@pytest.mark.parametrize("alias", ALIASES)
+def test_an_alias_in_a_case_finds_its_family(alias):
+    case = Case.from_json({"family": alias, "tools": [], "chunks": []})
+    assert family_named(case.family) is FAMILIES[ALIASES[alias]]
