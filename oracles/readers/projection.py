@@ -32,7 +32,7 @@ def declared_types(schema: Json, root: Json) -> frozenset[str]:
     )
 
 
-def child(schema: Json, root: Json, step: str | int) -> Schema:
+def child(schema: Json, root: Json, step: str | int) -> Json:
     """The schema of an object's member, by key, or of an array's item, by index."""
     return _fold(schema, root, lambda node: _own_child(node, step), _all_of, _any_of)
 
