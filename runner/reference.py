@@ -2,9 +2,11 @@
 
 from importlib.metadata import version
 
+from callfuzz import exact_json
 from callfuzz.case import Case
+from callfuzz.errors import UsageError
 from callfuzz.result import Failure
-from callfuzz.targets.target import NO_TAG, Description, GrammarTarget
+from callfuzz.targets.target import Description, GrammarTarget
 from callfuzz.targets.xgrammar.client import XGrammar
 
 REFERENCE_GRAMMAR = "reference-grammar"
@@ -17,4 +19,10 @@ def reference_target(xgrammar: XGrammar) -> GrammarTarget:
 
 
 def _build(request: Case) -> str | Failure:
-    return NO_TAG
+    # Imported here, because most commands never ask for this target.
+    from callfuzz.formats.reference_grammar import reference_grammar
+
+    try:
+        return exact_json.dumps(reference_grammar(request).tag)
+    except UsageError as error:
+        return Failure("unsupported", str(error))
