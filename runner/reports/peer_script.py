@@ -1,0 +1,65 @@
+"""A stand-alone script that reproduces a finding through its engine's own API."""
+
+import json
+from pathlib import Path
+
+from callfuzz import exact_json
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import JsonObject
+from callfuzz.finding import Finding
+from callfuzz.formats import family_named
+from callfuzz.runner.peers import PEER_GRAMMARS, PEER_TARGETS, engine_of, families_of, profile
+from callfuzz.targets.peers.adapters.pieces import pieces
+from callfuzz.targets.peers.adapters.profile import Unsupported
+from callfuzz.targets.peers.serving import SGLANG, SGLANG_RECIPE_FAMILIES
+from callfuzz.targets.target import request_line
+
+_TEMPLATES = Path(__file__).with_name("peer_templates")
+
+
+def peer_script(finding: Finding) -> str:
+    """Exits 1 while the engine returns the observed result, 2 if it cannot run, and else 0."""
+    import jinja2
+
+    engine, family = engine_of(finding.target), family_named(finding.case.family)
+    if finding.target not in PEER_TARGETS or family.name not in families_of(engine):
+        raise UsageError(f"there is no Python script for {family.name} on {finding.target}")
+    if finding.property == "growth":
+        raise UsageError("a script compares results, and this finding is about time")
+    about = profile(engine, family)
+    case = json.loads(request_line(finding.target, finding.case))["case"]
+    try:
+        thinking, request = about.thinking(case), about.request(case)
+    except Unsupported as error:
+        raise UsageError(f"{finding.target} does not serve this case: {error}") from None
+    spelled_in = about.value_pattern if finding.case.tokenization == "spelled-out" else None
+    grammar = finding.target in PEER_GRAMMARS
+    by_token = engine != SGLANG or family.name in SGLANG_RECIPE_FAMILIES
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Every value becomes a Python literal, so that fuzzed text can never become code.
+        finalize=repr,
+    )
+    return environment.get_template(f"{engine}.py.jinja").render(
+        title=f"{finding.signature()}: {finding.summary}",
+        release=finding.engines.get(engine, ""),
+        grammar=grammar,
+        by_token=by_token,
+        needs_tokenizer=engine != SGLANG or (by_token and not grammar),
+        profile=about,
+        case=finding.case,
+        forces_reasoning=about.forces_reasoning(case),
+        request=json.dumps(request, ensure_ascii=False),
+        chunks=pieces(finding.case.chunks, about.special_tokens, spelled_in),
+        prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
+        expected=_text(finding.expected.to_json()),
+        observed=_text(finding.observed.to_json()),
+    )
+
+
+def _text(result: JsonObject) -> str:
+    return exact_json.dumps(result)

@@ -1,0 +1,1 @@
+"""Other engines than Dynamo, each in an environment of its own."""

@@ -1,0 +1,88 @@
+"""The worker's side of the JSON-lines protocol, for any adapter.
+
+An adapter is a module with `ENGINE` (its distribution's name), `note(profile)`, and a class
+`Server(profile, vocabulary)` with `parse(case)` and, if the engine builds grammars, `tag(case)`.
+"""
+
+import json
+import sys
+import traceback
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TextIO
+
+from .profile import Data, Profile, Refused, Unsupported
+from .vocabulary import Vocabulary
+
+
+def serve(adapter: Any, settings: Data, replies: TextIO) -> None:
+    profiles = {entry["family"]: Profile(**entry) for entry in settings["profiles"]}
+
+    @cache
+    def server(family: str) -> Any:
+        return adapter.Server(profiles[family], Vocabulary(profiles[family], settings["tokenizer"]))
+
+    # A tokenizer or an engine that does not load is a fault of the set-up, and never a finding.
+    server(next(iter(profiles)))
+    print(json.dumps(_greeting(adapter, settings, profiles)), file=replies, flush=True)
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        case, mode = request["case"], settings["targets"][request["target"]]["mode"]
+        try:
+            reply = _reply(_tag if mode == "grammar" else _events, server(case["family"]), case)
+        except Exception as error:
+            reply = {"error": f"cannot serve {case['family']}: {error!r}", "kind": "unsupported"}
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def _greeting(adapter: Any, settings: Data, profiles: dict[str, Profile]) -> Data:
+    path = settings["tokenizer"]
+    tokens = f"Token ids come from {Path(path).name if path else 'a tokenizer of single bytes'}."
+    targets = {}
+    for name, target in settings["targets"].items():
+        how = tokens if target["mode"] == "stream" else "The tag applies once reasoning has ended."
+        notes = {f: f"{adapter.note(profiles[f])} {how}" for f in target["families"]}
+        release = {"engine": adapter.ENGINE, "version": version(adapter.ENGINE)}
+        targets[name] = {**target, **release, "notes": notes}
+    return {"protocol": 1, "targets": targets}
+
+
+def _reply(answer: Callable[[Any, Data], Data], server: Any, case: Data) -> Data:
+    try:
+        return answer(server, case)
+    except Unsupported as error:
+        return {"error": str(error), "kind": "unsupported"}
+    except Refused as error:
+        return {"error": str(error), "kind": "refused"}
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in Rust is no `Exception`.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        file = Path(frame.filename)
+        said = f"{type(error).__name__}: {error} ({file.name}:{frame.lineno})"
+        # Native code has no frames. Any other error raised here means that the API has changed.
+        native = isinstance(error, RuntimeError) or not isinstance(error, Exception)
+        if file.parent == Path(__file__).parent and not native:
+            return {"error": f"the adapter does not fit this engine: {said}", "kind": "unsupported"}
+        return {"error": said, "kind": "crash"}
+
+
+def _tag(server: Any, case: Data) -> Data:
+    # Both engines hold a tag back until reasoning ends, so no tag describes such an output.
+    return {"tag": None if case["starts_in_reasoning"] else server.tag(case)}
+
+
+def _events(server: Any, case: Data) -> Data:
+    events = list(server.parse(case))
+    deltas = [event["call"] for event in events if "call" in event]
+    if deltas and case["finish"] == "length":
+        # The finish reason tells a client that the last call may be cut short.
+        last = [delta for delta in deltas if delta["index"] == deltas[-1]["index"]]
+        try:
+            json.loads("".join(delta["arguments"] or "" for delta in last))
+        except (ValueError, RecursionError):
+            for delta in last:
+                delta["complete"] = False
+    return {"events": events}

@@ -1,0 +1,220 @@
+"""The real vLLM, SGLang and deepseek-recipe, and the scripts that reproduce their findings."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+
+from callfuzz.case import Case, Named, Tool
+from callfuzz.finding import Finding
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import Spelling, split
+from callfuzz.result import Acceptance, Call, Result, is_unsupported, same_calls
+from callfuzz.runner.peers import (
+    PEER_ENGINES,
+    PEER_TARGETS,
+    engine_of,
+    families_of,
+    peer_commands,
+    peer_interpreter,
+)
+from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.targets.target import NO_TAG, targets_of
+from callfuzz.targets.worker import Worker
+from callfuzz.targets.xgrammar.client import XGrammar
+from callfuzz.turn import Invocation, Turn
+
+pytestmark = [pytest.mark.slow, pytest.mark.peers]
+
+TYPES = {"a": "string", "n": "integer", "o": "object"}
+TOOL = Tool("f", {"type": "object", "properties": {k: {"type": t} for k, t in TYPES.items()}})
+PLAIN = {"a": "café", "n": 5}
+RECIPE = "deepseek-recipe"
+DSML = [
+    *(("vllm", family) for family in ("deepseek_v41", "deepseek_v4", "deepseek_v3_2")),
+    *((RECIPE, family) for family in ("deepseek_v41", "deepseek_v4")),
+    ("sglang", "deepseek_v3_2"),
+]
+
+
+@contextmanager
+def started(names, tokenizer=None):
+    commands = peer_commands(names, interpreters={}, tokenizer=tokenizer, progress=print)
+    xgrammar, workers = XGrammar(), [Worker(command) for command in commands]
+    try:
+        yield {t.about.name: t for worker in workers for t in targets_of(worker, xgrammar)}
+    finally:
+        for worker in (*workers, xgrammar.worker):
+            worker.close()
+
+
+@pytest.fixture(scope="module")
+def targets():
+    with started(PEER_TARGETS) as running:
+        yield running
+
+
+def batch(family, *arguments, content="", reasoning=None, **settings) -> Case:
+    turn = Turn(tuple(Invocation("f", a) for a in arguments), content, reasoning)
+    rules = FAMILIES[family].reasoning
+    opened = bool(rules) and (rules.always or (bool(reasoning) and rules.opened_by == "prompt"))
+    text = FAMILIES[family].write(turn, Spelling(as_grammar=True), in_reasoning=opened)
+    return Case(family, (TOOL,), (text,), starts_in_reasoning=opened, **settings)
+
+
+def streamed(case: Case) -> Case:
+    return replace(case, chunks=split(case.text, FAMILIES[case.family].legal_cuts(case.text)))
+
+
+def both(target, case):
+    return target.run([case, streamed(case)])
+
+
+def calls(*arguments):
+    return tuple(Call("f", json.dumps(each)) for each in arguments)
+
+
+def holding(family: str, role: str) -> dict[str, str]:
+    marker = FAMILIES[family].markers[role]
+    return {"a": f'A{marker}"x">B' if role == "invoke-opener" else f"A{marker}B"}
+
+
+def every_family():
+    lost = {
+        ("sglang", "mistral"): "SGLang wants a space after [TOOL_CALLS], and Nemo writes none",
+        ("vllm", "phi4"): "vLLM's streaming parser for Phi-4 returns nothing",
+    }
+    for engine in PEER_ENGINES:
+        for family in families_of(engine):
+            why = lost.get((engine, family))
+            marks = [pytest.mark.xfail(reason=why)] if why else []
+            yield pytest.param(engine, family, marks=marks)
+
+
+@pytest.mark.parametrize(("engine", "family"), list(every_family()))
+def test_a_plain_call_is_read_with_and_without_reasoning(targets, engine, family):
+    if family not in targets[engine].about.families:
+        pytest.skip("needs SGLang's own build of DeepSeek's parser")
+    for reasoning in (None, "Hm.") if FAMILIES[family].reasoning else (None,):
+        for result in both(targets[engine], batch(family, PLAIN, reasoning=reasoning)):
+            assert same_calls(result.calls, calls(PLAIN))
+            assert (result.reasoning, result.content.strip()) == (reasoning or "", "")
+            assert not result.delta_errors
+
+
+@pytest.mark.parametrize(("engine", "family"), DSML)
+def test_everyday_dsml_values_arrive_intact(targets, engine, family):
+    singles = [{"a": " x\n"}, {"o": {"k": [1, {}]}}, {}, {"n": 10**29 + 1}]
+    for turn in [*zip([*singles, holding(family, "invoke-opener")]), (PLAIN, PLAIN)]:
+        for result in both(targets[engine], batch(family, *turn)):
+            assert same_calls(result.calls, calls(*turn))
+
+
+@pytest.mark.parametrize("role", ["invoke-closer", "block-closer"])
+@pytest.mark.parametrize(("engine", "family"), DSML)
+def test_a_value_that_holds_a_closer_is_lost(targets, engine, family, role):
+    value = holding(family, role)
+    whole, stream = both(targets[engine], batch(family, value))
+    if engine == "vllm":
+        assert (whole.calls, stream.calls) == (calls({}), (Call("f", '{"a": "A'),))
+    elif engine == RECIPE:
+        assert whole.calls == stream.calls == calls({"a": "A"})
+    else:
+        assert whole.calls == ()
+        assert same_calls(stream.calls, calls(value)) == (role == "block-closer")
+
+
+@pytest.mark.parametrize(("engine", "family"), DSML)
+def test_only_vllm_leaks_the_separator(targets, engine, family):
+    results = both(targets[engine], batch(family, PLAIN, content="Hi."))
+    assert {result.content for result in results} == {"Hi.\n\n" if engine == "vllm" else "Hi."}
+
+
+def test_a_closer_that_is_spelled_out_fools_only_vllm(targets):
+    value = holding("deepseek_v41", "invoke-closer")
+    case = streamed(batch("deepseek_v41", value, tokenization="spelled-out"))
+    assert same_calls(targets[RECIPE].run([case])[0].calls, calls(value))
+    assert not same_calls(targets["vllm"].run([case])[0].calls, calls(value))
+
+
+@pytest.mark.parametrize(
+    ("engine", "case"),
+    [
+        ("sglang", batch("gemma4", PLAIN, tool_choice="required")),
+        ("vllm", batch("mistral", PLAIN, tool_choice=Named("f"))),
+        ("vllm", replace(batch("minimax_m2", PLAIN), starts_in_reasoning=False)),
+    ],
+)
+def test_output_that_the_server_would_never_see_is_unsupported(targets, engine, case):
+    assert all(map(is_unsupported, both(targets[engine], case)))
+
+
+def test_a_call_that_the_token_limit_cuts_short_is_no_call(targets):
+    text = batch("deepseek_v4", PLAIN).text.partition("fé")[0]
+    case = streamed(Case("deepseek_v4", (TOOL,), (text,), finish="length"))
+    assert targets[RECIPE].run([case]) == [Result()]
+
+
+@pytest.mark.parametrize("name", ["vllm-grammar", "sglang-grammar"])
+def test_the_grammars_follow_the_request(targets, name):
+    family, lax = "deepseek_v41", (replace(TOOL, strict=False),)
+    verdicts = {
+        batch(family, holding(family, "invoke-closer")): Acceptance(True),
+        batch(family, {"n": "five"}): Acceptance(False),
+        batch(family, PLAIN, content="Hi.", tool_choice="required"): Acceptance(False),
+        batch(family, PLAIN, PLAIN): Acceptance(True),
+        batch(family, PLAIN, PLAIN, parallel_tool_calls=False): Acceptance(False),
+        batch(family, PLAIN, reasoning="Hm."): NO_TAG,
+        replace(batch(family, PLAIN), tools=lax): NO_TAG,
+    }
+    assert targets[name].run(list(verdicts)) == list(verdicts.values())
+
+
+def test_a_tokenizer_file_decides_the_tokens(tmp_path):
+    # It has a token for the word, and none for its letters.
+    case = Case("deepseek_v4", (), ("ab",))
+    model = {"type": "BPE", "vocab": {"ab": 0}, "merges": [], "ignore_merges": True}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": model}))
+    with started([RECIPE], tmp_path / "tokenizer.json") as running:
+        canonical, finest = running[RECIPE].run([case, replace(case, tokenization="bytes")])
+    assert canonical == Result(content="ab")
+    assert is_unsupported(finest)
+
+
+HOSTILE = '"\'\'\'\\\n{{ 1 }}"""; raise SystemExit(7) #\u2028'
+LOST = batch("deepseek_v4", holding("deepseek_v4", "invoke-closer"), reasoning=HOSTILE)
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        ("vllm", LOST),
+        ("vllm", streamed(LOST)),
+        ("vllm-grammar", batch("deepseek_v41", {"a": HOSTILE})),
+        (RECIPE, LOST),
+        (RECIPE, replace(streamed(LOST), tokenization="spelled-out")),
+        ("sglang", batch("deepseek_v3_2", holding("deepseek_v3_2", "block-closer"))),
+        ("sglang", streamed(batch("kimi_k3", PLAIN, reasoning="Hm."))),
+        ("sglang", streamed(batch("qwen25", PLAIN, content="Hi.", finish="length"))),
+        ("sglang-grammar", batch("hermes", PLAIN)),
+    ],
+)
+def test_a_script_gets_the_adapters_result_from_the_engine_alone(targets, tmp_path, name, case):
+    (observed,) = targets[name].run([case])
+    assert isinstance(observed, Result | Acceptance)
+    done = run_script(tmp_path, Finding(name, "calls", "x", "x", HOSTILE, case, Result(), observed))
+    assert (done.returncode, done.stdout.splitlines()[-1:]) == (1, ["The fault is still there."])
+
+
+def test_a_script_exits_0_once_the_result_has_changed_and_2_without_its_engine(tmp_path):
+    finding = Finding(RECIPE, "calls", "x", "x", "", LOST, Result(), Result(content="gone"))
+    assert run_script(tmp_path, finding).returncode == 0
+    assert run_script(tmp_path, replace(finding, target="vllm"), engine=RECIPE).returncode == 2
+
+
+def run_script(folder, finding, engine=None):
+    (folder / "reproduce.py").write_text(peer_script(finding), encoding="utf-8")
+    python = peer_interpreter(engine or engine_of(finding.target), progress=print)
+    return subprocess.run([python, folder / "reproduce.py"], stdout=subprocess.PIPE, text=True)

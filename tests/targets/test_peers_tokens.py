@@ -1,0 +1,43 @@
+"""Which stretches of an output count as special tokens. Needs no engine."""
+
+import pytest
+
+from callfuzz.case import Case
+from callfuzz.errors import UsageError
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import split
+from callfuzz.targets.peers.adapters.pieces import pieces
+from callfuzz.targets.peers.serving import SERVING
+from callfuzz.turn import Invocation, Turn
+
+SPELLABLE = [name for name, serving in SERVING.items() if serving.value_pattern]
+
+
+def special_pieces(name: str, value: str, *, spelled_out: bool) -> list[str]:
+    family = FAMILIES[name]
+    call = Invocation("f", {"a": value, "b": [value]})
+    text = family.write(Turn(calls=(call, call), content='Say ": "{'))
+    pattern = SERVING[name].value_pattern if spelled_out else None
+    chunks = pieces(split(text, family.legal_cuts(text)), family.special_tokens, pattern)
+    assert "".join(piece for chunk in chunks for piece in chunk) == text
+    return [piece for chunk in chunks for piece in chunk if piece in family.special_tokens]
+
+
+@pytest.mark.parametrize("name", SPELLABLE)
+def test_spelling_out_reaches_the_tokens_in_values_and_no_others(name):
+    value = f'A"{FAMILIES[name].special_tokens[0]}B'
+    of_the_call = special_pieces(name, "plain", spelled_out=False)
+    assert len(special_pieces(name, value, spelled_out=False)) == len(of_the_call) + 4
+    assert special_pieces(name, value, spelled_out=True) == of_the_call
+
+
+def test_a_token_that_a_chunk_cuts_is_ordinary_text():
+    assert pieces(["a<t", ">b<t>"], ["<t>"]) == [["a<t"], [">b", "<t>"]]
+
+
+def test_a_case_keeps_its_tokenization_and_omits_the_default():
+    data = {"family": "deepseek_v4", "tools": [], "chunks": ["a"]}
+    assert "tokenization" not in Case.from_json(data).to_json()
+    assert Case.from_json(data | {"tokenization": "bytes"}).to_json()["tokenization"] == "bytes"
+    with pytest.raises(UsageError, match="Did you mean 'bytes'"):
+        Case.from_json(data | {"tokenization": "byte"})
