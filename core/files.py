@@ -1,10 +1,12 @@
 """Reading files as people save them, and writing files that a kill cannot corrupt."""
 
+import fcntl
 import json
 import os
 import sys
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from callfuzz import exact_json
@@ -98,3 +100,21 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Json) -> None:
     write_text(path, exact_json.dumps(value, indent=2) + "\n")
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Makes the folder and holds it against other runs, with no lock file to leave behind."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise UsageError(f"{folder}: cannot be used as a folder: {error.strerror}") from None
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise UsageError(f"{folder} is in use by another run") from None
+        yield
+    finally:
+        os.close(descriptor)

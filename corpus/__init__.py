@@ -1,0 +1,1 @@
+"""The saved cases, and their file format."""

@@ -40,7 +40,7 @@ def _read(case: Case) -> Verdict:
     unclear = reading.unclear_structure
     if reading.may_be_cut and status != "valid":
         status, reason, unclear = "truncated", "the text may end inside JSON", CLOSER_IN_JSON
-    if any(_holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose)):
+    if any(holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose)):
         unclear = unclear or MARKUP_IN_PROSE
     if status == "valid" and (unclear or reading.ambiguous):
         status, reason = "ambiguous", unclear or min(reading.ambiguous.values())
@@ -58,7 +58,7 @@ def _read(case: Case) -> Verdict:
     )
 
 
-def _holds_markup(prose: str, family: Family) -> bool:
+def holds_markup(prose: str, family: Family) -> bool:
     foreign = family.foreign_markup
     return bool(family.markup.search(prose) or (foreign and re.search(foreign, prose)))
 

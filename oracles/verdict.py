@@ -43,6 +43,9 @@ class Verdict:
         """Whether it is spelled as the model was trained to."""
         return self.spelling == NATIVE and not self.turn.epilogue
 
+    def ambiguous_keys(self, call: int) -> set[str]:
+        return {key for index, key in self.ambiguous_arguments if index == call}
+
     @cached_property
     def result(self) -> Result:
         calls = tuple(Call(call.name, exact_json.dumps(call.arguments)) for call in self.turn.calls)

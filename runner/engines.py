@@ -1,10 +1,14 @@
 """Sets up the engines that a command needs, and keeps their workers running."""
 
+import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from callfuzz.errors import UsageError, choose
+from callfuzz.runner.peers import PEER_TARGETS, peer_commands
 from callfuzz.runner.reference import REFERENCE_GRAMMAR, reference_target
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.build import bridge
@@ -13,13 +17,38 @@ from callfuzz.targets.target import GrammarTarget, Target, targets_of
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
+DYNAMO = "Dynamo"
 DYNAMO_PARSERS = ("v1-batch", "v1-stream", "v2-tool", "v2-unified")
 DYNAMO_GRAMMARS = ("v1-grammar", "v2-grammar")
 DYNAMO_TARGETS = (*DYNAMO_PARSERS, *DYNAMO_GRAMMARS)
-# The grammars that servers really use. Only they can admit a text against a parser.
-GATE = ("xgrammar", *DYNAMO_GRAMMARS)
-DEFAULT_TARGETS = (*DYNAMO_PARSERS, *GATE)
-BUILT_IN_TARGETS = (*DEFAULT_TARGETS, REFERENCE_GRAMMAR)
+DEFAULT_TARGETS = (*DYNAMO_PARSERS, "xgrammar", *DYNAMO_GRAMMARS)
+BUILT_IN_TARGETS = (*DEFAULT_TARGETS, REFERENCE_GRAMMAR, *PEER_TARGETS)
+_OWN_PARSER_SECONDS = 3.0
+_OWN_PARSER_START_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """The flags that choose engines, as the user gave them."""
+
+    targets: tuple[str, ...] = ()
+    dynamo: str | None = None
+    parser_commands: tuple[str, ...] = ()
+    pythons: tuple[str, ...] = ()
+    tokenizer: str | None = None
+
+    def flags_for(self, target: str) -> list[str]:
+        """The flags that set this one target up again."""
+        flags = ["--target", target]
+        if self.dynamo and target in DYNAMO_TARGETS:
+            flags += ["--dynamo", self.dynamo]
+        if target in PEER_TARGETS:
+            flags += [word for python in self.pythons for word in ("--python", python)]
+            flags += ["--tokenizer", self.tokenizer] if self.tokenizer else []
+        for command in self.parser_commands:
+            if _is_served_by(target, command.partition("=")[0].strip()):
+                flags += ["--parser-command", command]
+        return flags
 
 
 @dataclass(frozen=True)
@@ -33,19 +62,56 @@ class Setup:
 
 
 def prepare(
-    targets: Sequence[str] = (),
+    options: EngineOptions | Sequence[str] = (),
     *,
-    dynamo: str | None = None,
     defaults: tuple[str, ...] = DEFAULT_TARGETS,
     progress: Progress = lambda _: None,
 ) -> Setup:
-    """Checks the names, and only then builds what they need."""
-    named = tuple(dict.fromkeys(choose("target", name, BUILT_IN_TARGETS) for name in targets))
-    selection = select(dynamo)
-    commands = []
-    if set(named or defaults) & set(DYNAMO_TARGETS):
-        commands.append(WorkerCommand("Dynamo", (str(bridge(selection, progress)),)))
-    return Setup(tuple(commands), named, defaults)
+    """Checks the names, and only then builds what they need. Takes target names alone too."""
+    options = options if isinstance(options, EngineOptions) else EngineOptions(tuple(options))
+    commands = [_own_parser(option) for option in options.parser_commands]
+    own = [command.name for command in commands]
+    named = [
+        name
+        if any(_is_served_by(name, o) for o in own)
+        else choose("target", name, [*BUILT_IN_TARGETS, *own])
+        for name in options.targets
+    ]
+    # A parser of one's own is always under test, and alone unless others are named.
+    named += [name for name in own if not any(_is_served_by(target, name) for target in named)]
+    selection, wanted = select(options.dynamo), named or defaults
+    if peers := [name for name in wanted if name in PEER_TARGETS]:
+        interpreters = {e: Path(p) for e, p in (_pair("--python", o) for o in options.pythons)}
+        tokenizer = Path(options.tokenizer) if options.tokenizer else None
+        commands += peer_commands(
+            peers, interpreters=interpreters, tokenizer=tokenizer, progress=progress
+        )
+    if set(wanted) & set(DYNAMO_TARGETS):
+        commands.insert(0, WorkerCommand(DYNAMO, (str(bridge(selection, progress)),)))
+    return Setup(tuple(commands), tuple(dict.fromkeys(named)), defaults)
+
+
+def _pair(flag: str, option: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in option.partition("="))
+    if not re.fullmatch(r"\w[\w.-]*", name) or not value:
+        raise UsageError(f"{flag} takes NAME=VALUE with a plain name, not {option!r}")
+    return name, value
+
+
+def _own_parser(option: str) -> WorkerCommand:
+    name, line = _pair("--parser-command", option)
+    if name in (*BUILT_IN_TARGETS, DYNAMO):
+        raise UsageError(f"--parser-command: {name} is a built-in target; choose another name")
+    try:
+        argv = tuple(shlex.split(line))
+    except ValueError as error:
+        raise UsageError(f"--parser-command {name}: {error}") from None
+    seconds = {"timeout": _OWN_PARSER_SECONDS, "start_timeout": _OWN_PARSER_START_SECONDS}
+    return WorkerCommand(name, argv, env={}, names_targets=True, **seconds)
+
+
+def _is_served_by(target: str, command: str) -> bool:
+    return target not in BUILT_IN_TARGETS and (target + "-").startswith(command + "-")
 
 
 class Engines:
@@ -62,16 +128,21 @@ class Engines:
                 self.targets |= {t.about.name: t for t in targets_of(worker, xgrammar)}
             self.targets[REFERENCE_GRAMMAR] = reference_target(xgrammar)
             self.selected = self._select(setup)
+            # Those of them that are only under test by default.
+            self.unnamed = [] if setup.named else self.selected
         except BaseException:
             self.close()
             raise
 
     def _select(self, setup: Setup) -> list[str]:
-        for name in setup.named:
-            if name not in self.targets:
+        selected = []
+        for name in setup.named or setup.defaults:
+            found = [t for t in self.targets if t == name or _is_served_by(t, name)]
+            if setup.named and not found:
                 offered = ", ".join(self.targets)
                 raise UsageError(f"the chosen engines have no target {name}; they have {offered}")
-        return [name for name in setup.named or setup.defaults if name in self.targets]
+            selected += found
+        return selected
 
     def serving(self, family: str, names: Sequence[str] | None = None) -> list[str]:
         """Those of the named targets, by default the selected ones, that know the family."""
@@ -82,7 +153,7 @@ class Engines:
         return self._matching(family, list(self.targets), lambda t: not t.about.is_grammar)
 
     def gate(self, family: str) -> list[str]:
-        """Every engine's grammar for the family."""
+        """The grammars that servers use. Only those can admit a text against a parser."""
         served = [name for name in self.targets if name != REFERENCE_GRAMMAR]
         return self._matching(family, served, lambda target: target.about.is_grammar)
 

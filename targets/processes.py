@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -36,6 +37,20 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
         if pipe:
             with suppress(OSError):
                 pipe.close()
+
+
+def cpu_seconds(pid: int) -> float:
+    """Zero for a process that is gone."""
+    if sys.platform == "linux":
+        # The process's own CPU clock, as `clock_getcpuclockid` names it, counts nanoseconds.
+        with suppress(OSError):
+            return time.clock_gettime(~pid << 3 | 2)
+        return 0.0
+    import psutil
+
+    with suppress(psutil.Error):
+        return float(sum(psutil.Process(pid).cpu_times()[:2]))
+    return 0.0
 
 
 def describe_exit(code: int) -> str:

@@ -1,7 +1,7 @@
 """Targets: parsers and grammars, whichever worker serves them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.errors import UsageError, choose, expect, located, optional, required
 from callfuzz.exact_json import JsonObject
+from callfuzz.finding import slug
 from callfuzz.result import Failure, Outcome, outcome_from_json
 from callfuzz.targets.events import fold
 from callfuzz.targets.worker import Worker
@@ -42,12 +43,13 @@ class Description:
 
 
 class ParserTarget:
-    def __init__(self, about: Description, worker: Worker) -> None:
+    def __init__(self, about: Description, worker: Worker, announced_as: str) -> None:
         self.about = about
         self.worker = worker
+        self._announced_as = announced_as
 
     def run(self, cases: Sequence[Case], timeout: float | None = None) -> list[Outcome]:
-        replies = self.worker.ask([request_line(self.about.name, c) for c in cases], timeout)
+        replies = self.worker.ask([request_line(self._announced_as, c) for c in cases], timeout)
         with located(f"the reply from {self.about.name}"):
             return [parser_outcome(reply) for reply in replies]
 
@@ -79,12 +81,18 @@ def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
     greeting = worker.greeting()
     with located(f"the greeting from {worker.command.name}"):
         announced = required(greeting, "targets", dict)
-        descriptions = [_description(name, entry) for name, entry in announced.items()]
-    for about in descriptions:
+        descriptions = {name: _description(name, entry) for name, entry in announced.items()}
+        if not descriptions:
+            raise UsageError('"targets" is empty')
+    command = worker.command
+    for name, about in descriptions.items():
+        if command.names_targets:
+            suffix = f"-{slug(name)}" if len(descriptions) > 1 else ""
+            about = replace(about, name=command.name + suffix)
         if about.is_grammar:
-            yield GrammarTarget(about, _tag_builder(worker, about.name), xgrammar)
+            yield GrammarTarget(about, _tag_builder(worker, name), xgrammar)
         else:
-            yield ParserTarget(about, worker)
+            yield ParserTarget(about, worker, name)
 
 
 def request_line(target: str, case: Case) -> str:
@@ -117,7 +125,9 @@ def _tag_builder(worker: Worker, target: str) -> TagBuilder:
         (reply,) = worker.ask([request_line(target, request)])
         with located(f"the reply from {target}"):
             if "error" in reply:
-                return Failure(required(reply, "kind", str), required(reply, "error", str))
+                # A server falls back to another constraint when a builder declines a request.
+                kind = required(reply, "kind", str).replace("refused", "unsupported")
+                return Failure(kind, required(reply, "error", str))
             return optional(reply, "tag", str, "") or NO_TAG
 
     return build

@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, cast
 
-import psutil
-
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.targets import processes
@@ -33,6 +31,8 @@ class WorkerCommand:
     timeout: float = 2.0
     env: dict[str, str] = field(default_factory=dict)
     start_timeout: float = _START_SECONDS
+    # Its targets are named after the command, whatever the worker calls them.
+    names_targets: bool = False
 
 
 class _Stopped(Exception):
@@ -96,11 +96,8 @@ class Worker:
 
     def cpu_seconds(self) -> float:
         """Of every process that this worker has been."""
-        if self._process:
-            with suppress(psutil.Error):
-                times = psutil.Process(self._process.pid).cpu_times()
-                return self._past_cpu_seconds + times.user + times.system
-        return self._past_cpu_seconds
+        running = processes.cpu_seconds(self._process.pid) if self._process else 0.0
+        return self._past_cpu_seconds + running
 
     def close(self) -> None:
         if self._process:

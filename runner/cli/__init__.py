@@ -1,0 +1,65 @@
+"""The command line. Each command is a module that is imported only when it is called."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from callfuzz.errors import UsageError
+from callfuzz.visible import safe
+
+COMMANDS = (
+    *("run", "check", "replay", "promote", "targets"),
+    *("grammar", "report", "export", "bisect", "coverage"),
+)
+BAD_USAGE, OWN_FAULT, INTERRUPTED = 2, 3, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="callfuzz")
+def callfuzz() -> None:
+    """Finds the tool calls that real parsers and grammars get wrong."""
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    try:
+        return int(callfuzz.main(prog_name="callfuzz", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return BAD_USAGE
+    except UsageError as error:
+        print(f"Error: {safe(str(error))}", file=sys.stderr)
+        return BAD_USAGE
+    except (KeyboardInterrupt, click.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:  # The reader has seen enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INTERRUPTED
+    except Exception:
+        print(safe(traceback.format_exc()), file=sys.stderr)
+        print("This is a fault in callfuzz itself. Please report it.", file=sys.stderr)
+        return OWN_FAULT

@@ -1,0 +1,112 @@
+"""One corpus file: one fault, or one requirement of a conformance suite."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from callfuzz.case import Case
+from callfuzz.errors import UsageError, choose, expect, located, optional, required
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.result import Outcome, Result, outcome_from_json, result_from_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Pin:
+    """What one target returned for one case."""
+
+    version: str
+    result: Outcome
+    is_open: bool = True
+
+    def to_json(self) -> JsonObject:
+        status = "open" if self.is_open else "fixed"
+        return {"status": status, "version": self.version, "result": self.result.to_json()}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        data = expect(data, dict, "a pin")
+        status = choose("status", required(data, "status", str), ("open", "fixed"))
+        result = outcome_from_json(required(data, "result", dict))
+        return cls(optional(data, "version", str, ""), result, status == "open")
+
+
+@dataclass(frozen=True)
+class SavedCase:
+    case: Case
+    # What a parser must return, and whether a grammar must accept. A round trip has both.
+    result: Result | None = None
+    accepts: bool | None = None
+    pins: dict[str, Pin] = field(default_factory=dict)
+    # The result is right but takes superlinear time, which replay never measures.
+    slow: bool = False
+
+    def to_json(self) -> JsonObject:
+        accepts = {} if self.accepts is None else {"accepts": self.accepts}
+        return {
+            "case": self.case.to_json(),
+            "expected": accepts | (self.result.to_json() if self.result else {}),
+            **({"slow": True} if self.slow else {}),
+            "pins": {target: pin.to_json() for target, pin in sorted(self.pins.items())},
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        data = expect(data, dict, "a saved case")
+        expected = required(data, "expected", dict)
+        with located("expected"):
+            result = result_from_json(expected) if "calls" in expected else None
+            accepts = required(expected, "accepts", bool) if "accepts" in expected else None
+            if result is None and accepts is None:
+                raise UsageError('needs "calls" for parsers or "accepts" for grammars')
+        pins = {}
+        for target, pin in optional(data, "pins", dict, {}).items():
+            with located(f"pins.{target}"):
+                pins[target] = Pin.from_json(pin)
+        case = Case.from_json(required(data, "case", dict))
+        return cls(case, result, accepts, pins, optional(data, "slow", bool, False))
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    summary: str
+    cases: tuple[SavedCase, ...]
+    # The engine's makers document the behaviour, or it follows from their design.
+    deliberate: bool = False
+    # The conformance suite that this is a requirement of. Empty for a fault.
+    suite: str = ""
+    path: Path | None = field(default=None, compare=False)
+
+    def to_json(self) -> JsonObject:
+        return {
+            "format": FORMAT,
+            "id": self.id,
+            "summary": self.summary,
+            **({"deliberate": True} if self.deliberate else {}),
+            **({"suite": self.suite} if self.suite else {}),
+            "cases": [case.to_json() for case in self.cases],
+        }
+
+    @classmethod
+    def from_json(cls, data: Json, path: Path | None = None) -> Self:
+        data = expect(data, dict, "a corpus file")
+        if "signature" in data:
+            raise UsageError("is a finding, not a corpus file; file it with `callfuzz promote`")
+        if (version := required(data, "format", int)) != FORMAT:
+            raise UsageError(f"has format {version}, and this callfuzz reads {FORMAT}; upgrade it")
+        cases = []
+        for index, item in enumerate(required(data, "cases", list)):
+            with located(f"cases[{index}]"):
+                cases.append(SavedCase.from_json(item))
+        if not cases:
+            raise UsageError('"cases" is empty')
+        return cls(
+            id=required(data, "id", str),
+            summary=optional(data, "summary", str, ""),
+            cases=tuple(cases),
+            deliberate=optional(data, "deliberate", bool, False),
+            suite=optional(data, "suite", str, ""),
+            path=path,
+        )

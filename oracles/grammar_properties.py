@@ -1,0 +1,108 @@
+"""The properties that a grammar is held to: sound, complete, compiles, and can end."""
+
+import re
+from collections.abc import Iterator
+
+from callfuzz import exact_json
+from callfuzz.case import Case, Named
+from callfuzz.formats import family_named
+from callfuzz.oracles.mismatch import Mismatch, by_harm
+from callfuzz.oracles.requests import broken_rule
+from callfuzz.oracles.verdict import Verdict
+from callfuzz.result import Acceptance, Failure, Outcome
+from callfuzz.visible import quoted, safe
+
+ENDLESS = 256
+_LONG_WHITESPACE = re.compile(rf"\s{{{ENDLESS}}}")
+# The format itself cannot tell these readings apart, so no grammar could.
+_AMBIGUOUS_BY_FORMAT = "untyped-value"
+_KEYWORD_GROUPS = {
+    **dict.fromkeys(("minLength", "maxLength"), "length"),
+    **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"), "range"),
+    **dict.fromkeys(("minItems", "maxItems"), "item-count"),
+    **dict.fromkeys(("enum", "const"), "choice"),
+    **dict.fromkeys(("type", "anyOf", "oneOf"), "type"),
+}
+
+
+def judge_grammar(case: Case, verdict: Verdict, outcome: Outcome) -> list[Mismatch]:
+    if isinstance(outcome, Failure):
+        detail = f"no grammar for a valid request: {quoted(outcome.error, limit=300)}"
+        return [] if outcome.kind == "unsupported" else [Mismatch("compiles", outcome.kind, detail)]
+    assert isinstance(outcome, Acceptance)
+    if outcome.dead_end:
+        return [Mismatch("can-end", "dead-end", "the grammar takes this text and can never end")]
+    if outcome.accepts:
+        return by_harm(list(objections(case, verdict)))
+    if must_accept(case, verdict):
+        return [
+            Mismatch("complete", "rejected", "rejects a valid turn in the model's own spelling")
+        ]
+    return []
+
+
+def must_accept(case: Case, verdict: Verdict) -> bool:
+    reasoning = family_named(case.family).reasoning
+    if reasoning and reasoning.always and not case.starts_in_reasoning:
+        return False
+    if isinstance(case.tool_choice, Named) and len(verdict.turn.calls) > 1:
+        return False  # Engines differ on whether a named choice allows a second call.
+    clean = verdict.is_whole and verdict.is_native and not verdict.errors
+    return clean and not any(objections(case, verdict))
+
+
+def objections(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
+    """Each reason for which a grammar must reject the text."""
+    if case.finish == "length":
+        return
+    if case.tool_choice == "none" and (
+        verdict.turn.calls or (verdict.prose and not verdict.is_whole)
+    ):
+        yield _self_evident("call-under-none", "tool markup although the choice is none")
+    elif verdict.markup_in_prose or _stops_at_an_opener(case, verdict):
+        yield _self_evident("markup-in-prose", "markup in prose, which has no one reading")
+    elif verdict.status == "truncated" and not verdict.prose:
+        yield _self_evident("unclosed-reasoning", "reasoning that never closes")
+    elif not verdict.is_whole:
+        yield Mismatch("sound", "unreadable", f"accepts text with no reading: {verdict.reason}")
+    else:
+        yield from _objections_to_reading(case, verdict)
+
+
+def _stops_at_an_opener(case: Case, verdict: Verdict) -> bool:
+    """A grammar whose trigger is longer than the opener takes a bare opener for prose."""
+    opener = family_named(case.family).markers.get("block-opener")
+    return bool(opener and not verdict.is_whole and not verdict.open_call and opener in case.text)
+
+
+def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
+    if verdict.status == "ambiguous" and verdict.reason != _AMBIGUOUS_BY_FORMAT:
+        yield _self_evident(verdict.reason, f"text with two readings: {verdict.reason}")
+    if rule := broken_rule(case, verdict.turn):
+        yield Mismatch("sound", rule, f"accepts a turn that breaks the request: {rule}")
+    for index, error in verdict.errors:
+        tool = case.tool(verdict.turn.calls[index].name)
+        doubtful = verdict.ambiguous_keys(index)
+        if tool is None:
+            yield Mismatch("sound", "unknown-tool", "accepts a call to a tool that is not offered")
+        elif tool.strict and not (doubtful and (not error.path or error.path[0] in doubtful)):
+            symptom = "invalid-" + _KEYWORD_GROUPS.get(error.keyword, error.keyword)
+            detail = f"accepts invalid arguments: {safe(str(error)[:200], keep=' ')}"
+            yield Mismatch("sound", symptom, detail)
+    if _LONG_WHITESPACE.search(case.text) and not _is_payload(verdict):
+        detail = f"accepts {ENDLESS} whitespace characters in a row as framing"
+        yield Mismatch("can-end", "endless-whitespace", detail, ("endless-whitespace",))
+
+
+def _is_payload(verdict: Verdict) -> bool:
+    """Whether a long run of whitespace lies in prose or a string, where it is the model's right."""
+    texts = [verdict.result.reasoning, *verdict.prose]
+    for call in verdict.turn.calls:
+        for node in exact_json.nodes(call.arguments):
+            texts += [node] if isinstance(node, str) else node if isinstance(node, dict) else []
+    # Framing may take a character or two from either end of the run.
+    return any(re.search(rf"\s{{{ENDLESS - 8}}}", text) for text in texts)
+
+
+def _self_evident(cause: str, what: str) -> Mismatch:
+    return Mismatch("sound", cause, f"accepts {what}", (cause,))

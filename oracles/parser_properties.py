@@ -1,0 +1,80 @@
+"""The properties that a parser is held to."""
+
+from collections.abc import Iterator
+
+from callfuzz.case import Case
+from callfuzz.formats import family_named
+from callfuzz.oracles.arguments import compare_arguments
+from callfuzz.oracles.mismatch import Mismatch, by_harm
+from callfuzz.oracles.policies import Policy
+from callfuzz.oracles.prose import compare_prose
+from callfuzz.oracles.recovery import compare_recovery
+from callfuzz.oracles.requests import broken_rule
+from callfuzz.oracles.verdict import Verdict
+from callfuzz.result import Failure, Outcome, Result, crash_site, same_calls
+from callfuzz.visible import quoted
+
+# A server drops such calls or never parses them, so no one result is right.
+_FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool")
+
+
+def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy) -> list[Mismatch]:
+    """Every property that the outcome breaks, the most harmful first."""
+    if isinstance(outcome, Failure):
+        return list(_failure(verdict, outcome))
+    assert isinstance(outcome, Result)
+    if verdict.markup_in_prose or broken_rule(case, verdict.turn) in _FORBIDDEN_CALLS:
+        return []
+    if not verdict.is_whole:
+        return by_harm(list(compare_recovery(case, verdict, outcome)))
+    prose = compare_prose(verdict, outcome, family_named(case.family), policy)
+    return by_harm([*_calls(verdict, outcome), *_deltas(outcome), *prose])
+
+
+def judge_chunking(verdict: Verdict, chunked: Outcome, whole: Outcome) -> list[Mismatch]:
+    """Where the oracle cannot say what is right, chunking must still make no difference."""
+    if not isinstance(chunked, Result) or not isinstance(whole, Result):
+        return []
+    if not same_calls(chunked.calls, whole.calls):
+        part = "calls"
+    elif _words(chunked) != _words(whole):
+        part = "prose"
+    else:
+        return []
+    detail = f"the {part} of this ambiguous text depend on how it is chunked"
+    return [Mismatch("chunking", "depends-on-chunks", detail, (verdict.reason,))]
+
+
+def _words(result: Result) -> tuple[str, str]:
+    return "".join(result.reasoning.split()), "".join(result.content.split())
+
+
+def _failure(verdict: Verdict, failure: Failure) -> Iterator[Mismatch]:
+    error = quoted(failure.error, limit=300)
+    if failure.kind in ("crash", "timeout"):
+        site = crash_site(failure)
+        symptom = f"{failure.kind}-in-{site}" if site else failure.kind
+        yield Mismatch("no-crash", symptom, f"{failure.kind}: {error}")
+    elif failure.kind == "refused" and verdict.status == "valid":
+        yield Mismatch("calls", "refused", f"valid output is refused: {error}")
+
+
+def _calls(verdict: Verdict, result: Result) -> Iterator[Mismatch]:
+    names = [call.name for call in verdict.turn.calls]
+    arrived = [call.name for call in result.calls]
+    if names != arrived:
+        if len(names) != len(arrived):
+            symptom = "lost-call" if len(arrived) < len(names) else "invented-call"
+        else:
+            symptom = "reordered-calls" if sorted(names) == sorted(arrived) else "wrong-name"
+        expected, observed = (", ".join(map(quoted, side)) or "none" for side in (names, arrived))
+        yield Mismatch("calls", symptom, f"calls: expected {expected}; got {observed}")
+        return
+    for index, (call, parsed) in enumerate(zip(verdict.turn.calls, result.calls, strict=True)):
+        ambiguous = verdict.ambiguous_keys(index)
+        yield from compare_arguments(call.name, call.arguments, parsed.arguments, ambiguous)
+
+
+def _deltas(result: Result) -> Iterator[Mismatch]:
+    for error in result.delta_errors:
+        yield Mismatch("deltas", error, f"the call deltas are unsound: {error.replace('-', ' ')}")

@@ -1,0 +1,43 @@
+"""Each engine's documented policy on prose. No policy excuses a changed call or argument."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Policy:
+    # Whitespace may be lost at the edges of each stretch of content, or of the reasoning.
+    trims_content: bool = False
+    trims_reasoning: bool = False
+    # Content after the first block of calls may be lost.
+    drops_epilogue: bool = False
+    # Reasoning is not told from content, so neither can be judged.
+    lacks_reasoning: bool = False
+
+
+EXACT = Policy()
+# For a parser that documents nothing: lost words count, and lost outer whitespace does not.
+LENIENT = Policy(trims_content=True, trims_reasoning=True, drops_epilogue=True)
+
+_POLICIES = {
+    # dynamo-parsers-v2, README.md, goal 6: text around calls is kept verbatim.
+    "v2-unified": EXACT,
+    "v2-tool": EXACT,
+    # dynamo-parsers: reasoning/base_parser.rs trims both parts, and the parsers in tool_calling/
+    # trim the message and return only the text before the first call.
+    "v1-batch": LENIENT,
+    # The jail hands what it has held back to those same parsers.
+    "v1-stream": Policy(trims_content=True),
+}
+
+
+_FOR_ONE_FAMILY = {
+    # unified/blank_tool_turn.rs drops content that is only whitespace from a turn with calls.
+    ("v2-unified", "nemotron3"): Policy(trims_content=True),
+    # v2's tool parsers leave reasoning to v1, which has no reasoning parser for these.
+    ("v2-tool", "muse_glimmer"): Policy(lacks_reasoning=True),
+    ("v2-tool", "muse_spark"): Policy(lacks_reasoning=True),
+}
+
+
+def policy_of(target: str, family: str) -> Policy:
+    return _FOR_ONE_FAMILY.get((target, family)) or _POLICIES.get(target, LENIENT)

@@ -1,0 +1,74 @@
+"""The properties `content` and `reasoning`: prose is kept, and no framing or markup leaks."""
+
+from collections.abc import Iterator, Sequence
+
+from callfuzz.formats.family import Family
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.policies import Policy
+from callfuzz.oracles.verdict import Verdict
+from callfuzz.result import Result
+from callfuzz.visible import quoted
+
+
+def compare_prose(
+    verdict: Verdict, result: Result, family: Family, policy: Policy
+) -> Iterator[Mismatch]:
+    expected = verdict.result
+    if policy.lacks_reasoning and verdict.turn.reasoning is not None:
+        return
+    if not _keeps([expected.reasoning], result.reasoning, policy.trims_reasoning):
+        yield _mismatch("reasoning", expected.reasoning, result.reasoning, family)
+    if _keeps_content(verdict.prose, result.content, policy):
+        return
+    first, *rest = verdict.prose or [""]
+    if verdict.turn.calls and _keeps_content(
+        [first + family.separator, *rest], result.content, policy
+    ):
+        detail = f"the separator {quoted(family.separator)} before the calls comes back as content"
+        yield Mismatch("content", "leaked-framing", detail, ("separator",))
+    else:
+        yield _mismatch("content", expected.content, result.content, family)
+
+
+def _keeps_content(stretches: Sequence[str], observed: str, policy: Policy) -> bool:
+    shortest = 1 if policy.drops_epilogue else len(stretches)
+    counts = range(len(stretches), min(shortest, len(stretches)) - 1, -1)
+    return any(_keeps(stretches[:count], observed, policy.trims_content) for count in counts)
+
+
+def _keeps(stretches: Sequence[str], observed: str, may_trim: bool) -> bool:
+    """Whether `observed` is the stretches, less any of their outer whitespace if that may go."""
+    if observed == "".join(stretches) or not may_trim:
+        return observed == "".join(stretches)
+    spare = ""
+    for stretch in stretches:
+        if not (words := stretch.strip()):
+            spare += stretch
+            continue
+        gap, observed = _leading_whitespace(observed), observed.lstrip()
+        if not _is_within(gap, spare + _leading_whitespace(stretch)):
+            return False
+        if not observed.startswith(words):
+            return False
+        observed, spare = observed[len(words) :], stretch[len(stretch.rstrip()) :]
+    return _is_within(observed, spare)
+
+
+def _leading_whitespace(text: str) -> str:
+    return text[: len(text) - len(text.lstrip())]
+
+
+def _is_within(part: str, whole: str) -> bool:
+    remaining = iter(whole)
+    return all(character in remaining for character in part)
+
+
+def _mismatch(name: str, expected: str, observed: str, family: Family) -> Mismatch:
+    words, arrived = "".join(expected.split()), "".join(observed.split())
+    if family.markup.search(observed):
+        symptom = "leaked-markup"
+    elif words == arrived:
+        symptom = "added-whitespace" if len(observed) > len(expected) else "lost-whitespace"
+    else:
+        symptom = "lost-text" if _is_within(arrived, words) else "added-text"
+    return Mismatch(name, symptom, f"{name} {quoted(expected)} arrives as {quoted(observed)}")

@@ -1,0 +1,77 @@
+"""The property `recovery`: on cut-off or broken output, finished calls stay and none is made up.
+
+No format says how to recover, so any call or value that the text bears out is allowed.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+from callfuzz import exact_json
+from callfuzz.case import Case
+from callfuzz.exact_json import Json
+from callfuzz.oracles.arguments import compare_arguments, parse_arguments
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.verdict import Verdict
+from callfuzz.result import Call, Result
+from callfuzz.visible import quoted, safe
+
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d{1,4})?")
+
+
+def compare_recovery(case: Case, verdict: Verdict, result: Result) -> Iterator[Mismatch]:
+    cut_off = verdict.status == "truncated"
+    damage = "cut-off" if cut_off else "broken"
+
+    def mismatch(symptom: str, detail: str) -> Mismatch:
+        return Mismatch("recovery", symptom, f"in {damage} output, {detail}", (damage, symptom))
+
+    # A call whose arguments do not parse cannot be run, so it harms nobody.
+    runnable = [call for call in result.calls if parse_arguments(call.arguments) is not None]
+    for index, finished in enumerate(verdict.turn.calls):
+        if index >= len(runnable) or runnable[index].name != finished.name:
+            yield mismatch("lost-call", f"the finished call to {safe(finished.name)} is lost")
+            return
+        ambiguous, text = verdict.ambiguous_keys(index), runnable[index].arguments
+        for change in compare_arguments(finished.name, finished.arguments, text, ambiguous):
+            yield change if change.cause else mismatch("changed-call", change.detail)
+    # Whatever runs into the end of cut-off text may have been meant to go on.
+    evidence = case.text.rstrip()[:-1] if cut_off and verdict.open_call else case.text
+    recovered = runnable[len(verdict.turn.calls) :]
+    counts = Counter(call.name for call in runnable)
+    for position, call in enumerate(recovered):
+        if (
+            (cut_off and position)
+            or not call.name
+            or case.text.count(call.name) < counts[call.name]
+        ):
+            yield mismatch("invented-call", f"a call to {quoted(call.name)} is made up")
+        for value in _unfounded(call, verdict, evidence, cut_off):
+            partial = cut_off and _is_spelled(value, case.text)
+            shown = quoted(value) if isinstance(value, str) else exact_json.dumps(value)
+            if partial:
+                yield mismatch("partial-value", f"the unfinished value {shown} is passed on")
+            else:
+                yield mismatch("invented-value", f"the value {shown} is made up")
+
+
+def _unfounded(call: Call, verdict: Verdict, evidence: str, cut_off: bool) -> Iterator[Json]:
+    read = verdict.open_call.arguments if verdict.open_call else {}
+    for key, argument in (parse_arguments(call.arguments) or {}).items():
+        if key in read:
+            continue  # Finished, so whether it is right is the business of `arguments`.
+        for value in exact_json.nodes(argument):
+            if isinstance(value, dict | list):
+                continue
+            if (cut_off and value == "") or not _is_spelled(value, evidence):
+                yield value
+
+
+def _is_spelled(value: Json, text: str) -> bool:
+    if isinstance(value, str):
+        escaped = (exact_json.dumps(value, ascii_only=flag)[1:-1] for flag in (False, True))
+        return value in text or any(spelling in text for spelling in escaped)
+    if exact_json.is_number(value):
+        return any(float(number) == float(Decimal(value)) for number in _NUMBER.findall(text))
+    return exact_json.dumps(value) in text.lower() or (value is None and "None" in text)

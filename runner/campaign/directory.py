@@ -1,0 +1,124 @@
+"""The run directory: one JSON file per finding, and the state that `--resume` needs.
+
+Only findings end in `.json`, so that `DIR/*.json` is exactly the findings.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from callfuzz import files
+from callfuzz.errors import UsageError, expect, located, optional, required
+from callfuzz.finding import Finding
+from callfuzz.runner.campaign.plan import Plan
+from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.campaign.tally import Tally
+
+FORMAT = 1
+STATE = "run.state"
+_UNSHRUNK = ".unshrunk"
+
+
+@dataclass
+class DoneUnits:
+    """Units finish nearly in order, so a mark and a few exceptions hold them in flat memory."""
+
+    step: int = 1
+    # Every unit of this shard below the mark is done.
+    mark: int = 0
+    beyond: set[int] = field(default_factory=set)
+
+    def add(self, index: int) -> None:
+        self.beyond.add(index)
+        while self.mark in self.beyond:
+            self.beyond.remove(self.mark)
+            self.mark += self.step
+
+    def __contains__(self, index: object) -> bool:
+        return isinstance(index, int) and (index < self.mark or index in self.beyond)
+
+
+class RunDirectory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def has_run(self) -> bool:
+        return (self.path / STATE).exists()
+
+    def save_finding(self, finding: Finding) -> None:
+        files.write_json(self.path / finding.file_name(), finding.to_json())
+
+    def save_unshrunk(self, unit: int, finding: Finding | None) -> None:
+        path = self.path / f"unit{unit}{_UNSHRUNK}"
+        if finding:
+            files.write_json(path, finding.to_json())
+        else:
+            path.unlink(missing_ok=True)
+
+    def unshrunk(self) -> Iterator[tuple[int, Finding]]:
+        """The failures that were being shrunk when their process ended, by unit."""
+        for path in sorted(self.path.glob(f"unit*{_UNSHRUNK}")):
+            yield int(path.stem.removeprefix("unit")), read_finding(path)
+
+    def save_state(self, record: Record, done: DoneUnits) -> None:
+        state = {
+            "format": FORMAT,
+            "plan": record.plan.to_json(),
+            "engines": record.engines,
+            "seconds": round(record.seconds, 3),
+            "finished": record.finished,
+            "done": {"below": done.mark, "also": sorted(done.beyond)},
+            "tally": record.tally.to_json(),
+            "fixed": sorted(record.fixed),
+            "own_faults": record.own_faults,
+            "explanations": record.explanations,
+            "divergences": [divergence.to_json() for divergence in record.divergences],
+        }
+        files.write_json(self.path / STATE, state)
+
+    def load(self) -> tuple[Record, DoneUnits]:
+        if not self.has_run():
+            raise UsageError(f"{self.path} holds no run: it has no {STATE}")
+        data = files.read_json(self.path / STATE)
+        with located(self.path / STATE):
+            state = expect(data, dict, "the state of a run")
+            if required(state, "format", int) != FORMAT:
+                raise UsageError(f"has format {state['format']}; upgrade callfuzz to read it")
+            try:
+                record = Record(
+                    plan=Plan.from_json(state["plan"]),
+                    engines=state["engines"],
+                    tally=Tally.from_json(state["tally"]),
+                    seconds=float(state["seconds"]),
+                    finished=state["finished"],
+                    fixed=set(map(tuple, state["fixed"])),
+                    own_faults=state["own_faults"],
+                    explanations=state["explanations"],
+                )
+                below, also = state["done"]["below"], set(state["done"]["also"])
+                done = DoneUnits(record.plan.shard[1], below, also)
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise UsageError(
+                    f"is damaged ({error!r}); the findings beside it are whole"
+                ) from None
+            for divergence in optional(state, "divergences", list, []):
+                record.add(Finding.from_json(divergence))
+        for path in finding_files(self.path):
+            record.add(read_finding(path))
+        return record, done
+
+    def sweep(self) -> None:
+        """Removes the drafts of writes that a kill cut short."""
+        for draft in self.path.glob(".*.tmp"):
+            draft.unlink(missing_ok=True)
+
+
+def finding_files(folder: Path) -> list[Path]:
+    """By the shape of their names, so that a report saved beside them is passed over."""
+    return sorted(folder.glob("*-" + "[0-9a-f]" * 6 + ".json"))
+
+
+def read_finding(path: Path) -> Finding:
+    data = files.read_json(path)
+    with located(files.label(path)):
+        return Finding.from_json(data)

@@ -1,0 +1,72 @@
+"""The property `growth`: a parser's time grows no faster than its input."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TypeAlias
+
+from callfuzz import schemas
+from callfuzz.case import Case, Tool
+from callfuzz.exact_json import JsonObject
+from callfuzz.formats.family import Family, split
+from callfuzz.turn import Invocation, Turn
+
+# The CPU seconds that a target takes for a case.
+Clock: TypeAlias = Callable[[Case], float]
+
+SHOWN_SIZE = 200
+_SMALLEST, _LARGEST = 1000, 256_000
+_CHUNK = 4
+# Less time than this is mostly noise, and more is not worth waiting for.
+_MEASURABLE, _LONGEST = 0.01, 3.0
+# Twice the input takes twice the time if linear, and four times if quadratic.
+_SUSPECT_RATIO = 3.0
+_DOUBLINGS = 3
+
+
+def shapes(family: Family) -> Iterator[tuple[str, Callable[[int], Case]]]:
+    """Kinds of long output, each as a function from a size to a case."""
+
+    def case(arguments: JsonObject, content: str = "") -> Case:
+        turn = Turn((Invocation("f", arguments),), content)
+        in_reasoning = family.reasoning is not None and family.reasoning.always
+        text = family.write(turn, in_reasoning=in_reasoning)
+        chunks = split(text, family.legal_cuts(text)[::_CHUNK])
+        tools = (Tool("f", schemas.infer(arguments)),)
+        return Case(family.name, tools, chunks, starts_in_reasoning=in_reasoning)
+
+    def run_of(piece: str, size: int) -> str:
+        return piece * (size // len(piece)) + "x"
+
+    closer = family.raw_closer or next(reversed(family.markers.values()), "</a>")
+    opener = next(iter(family.markers.values()), "<a>")
+    yield "a long string", lambda size: case({"a": run_of("some text ", size)})
+    yield "a long array", lambda size: case({"a": ["text"] * (size // 24)})
+    yield "near-markers in a string", lambda size: case({"a": run_of(closer[:-1] + " ", size)})
+    if family.allows_content:
+        yield "near-markers in prose", lambda size: case({"a": "x"}, run_of(opener[:2] + " ", size))
+
+
+def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int, float]] | None:
+    """Sizes and CPU seconds, if time more than trebled on each of three doublings in a row.
+
+    Noise only adds time, so a suspect is measured again and the lesser time counts.
+    """
+    times: list[tuple[int, float]] = []
+    size = _SMALLEST
+    while size <= _LARGEST and not (times and times[-1][1] > _LONGEST):
+        if (seconds := clock(case_of(size))) >= _MEASURABLE:
+            times.append((size, seconds))
+        if _grows(last := times[-_DOUBLINGS - 1 :]):
+            again = [(n, min(before, clock(case_of(n)))) for n, before in last]
+            if _grows(again):
+                return again
+        # Too few doublings are left for a series that has not begun to grow.
+        if size >= _LARGEST // 2**_DOUBLINGS * 2 and not _grows(times[-2:], doublings=1):
+            break
+        size *= 2
+    return None
+
+
+def _grows(times: list[tuple[int, float]], doublings: int = _DOUBLINGS) -> bool:
+    ratios = [later / earlier for (_, earlier), (_, later) in pairwise(times)]
+    return len(ratios) == doublings and min(ratios) > _SUSPECT_RATIO

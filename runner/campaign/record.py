@@ -1,0 +1,100 @@
+"""The record of a run, or of several merged: all that a report is made from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from callfuzz import exact_json
+from callfuzz.exact_json import JsonObject
+from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.runner.campaign.plan import Plan
+from callfuzz.runner.campaign.tally import Tally
+
+
+@dataclass
+class Record:
+    plan: Plan
+    # Versions, by engine.
+    engines: dict[str, str] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+    # Of fuzzing, by the clock.
+    seconds: float = 0.0
+    finished: bool = False
+    # Corpus pins that now pass, as (entry id, family, target).
+    fixed: set[tuple[str, str, str]] = field(default_factory=set)
+    # Faults in callfuzz itself, each with a `problem` and perhaps a `case`.
+    own_faults: list[JsonObject] = field(default_factory=list)
+    # The corpus's sentence on each known fault that was met, by id.
+    explanations: dict[str, str] = field(default_factory=dict)
+    _by_file: dict[str, Finding] = field(default_factory=dict)
+
+    def __contains__(self, finding: Finding) -> bool:
+        return finding.file_name() in self._by_file
+
+    def add(self, finding: Finding) -> Finding | None:
+        """Keeps the smallest case and the first sight, whatever the order. Returns any change."""
+        earlier = self._by_file.get(finding.file_name())
+        if earlier:
+            sights = [f.seconds for f in (earlier, finding) if f.seconds is not None]
+            finding = replace(min(earlier, finding, key=_size), seconds=min(sights, default=None))
+        self._by_file[finding.file_name()] = finding
+        return None if finding == earlier else finding
+
+    @property
+    def findings(self) -> list[Finding]:
+        """New ones first, then by harm."""
+        return sorted(
+            (f for f in self._by_file.values() if f.property != DIVERGENCE), key=Finding.order
+        )
+
+    @property
+    def divergences(self) -> list[Finding]:
+        return sorted(
+            (f for f in self._by_file.values() if f.property == DIVERGENCE), key=Finding.order
+        )
+
+    def exit_code(self) -> int:
+        if self.own_faults:
+            return 3
+        if any(finding.is_new() for finding in self.findings):
+            return 1
+        return 0 if self.tally.cases else 2
+
+    def to_json(self) -> JsonObject:
+        fixed = [
+            dict(zip(("fault", "family", "target"), pin, strict=True)) for pin in sorted(self.fixed)
+        ]
+        return {
+            "seed": self.plan.seed,
+            "engines": self.engines,
+            "seconds": round(self.seconds, 2),
+            "finished": self.finished,
+            **self.tally.to_json(),
+            "fixed": fixed,
+            "own_faults": self.own_faults,
+            "findings": [finding.to_json() for finding in self.findings],
+            "divergences": [divergence.to_json() for divergence in self.divergences],
+        }
+
+
+def merge(records: Iterable[Record]) -> Record:
+    """Takes the runs to have been side by side, as the shards of one run are."""
+    first, *others = records
+    merged = Record(first.plan, finished=True)
+    for record in (first, *others):
+        merged.tally.add(record.tally)
+        merged.seconds = max(merged.seconds, record.seconds)
+        merged.finished &= record.finished
+        merged.fixed |= record.fixed
+        merged.explanations |= record.explanations
+        merged.own_faults += [f for f in record.own_faults if f not in merged.own_faults]
+        for engine, version in record.engines.items():
+            versions = {version, *filter(None, merged.engines.get(engine, "").split(" and "))}
+            merged.engines[engine] = " and ".join(sorted(versions))
+        for finding in (*record.findings, *record.divergences):
+            merged.add(finding)
+    return merged
+
+
+def _size(finding: Finding) -> tuple[bool, int, str, str]:
+    case = exact_json.dumps(finding.case.to_json())
+    return not finding.shrunk, len(case), case, finding.symptom

@@ -1,0 +1,88 @@
+"""Which unit comes next."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from itertools import count
+from random import Random
+
+from callfuzz.runner.campaign.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
+
+# Under a time budget, a new finding makes its family and target this many times as likely...
+_REWARD = 3.0
+# ...and each further unit there takes this much of the reward away.
+_DECAY = 0.7
+_LEAST_CHANCE = 0.5
+_GROWTH_SHARE = 0.1
+
+
+class Schedule:
+    def __init__(
+        self,
+        plan: Plan,
+        targets: Mapping[str, Sequence[str]],
+        parsers: Collection[str],
+        done: Container[int] = (),
+    ) -> None:
+        """`targets` gives the targets of each family, and `done` the units to pass over."""
+        self._plan, self._targets = plan, targets
+        self._rewards: dict[tuple[str, str], float] = {}
+        self._seconds: dict[str, float] = defaultdict(float)
+        timed = plan.seconds is not None and not plan.sources and plan.hazards
+        growth = [(f, t) for f in targets for t in targets[f] if t in parsers]
+        Random(plan.seed).shuffle(growth)
+        self._growth = growth if timed or GROWTH in plan.sources else []
+        self._growing = False
+        self._only_growth = plan.sources == (GROWTH,)
+        number, shards = plan.shard
+        self._indexes = (index for index in count(number - 1, shards) if index not in done)
+        self._fixed = list(self._fixed_units()) if plan.cases or self._only_growth else None
+
+    def next_unit(self) -> Unit | None:
+        index = next(self._indexes)
+        if self._fixed is not None:
+            return self._fixed[index] if index < len(self._fixed) else None
+        families, position = list(self._targets), index // self._plan.shard[1]
+        if position < len(families):
+            return Unit(index, families[position], tuple(self._targets[families[position]]))
+        if self._growth and not self._growing and self._growth_is_due():
+            family, target = self._growth.pop()
+            self._growing = True
+            return Unit(index, family, (target,), "growth")
+        return self._by_yield(index)
+
+    def reward(self, family: str, target: str) -> None:
+        self._rewards[family, target] = _REWARD
+
+    def finish(self, unit: Unit, cpu_seconds: float) -> None:
+        self._seconds[unit.task] += cpu_seconds
+        self._growing &= unit.task != "growth"
+        for target in unit.targets:
+            if (unit.family, target) in self._rewards:
+                self._rewards[unit.family, target] *= _DECAY
+
+    def _growth_is_due(self) -> bool:
+        return self._seconds["growth"] <= _GROWTH_SHARE * sum(self._seconds.values())
+
+    def _fixed_units(self) -> Iterator[Unit]:
+        families, cases = list(self._targets), 0 if self._only_growth else self._plan.cases or 0
+        units = min(cases, len(families) * math.ceil(cases / len(families) / CASES_PER_UNIT))
+        for index in range(units):
+            family = families[index % len(families)]
+            size = cases // units + (index < cases % units)
+            yield Unit(index, family, tuple(self._targets[family]), size=size)
+        for index, (family, target) in enumerate(self._growth, units):
+            yield Unit(index, family, (target,), "growth")
+
+    def _by_yield(self, index: int) -> Unit:
+        random = Random(f"{self._plan.seed}/{index}")
+        weights = {
+            family: {target: 1 + self._rewards.get((family, target), 0) for target in targets}
+            for family, targets in self._targets.items()
+        }
+        # A family with more targets gets more time, but less than in proportion.
+        totals = [max(w.values()) * math.sqrt(len(w)) for w in weights.values()]
+        (family,) = random.choices(list(weights), totals)
+        best = max(weights[family].values())
+        chances = {t: max(weight / best, _LEAST_CHANCE) for t, weight in weights[family].items()}
+        return Unit(index, family, tuple(t for t, p in chances.items() if random.random() < p))

@@ -1,0 +1,144 @@
+"""Runs units. One of these lives in each worker process, with engines of its own."""
+
+import hashlib
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from callfuzz.case import TOKENIZATIONS, Case
+from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError
+from callfuzz.finding import Finding
+from callfuzz.formats import family_named
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.runner.campaign import growth
+from callfuzz.runner.campaign.events import Done, Event, OwnFault, Sighting
+from callfuzz.runner.campaign.examining import Examiner
+from callfuzz.runner.campaign.plan import GROWTH, Plan, Unit
+from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.engines import Engines, Setup
+from callfuzz.runner.peers import PEER_TARGETS
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.describing import describe
+from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.runner.triage.faults import Fault, KnownFaults, name_fault
+from callfuzz.strategies.drawing import examples
+from callfuzz.strategies.samples import Sample, Source, sample_batches
+from callfuzz.targets.target import ParserTarget
+
+# A shrink that is under way at the deadline may take this much longer.
+GRACE_SECONDS = 1.0
+_SAMPLES_PER_REQUEST = 6
+_FOR_PARSERS: dict[Source, int] = {"written": 12, "cut-off": 1, "broken": 1, "walk": 2}
+_FOR_GRAMMARS: dict[Source, int] = {"written": 4, "near-miss": 5, "walk": 3, "cut-off": 1}
+_SLOWEST_GROWTH_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every worker of a run is given."""
+
+    plan: Plan
+    setup: Setup
+    entries: Sequence[Entry]
+
+
+class UnitRunner:
+    def __init__(self, job: Job, engines: Engines, emit: Callable[[Event], None]) -> None:
+        self._plan, self._engines, self._emit = job.plan, engines, emit
+        self._bench = Bench(engines)
+        self._known = KnownFaults(job.entries, self._bench)
+        self._explainer = Explainer(self._bench, self._known)
+        self._examiner = Examiner(self._explainer, emit)
+
+    def run(self, unit: Unit, seconds_left: float | None) -> None:
+        deadline = None if seconds_left is None else time.monotonic() + seconds_left
+        self._examiner.deadline = deadline
+        self._explainer.deadline = deadline and deadline + GRACE_SECONDS
+        self._explainer.on_shrinking = lambda fault: self._emit(Sighting(unit, self._brief(fault)))
+        if deadline is None:  # What a unit finds must not depend on who ran it, or after what.
+            self._examiner.forget()
+        tally, digests = Tally(), set[bytes]()
+        own, engines = time.process_time(), self._engines.cpu_seconds()
+        if unit.task == "growth":
+            self._measure_growth(unit, digests)
+        elif unit.case:
+            outcomes = {target: self._bench.outcome(unit.case, target) for target in unit.targets}
+            self._examiner.judge(unit.case, outcomes)
+        else:
+            self._fuzz(unit, tally, digests)
+        tally.engine_seconds = self._engines.cpu_seconds() - engines
+        tally.cpu_seconds = time.process_time() - own + tally.engine_seconds
+        self._emit(Done(unit, tally, list(digests), frozenset(self._known.fixed)))
+
+    def _brief(self, fault: Fault | None) -> Finding | None:
+        return fault and describe(fault, self._bench, briefly=True)
+
+    def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
+        for target in unit.targets:
+            self._known.on(unit.family, target)
+        for batch in self._batches(unit):
+            fresh = {digest(sample.case): sample for sample in batch}
+            samples = [s for d, s in fresh.items() if d not in digests][: unit.size - len(digests)]
+            try:
+                digests.update(map(digest, self._examiner.examine(samples, unit.targets, tally)))
+            except UsageError:
+                raise
+            except Exception:  # A fault of ours must not cost the night's other findings.
+                self._emit(OwnFault(traceback.format_exc(), samples[0].case if samples else None))
+            if len(digests) >= unit.size or self._examiner.out_of_time():
+                return
+
+    def _batches(self, unit: Unit) -> Iterator[list[Sample]]:
+        grammars = [target for target in unit.targets if self._bench.is_grammar(target)]
+        walked = grammars or self._engines.gate(unit.family)
+        sees_tokens = not set(unit.targets).isdisjoint(PEER_TARGETS)
+        strategy = sample_batches(
+            family_named(unit.family),
+            size=_SAMPLES_PER_REQUEST,
+            sources=self._sources(len(grammars) < len(unit.targets), bool(grammars), bool(walked)),
+            hazards=self._plan.hazards,
+            split_tokens=self._plan.split_tokens,
+            tokenizations=TOKENIZATIONS if sees_tokens else TOKENIZATIONS[:1],
+            matchers=[self._engines.grammar(name) for name in walked],
+        )
+        return examples(strategy, f"{self._plan.seed}/{unit.index}", attempts=unit.size + 50)
+
+    def _sources(self, parsers: bool, grammars: bool, can_walk: bool) -> list[Source]:
+        if chosen := [cast(Source, name) for name in self._plan.sources if name != GROWTH]:
+            return chosen
+        if not self._plan.hazards:
+            return ["written"]
+        mixes = [_FOR_PARSERS] * parsers + [_FOR_GRAMMARS] * grammars
+        sources = [source for mix in mixes for source, weight in mix.items() for _ in range(weight)]
+        return [source for source in sources if can_walk or source != "walk"]
+
+    def _measure_growth(self, unit: Unit, digests: set[bytes]) -> None:
+        (name,) = unit.targets
+        target = cast(ParserTarget, self._engines.targets[name])
+
+        def clock(case: Case) -> float:
+            if self._examiner.out_of_time():
+                return 0.0
+            digests.add(digest(case))
+            target.worker.greeting()  # A restart is not to be measured.
+            before = target.worker.cpu_seconds()
+            target.run([case], _SLOWEST_GROWTH_SECONDS)
+            return target.worker.cpu_seconds() - before
+
+        for shape, case_of in growth.shapes(family_named(unit.family)):
+            if times := growth.superlinear(case_of, clock):
+                series = ", ".join(f"{size:,} in {seconds:.2f} s" for size, seconds in times)
+                detail = f"time is superlinear on {shape} in small chunks; characters: {series}"
+                mismatch = Mismatch("growth", "superlinear", detail, ("superlinear-time",))
+                entry = self._known.slow.get((unit.family, name))
+                fault = name_fault(case_of(growth.SHOWN_SIZE), name, mismatch, entry)
+                self._emit(describe(fault, self._bench))
+                return
+
+
+def digest(case: Case) -> bytes:
+    identity = "\0".join([case.text, *(tool.key for tool in case.tools)])
+    return hashlib.blake2b(identity.encode(), digest_size=16).digest()

@@ -1,0 +1,82 @@
+"""Flags that several commands share."""
+
+import functools
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from callfuzz import exact_json
+from callfuzz.exact_json import Json
+from callfuzz.runner.engines import EngineOptions
+
+PATH = click.Path(path_type=Path, allow_dash=True)
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+corpus = click.option(
+    "--corpus",
+    metavar="DIR",
+    help="Your corpus, laid over the shipped one.  [default: callfuzz-corpus]",
+)
+no_known = click.option("--no-known", is_flag=True, help="Ignore every corpus: all faults are new.")
+families = click.option(
+    "--family", "families", multiple=True, metavar="F", help="A model family. Repeatable."
+)
+
+_ENGINE_OPTIONS = (
+    click.option(
+        "--target", "targets", multiple=True, metavar="T", help="A parser or grammar. Repeatable."
+    ),
+    click.option(
+        "--dynamo", metavar="PATH|v1=X,v2=Y", help="A checkout of Dynamo's crates, or releases."
+    ),
+    click.option(
+        "--parser-command",
+        "parser_commands",
+        multiple=True,
+        metavar="NAME=COMMAND",
+        help="A parser of your own. Repeatable.",
+    ),
+    click.option(
+        "--python",
+        "pythons",
+        multiple=True,
+        metavar="ENGINE=PATH",
+        help="An interpreter that has vllm, sglang or deepseek-recipe.",
+    ),
+    click.option("--tokenizer", metavar="FILE", help="A tokenizer.json for those engines."),
+)
+
+
+def engine_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Adds the flags that choose engines, and passes them on as one argument, `options`."""
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> int:
+        chosen = {name: arguments.pop(name) for name in EngineOptions.__dataclass_fields__}
+        return command(options=EngineOptions(**chosen), **arguments)
+
+    for option in reversed(_ENGINE_OPTIONS):
+        gathered = option(gathered)
+    return gathered
+
+
+class Duration(click.ParamType):  # type: ignore[type-arg]
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smh]?)", str(value).strip().lower())
+        if not match or not float(match[1]):
+            self.fail(f"{value!r} is not a length of time such as 90s, 10m or 2h", param, ctx)
+        return float(match[1]) * _UNITS[match[2]]
+
+
+def print_json(document: Json) -> None:
+    # ASCII, so that fuzzed text can steer no terminal and depends on no encoding.
+    sys.stdout.write(exact_json.dumps(document, indent=2, ascii_only=True) + "\n")

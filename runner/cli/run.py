@@ -1,0 +1,170 @@
+"""`callfuzz run`."""
+
+import os
+import re
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from callfuzz.errors import UsageError, choose
+from callfuzz.formats import family_named
+from callfuzz.runner.campaign import starting
+from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
+from callfuzz.runner.campaign.plan import GROWTH, Plan
+from callfuzz.runner.campaign.pool import LocalPool, Pool
+from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.campaign.working import Job
+from callfuzz.runner.cli import INTERRUPTED
+from callfuzz.runner.cli import options as shared
+from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.reports.grouping import program
+from callfuzz.runner.reports.progress import run_progress, say
+from callfuzz.runner.reports.run_summary import show_run
+from callfuzz.runner.reports.terminal import console
+from callfuzz.runner.reports.writing import write_reports
+from callfuzz.strategies.samples import SOURCES
+
+DEFAULT_SECONDS = 60.0
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(f"{value!r} is not I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@shared.families
+@shared.engine_options
+@click.option("--time", "seconds", type=shared.Duration(), help="How long to fuzz.  [default: 60s]")
+@click.option(
+    "--cases", type=click.IntRange(min=1), help="Judge this many cases instead; repeats exactly."
+)
+@click.option("--seed", type=int, help="[default: a fresh one]")
+@click.option("--workers", type=click.IntRange(min=1), help="[default: all cores]")
+@click.option(
+    "--fuzzer",
+    type=click.Choice(["hypothesis", "atheris"], case_sensitive=False),
+    default="hypothesis",
+    help="atheris is guided by coverage of Dynamo's Rust code.",
+)
+@click.option(
+    "--ray", "ray_address", metavar="ADDRESS", help="Run the units on a Ray cluster, or `local`."
+)
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="S",
+    help=f"Only these: {', '.join([*SOURCES, GROWTH])}.",
+)
+@click.option("--hazards/--no-hazards", default=True, help="Without them, only plain valid turns.")
+@click.option(
+    "--split-tokens", is_flag=True, help="Also cut inside special tokens; never fails a run."
+)
+@click.option(
+    "--shard", default="1/1", metavar="I/N", callback=_shard, help="Do this share of the run."
+)
+@shared.corpus
+@shared.no_known
+@click.option(
+    "--out",
+    type=shared.PATH,
+    metavar="DIR",
+    help="The run directory.  [default: under callfuzz-runs]",
+)
+@click.option("--resume", is_flag=True, help="Carry on the run in --out.")
+@shared.as_json
+def run(
+    options: EngineOptions,
+    workers: int | None,
+    ray_address: str | None,
+    out: Path | None,
+    resume: bool,
+    as_json: bool,
+    **settings: Any,
+) -> int:
+    """Fuzz, shrink what fails, and save each finding. Exits 1 if one is new."""
+    plan = _plan(options, settings)
+    if ray_address and plan.fuzzer == "atheris":
+        raise UsageError("--ray runs the hypothesis fuzzer only; use --shard for atheris")
+    if resume and not out:
+        raise UsageError("--resume needs --out DIR, the directory of the run to carry on")
+    directory = RunDirectory(out or starting.new_folder(plan.seed))
+    # A run that was killed before it saved anything starts afresh, if its budget is given again.
+    if resume and (directory.has_run() or not (settings["seconds"] or settings["cases"])):
+        record, done = _resumed(directory, plan)
+    else:
+        record, done = starting.start(plan, directory)
+
+    def make_pool(job: Job) -> Pool:
+        if job.plan.fuzzer == "atheris":
+            from callfuzz.runner.guided.pool import GuidedPool
+
+            return GuidedPool(job, workers or _cores(), directory.path, say)
+        if ray_address:
+            from callfuzz.runner.campaign.ray_pool import RayPool
+
+            return RayPool(job, ray_address, workers, say)
+        return LocalPool(job, workers or _cores())
+
+    code = None
+    try:
+        starting.conduct(
+            record, done, directory, make_pool=make_pool, watch=run_progress, progress=say
+        )
+    except KeyboardInterrupt:
+        if not directory.has_run():
+            raise
+        say(f"Interrupted. To carry on: {program()} run --resume --out {directory.path}")
+        code = INTERRUPTED
+    write_reports(record, directory.path)
+    if as_json:
+        shared.print_json({"out": str(directory.path), **record.to_json()})
+    else:
+        show_run(console(), record, directory.path)
+    if not code and record.exit_code() == 2:
+        raise UsageError("the run judged no case; give it more time, or other families or targets")
+    return code or record.exit_code()
+
+
+def _plan(options: EngineOptions, settings: dict[str, Any]) -> Plan:
+    if settings["seconds"] and settings["cases"]:
+        raise UsageError("--time and --cases are two kinds of budget; give one")
+    if settings["seed"] is None and settings["shard"] != (1, 1) and settings["cases"]:
+        raise UsageError("shards of one run must share a seed; add --seed")
+    sources = (choose("source", name, [*SOURCES, GROWTH]) for name in settings["sources"])
+    resolved = {
+        "seed": secrets.randbelow(10**6) if settings["seed"] is None else settings["seed"],
+        "seconds": None if settings["cases"] else settings["seconds"] or DEFAULT_SECONDS,
+        "families": tuple(dict.fromkeys(family_named(name).name for name in settings["families"])),
+        "sources": tuple(dict.fromkeys(sources)),
+    }
+    return Plan(engines=options, **(settings | resolved))
+
+
+def _resumed(directory: RunDirectory, asked: Plan) -> tuple[Record, DoneUnits]:
+    """The run keeps its own settings. Only a time budget may be given anew, as a total."""
+    record, done = directory.load()
+    context, plan = click.get_current_context(), record.plan
+    if context.params["seconds"] and plan.seconds:
+        record.plan = plan = replace(plan, seconds=asked.seconds)
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            for saved, given in ((plan, asked), (plan.engines, asked.engines)):
+                if getattr(saved, name, None) != getattr(given, name, None):
+                    flag = parameter.opts[0]
+                    raise UsageError(
+                        f"{flag} differs from the run in {directory.path}; leave it out"
+                    )
+    return record, done
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

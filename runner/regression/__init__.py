@@ -1,0 +1,1 @@
+"""Work on saved cases: checking one, replaying a corpus, and filing findings in it."""

@@ -1,0 +1,57 @@
+"""Judges one case on every selected target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from callfuzz.case import Case
+from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import JsonObject
+from callfuzz.finding import Finding
+from callfuzz.oracles import Verdict, read
+from callfuzz.result import Failure, Outcome, is_unsupported
+from callfuzz.runner.engines import Engines
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.describing import describe
+from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.runner.triage.faults import KnownFaults
+
+
+@dataclass(frozen=True)
+class Checked:
+    case: Case
+    verdict: Verdict
+    results: dict[str, Outcome]
+    findings: list[Finding]
+
+    def to_json(self) -> JsonObject:
+        return {
+            "oracle": self.verdict.to_json(),
+            "results": {target: result.to_json() for target, result in self.results.items()},
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+def check(case: Case, engines: Engines, entries: Sequence[Entry], named: Sequence[str]) -> Checked:
+    """The findings keep the case as it was given. Shrinking only tells their names."""
+    bench = Bench(engines)
+    explainer = Explainer(bench, KnownFaults(entries, bench))
+    targets = engines.serving(case.family)
+    if not targets:
+        raise UsageError(f"no chosen target knows {case.family}; see `callfuzz targets`")
+    results = {name: bench.outcome(case, name) for name in (*targets, *engines.gate(case.family))}
+    for name in named:
+        results.setdefault(name, Failure("unsupported", f"has no {case.family}"))
+    if all(is_unsupported(results[target]) for target in targets):
+        raise UsageError(
+            f"{targets[0]} cannot judge this case: {results[targets[0]].to_json()['error']}"
+        )
+    findings: dict[str, Finding] = {}
+    for target in targets:
+        mismatches = bench.mismatches(case, target)
+        for fault in explainer.explain(case, target, mismatches) if mismatches else ():
+            # What the fault does to this case, which may differ from what it does to a small one.
+            shown = [m for m in mismatches if m.kind() == fault.mismatch.kind()] or mismatches
+            finding = describe(replace(fault, case=case, shrunk=fault.case == case), bench)
+            findings.setdefault(finding.file_name(), replace(finding, summary=shown[0].detail))
+    return Checked(case, read(case), results, sorted(findings.values(), key=Finding.order))

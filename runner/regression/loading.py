@@ -1,0 +1,68 @@
+"""Reads users' cases and corpora, and checks what their file format alone cannot."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from callfuzz import files
+from callfuzz.case import Case
+from callfuzz.corpus import store
+from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError, expect, located
+from callfuzz.finding import Finding
+from callfuzz.formats import family_named
+from callfuzz.runner.campaign.directory import STATE, finding_files
+from callfuzz.validation import check_schema
+
+
+def checked(case: Case) -> Case:
+    """The case under its family's own name. Raises if it cannot be judged."""
+    for tool in case.tools:
+        check_schema(tool)
+    return replace(case, family=family_named(case.family).name)
+
+
+def read_case(path: Path) -> tuple[Case, str | None]:
+    """A case, or the case of a saved finding together with its target."""
+    data = files.read_json(path)
+    with located(files.label(path)):
+        data = expect(data, dict, "a case")
+        if "cases" in data:
+            raise UsageError("is a corpus file; use `callfuzz replay` for it")
+        target = data.get("target") if "case" in data else None
+        case = checked(Case.from_json(data.get("case", data)))
+    return case, target if isinstance(target, str) else None
+
+
+def read_findings(paths: Iterable[Path]) -> list[Finding]:
+    """From run directories, finding files, and the JSON of `run` or `check`."""
+    findings = []
+    for path in paths:
+        is_run = (path / STATE).exists()
+        for file in finding_files(path) if is_run else files.json_files([path]):
+            data = files.read_json(file)
+            with located(files.label(file)):
+                listed = data.get("findings", [data]) if isinstance(data, dict) else [data]
+                for finding in map(Finding.from_json, expect(listed, list, '"findings"')):
+                    findings.append(replace(finding, case=checked(finding.case)))
+    return findings
+
+
+def read_entries(paths: Iterable[Path]) -> list[Entry]:
+    entries = []
+    for entry in store.read_entries(paths):
+        if not (entry.path and entry.path.resolve().is_relative_to(store.SHIPPED)):
+            with located(entry.path):
+                cases = tuple(replace(saved, case=checked(saved.case)) for saved in entry.cases)
+            entry = replace(entry, cases=cases)
+        entries.append(entry)
+    return entries
+
+
+def load_corpus(user_corpus: Path | str | None) -> list[Entry]:
+    """The shipped corpus, with the user's over it."""
+    folder = Path(user_corpus or store.DEFAULT_USER_CORPUS)
+    if user_corpus and not folder.is_dir():
+        raise UsageError(f"--corpus: {folder} is not a folder; `callfuzz promote` makes one")
+    theirs = read_entries([folder]) if folder.is_dir() else []
+    return store.overlay(read_entries([store.SHIPPED]), theirs)

@@ -1,0 +1,126 @@
+"""Replays saved cases, and tells "still wrong as pinned" from "fixed" and "wrong in a new way"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from callfuzz import exact_json
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import JsonObject
+from callfuzz.oracles import Verdict, read
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.parser_properties import judge_parser
+from callfuzz.oracles.policies import policy_of
+from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.pins import Standing, standing
+from callfuzz.turn import Invocation, Turn
+
+
+@dataclass(frozen=True)
+class Replayed:
+    entry: Entry
+    index: int
+    target: str
+    standing: Standing
+    outcome: Outcome
+    # What is wrong with the outcome, if anything.
+    problem: str = ""
+
+    @property
+    def saved(self) -> SavedCase:
+        return self.entry.cases[self.index]
+
+    def fails(self, *, strict: bool = False) -> bool:
+        return self.standing in ("changed", "regressed") or (strict and self.standing == "fixed")
+
+    def to_json(self) -> JsonObject:
+        return {
+            "id": self.entry.id,
+            "case": self.index,
+            "family": self.saved.case.family,
+            "target": self.target,
+            "status": self.standing,
+            "problem": self.problem,
+            "observed": self.outcome.to_json(),
+        }
+
+
+def replay(entries: Sequence[Entry], bench: Bench) -> Iterator[Replayed]:
+    """A fault is replayed on the targets that it pins, and a suite on all.
+
+    A target that no entry pins, such as a parser of one's own, is held to every case.
+    """
+    pinned = {target for entry in entries for saved in entry.cases for target in saved.pins}
+    newcomers = set(bench.engines.selected) - pinned - set(bench.engines.unnamed)
+    for entry in entries:
+        for index, saved in enumerate(entry.cases):
+            for target in bench.engines.serving(saved.case.family):
+                wanted = target in saved.pins or entry.suite or target in newcomers or not pinned
+                if wanted and speaks_of(saved, bench.is_grammar(target)):
+                    yield replay_case(entry, index, target, bench)
+
+
+def speaks_of(saved: SavedCase, grammar: bool) -> bool:
+    return (saved.accepts if grammar else saved.result) is not None
+
+
+def replay_case(entry: Entry, index: int, target: str, bench: Bench) -> Replayed:
+    saved = entry.cases[index]
+    if saved.slow:
+        return Replayed(entry, index, target, "skipped", Failure("unsupported", "takes a clock"))
+    outcome = bench.outcome(saved.case, target)
+
+    def judge(result: Outcome) -> list[Mismatch]:
+        return _mismatches(saved, target, result, bench)
+
+    state = standing(outcome, saved.pins.get(target), judge)
+    wrong = state in ("open", "changed", "regressed")
+    return Replayed(entry, index, target, state, outcome, judge(outcome)[0].detail if wrong else "")
+
+
+def repinned(entry: Entry, replays: Sequence[Replayed], bench: Bench) -> Entry:
+    """The entry with each pin set to what its target returns now."""
+    cases = list(entry.cases)
+    for replayed in replays:
+        saved, target = cases[replayed.index], replayed.target
+        if replayed.standing == "skipped" or (
+            replayed.standing == "right" and target not in saved.pins
+        ):
+            continue
+        version = bench.engines.targets[target].about.version
+        pin = Pin(version, replayed.outcome, is_open=replayed.standing not in ("right", "fixed"))
+        if replayed.standing == "right":  # It keeps the version in which it was first seen fixed.
+            pin = saved.pins[target]
+        cases[replayed.index] = replace(saved, pins=saved.pins | {target: pin})
+    return replace(entry, cases=tuple(cases))
+
+
+def _mismatches(saved: SavedCase, target: str, outcome: Outcome, bench: Bench) -> list[Mismatch]:
+    """Holds the outcome to what the file expects, even where the oracle would read otherwise."""
+    grammar = bench.is_grammar(target)
+    if not isinstance(outcome, Failure) and isinstance(outcome, Acceptance) != grammar:
+        return []  # A pin of the wrong sort predicts nothing.
+    if grammar:
+        if outcome == Acceptance(bool(saved.accepts)):
+            return []
+        wanted = "accept" if saved.accepts else "reject"
+        detail = f"must {wanted} the text, and returns {exact_json.dumps(outcome.to_json())}"
+        return [Mismatch("complete" if saved.accepts else "sound", "acceptance", detail)]
+    verdict = read(saved.case)
+    assert saved.result
+    if verdict.status != "valid" or same_outcome(verdict.result, saved.result):
+        return bench.mismatches(saved.case, target, outcome)
+    policy = policy_of(target, saved.case.family)
+    return judge_parser(saved.case, _as_verdict(saved.result), outcome, policy)
+
+
+def _as_verdict(expected: Result) -> Verdict:
+    try:
+        calls = tuple(
+            Invocation(c.name, dict(exact_json.loads(c.arguments))) for c in expected.calls
+        )
+    except (TypeError, ValueError):
+        raise UsageError('an "expected" call has arguments that are no JSON object') from None
+    turn = Turn(calls, expected.content, expected.reasoning)
+    return Verdict("valid", "", turn, (expected.content,))

@@ -1,0 +1,88 @@
+"""One fault is shown once, however many families and targets it was seen on."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from callfuzz import exact_json
+from callfuzz.finding import Finding
+from callfuzz.result import Acceptance, Failure, Outcome, same_outcome
+from callfuzz.runner.engines import EngineOptions
+from callfuzz.visible import safe, visible
+
+
+@dataclass(frozen=True)
+class Group:
+    # The corpus entry's id, or else the cause.
+    name: str
+    # The one to show comes first.
+    findings: tuple[Finding, ...]
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    def places(self) -> dict[str, list[str]]:
+        """Targets, by family."""
+        places: dict[str, dict[str, None]] = defaultdict(dict)
+        for finding in self.findings:
+            places[finding.case.family][finding.target] = None
+        return {family: sorted(targets) for family, targets in places.items()}
+
+
+def groups(findings: Iterable[Finding]) -> list[Group]:
+    """New ones first, then by harm."""
+    grouped: dict[tuple[str, bool, bool], list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=Finding.order):
+        on_grammar = isinstance(finding.expected, Acceptance)
+        grouped[finding.fault or finding.cause, on_grammar, finding.is_new()].append(finding)
+
+    def clearest(finding: Finding) -> tuple[bool, bool, int]:
+        return bool(finding.note), bool(finding.labels), len(finding.case.text)
+
+    return [Group(key[0], tuple(sorted(found, key=clearest))) for key, found in grouped.items()]
+
+
+def alike_results(results: Mapping[str, Outcome]) -> list[tuple[list[str], Outcome]]:
+    """Each distinct result once, with the targets that return it."""
+    rows: list[tuple[list[str], Outcome]] = []
+    for target, outcome in results.items():
+        row = next((row for row in rows if same_outcome(row[1], outcome)), None)
+        if row:
+            row[0].append(target)
+        else:
+            rows.append(([target], outcome))
+    return rows
+
+
+def in_one_line(outcome: Outcome) -> str:
+    """Safe to show, with whitespace visible."""
+    if isinstance(outcome, Failure):
+        return f"{outcome.kind}: {safe(outcome.error, keep=' ')}"
+    if isinstance(outcome, Acceptance):
+        return "accepts" if outcome.accepts else "dead end" if outcome.dead_end else "rejects"
+    prose = {"reasoning": outcome.reasoning, "content": outcome.content}
+    parts = [f'{name} "{visible(text)}"' for name, text in prose.items() if text]
+    parts += [f"{visible(call.name)}({_arguments(call.arguments)})" for call in outcome.calls]
+    return "  ".join([*parts, *outcome.delta_errors]) or "nothing"
+
+
+def _arguments(text: str) -> str:
+    try:
+        text = exact_json.dumps(exact_json.loads(text), compact=True)
+    except ValueError:
+        return visible(text)
+    return safe(text.replace("·", "\\u00b7"), keep="")
+
+
+def program() -> str:
+    """How the user calls callfuzz. A wrapper script says so in this variable."""
+    return os.environ.get("CALLFUZZ_COMMAND", "callfuzz")
+
+
+def replay_command(finding: Finding, folder: Path, options: EngineOptions) -> str:
+    words = ["check", str(folder / finding.file_name()), *options.flags_for(finding.target)]
+    return f"{program()} {shlex.join(words)}"

@@ -1,0 +1,108 @@
+"""What a terminal shows of a replay: what has changed, and each conformance suite as a table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from callfuzz.runner.regression.replaying import Replayed
+from callfuzz.runner.reports.grouping import in_one_line
+from callfuzz.runner.reports.terminal import row, show_case
+from callfuzz.visible import safe
+
+_WORDS = {
+    "right": "right",
+    "open": "still wrong as pinned",
+    "fixed": "fixed",
+    "changed": "wrong in a new way",
+    "regressed": "wrong and not pinned so",
+    "skipped": "skipped",
+}
+_MOST_IN_FULL = 20
+_OLD, _NEW = "v1-batch", "v2-unified"
+
+# By requirement and target: how many cases pass, of how many.
+Scores = dict[str, dict[str, tuple[int, int]]]
+
+
+def show_replay(out: Console, replays: Sequence[Replayed]) -> None:
+    for suite in dict.fromkeys(r.entry.suite for r in replays if r.entry.suite):
+        _show_suite(out, suite, [r for r in replays if r.entry.suite == suite])
+    for number, replayed in enumerate(r for r in replays if r.fails()):
+        _show_failure(out, replayed, in_full=number < _MOST_IN_FULL)
+    fixed = defaultdict(set)
+    for replayed in replays:
+        if replayed.standing == "fixed":
+            fixed[replayed.entry.id].add(f"{replayed.saved.case.family}/{replayed.target}")
+    for entry, where in fixed.items():
+        out.print(Text.assemble(("FIXED  ", "green"), safe(f"{entry}  {', '.join(sorted(where))}")))
+    counts = Counter(replayed.standing for replayed in replays)
+    totals = ", ".join(f"{counts[s]:,} {word}" for s, word in _WORDS.items() if counts[s])  # type: ignore[index]
+    out.print(f"{len({replayed.entry.id for replayed in replays})} entries: {totals}")
+
+
+def scores(replays: Sequence[Replayed]) -> Scores:
+    table: Scores = defaultdict(dict)
+    for replayed in replays:
+        if replayed.standing != "skipped":
+            passed, total = table[replayed.entry.id].get(replayed.target, (0, 0))
+            passed += replayed.standing in ("right", "fixed")
+            table[replayed.entry.id][replayed.target] = passed, total + 1
+    return table
+
+
+def suite_table(replays: Sequence[Replayed]) -> list[list[str]]:
+    """A row of headings, then one for each requirement."""
+    table = scores(replays)
+    order = list(dict.fromkeys(replayed.target for replayed in replays))
+    targets = sorted(order, key=lambda target: "grammar" in target)
+
+    def cell(score: tuple[int, int] | None) -> str:
+        return "-" if not score else "ok" if score[0] == score[1] else "{}/{}".format(*score)
+
+    rows = [[name, *(cell(row.get(target)) for target in targets)] for name, row in table.items()]
+    return [["requirement", *targets], *rows]
+
+
+def remedy(replays: Sequence[Replayed]) -> dict[str, list[str]]:
+    """What would come of serving v1's interface from v2's parser."""
+    outcomes: dict[str, list[str]] = {"cures": [], "does not cure": [], "breaks": []}
+    for name, by_target in scores(replays).items():
+        if _OLD in by_target and _NEW in by_target:
+            old, new = (by_target[t][0] == by_target[t][1] for t in (_OLD, _NEW))
+            if not (old and new):
+                outcomes["cures" if new else "breaks" if old else "does not cure"].append(name)
+    return {verb: names for verb, names in outcomes.items() if names}
+
+
+def _show_suite(out: Console, suite: str, replays: Sequence[Replayed]) -> None:
+    headings, *rows = suite_table(replays)
+    table = Table(*map(safe, headings), box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, *cells in rows:
+        styles = {"ok": "green", "-": "dim"}
+        table.add_row(safe(name), *(Text(cell, styles.get(cell, "red")) for cell in cells))
+    out.print(Text(f"Conformance suite {safe(suite)} (cases passed)", "bold"))
+    table.width = sum(max(map(len, column)) + 3 for column in zip(headings, *rows, strict=True))
+    out.print(table, crop=False, width=table.width)
+    for verb, names in remedy(replays).items():
+        out.print(f"Serving {_OLD} from {_NEW}'s parser {verb}: {safe(', '.join(names))}")
+    out.print()
+
+
+def _show_failure(out: Console, replayed: Replayed, *, in_full: bool) -> None:
+    saved = replayed.saved
+    title = (
+        f"{replayed.entry.id}  {saved.case.family}/{replayed.target}: {_WORDS[replayed.standing]}"
+    )
+    out.print(Text.assemble(("WRONG  ", "bold red"), (safe(title), "bold")))
+    if in_full:
+        out.print(Text(f"  {safe(replayed.problem)}"))
+        show_case(out, saved.case)
+        if pin := saved.pins.get(replayed.target):
+            row(out, "pinned", Text(in_one_line(pin.result)))
+        row(out, "got", Text(in_one_line(replayed.outcome), "red"))
+        row(out, "file", f"{replayed.entry.path}, case {replayed.index}")
+        out.print()

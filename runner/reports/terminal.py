@@ -1,0 +1,134 @@
+"""Findings in a terminal. Fuzzed text only ever goes in as escaped `Text`, never as markup."""
+
+from collections.abc import Mapping
+from itertools import accumulate
+from os.path import commonprefix
+
+from rich.console import Console
+from rich.text import Text
+
+from callfuzz import exact_json
+from callfuzz.case import Case, Named
+from callfuzz.finding import Finding
+from callfuzz.formats import family_named
+from callfuzz.result import Outcome
+from callfuzz.runner.reports.grouping import Group, alike_results, in_one_line
+from callfuzz.visible import safe, visible
+
+CUT = "┊"
+_LABEL = 10
+_LONGEST_LINE = 400
+_MOST_LINES = 40
+_MOST_FAMILIES = 4
+
+
+def console(*, errors: bool = False) -> Console:
+    return Console(stderr=errors, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def row(out: Console, label: str, value: Text | str, style: str = "") -> None:
+    text = Text(safe(value, keep=" "), style) if isinstance(value, str) else value
+    if len(text) > _LONGEST_LINE and label != "replay":
+        text = text[:_LONGEST_LINE] + "…"
+    out.print(Text.assemble((f"  {label:<{_LABEL}}", "dim"), text))
+
+
+def show_case(out: Console, case: Case) -> None:
+    for index, tool in enumerate(case.tools[:5]):
+        schema = exact_json.dumps(tool.parameters, compact=True) if tool.parameters else ""
+        strictness = "" if tool.strict else " (not strict)"
+        row(out, "" if index else "tools", f"{tool.name} {schema}{strictness}")
+    if settings := _settings(case):
+        row(out, "request", settings)
+    lines = _wire_lines(case)
+    for index, line in enumerate(lines[:_MOST_LINES]):
+        row(out, "" if index else "output", line)
+    if len(lines) > _MOST_LINES:
+        row(out, "", f"… and {len(lines) - _MOST_LINES} more lines")
+
+
+def show_results(
+    out: Console, expected: Outcome | None, results: Mapping[str, Outcome], wrong: set[str]
+) -> None:
+    """Underlines where each wrong result parts from the expected one."""
+    right = in_one_line(expected) if expected else ""
+    if expected:
+        row(out, "expected", Text(right, "green"))
+    for index, (targets, outcome) in enumerate(alike_results(results)):
+        line = Text(in_one_line(outcome))
+        if wrong.intersection(targets):
+            head = len(commonprefix([right, line.plain]))
+            tail = len(commonprefix([right[head:][::-1], line.plain[head:][::-1]]))
+            line.stylize("red")
+            line.stylize("bold underline", head, len(line) - tail)
+        names = Text(f"  ← {safe(', '.join(targets))}", "dim")
+        row(out, "" if index else "got", line[: _LONGEST_LINE - 100] + names)
+
+
+def show_group(out: Console, group: Group, explanation: str = "", command: str = "") -> None:
+    finding = group.lead
+    out.print(Text.assemble(badge(finding), (safe(finding.signature()), "bold"), _labels(finding)))
+    out.print(Text(f"  {safe(finding.summary)}"))
+    if finding.fault:
+        row(out, "fault", f"{finding.fault}: {explanation}" if explanation else finding.fault)
+    if finding.note:
+        row(out, "note", finding.note)
+    show_case(out, finding.case)
+    wrong = {other.target for other in group.findings if other.case.family == finding.case.family}
+    show_results(
+        out, finding.expected, finding.results or {finding.target: finding.observed}, wrong
+    )
+    if finding.admitted_by and finding.target not in finding.admitted_by:
+        row(out, "admitted", "by " + ", ".join(finding.admitted_by))
+    if len(group.findings) > 1:
+        row(out, "seen on", places(group))
+    row(out, "engines", ", ".join(dict.fromkeys(finding.engines.values())))
+    if command:
+        row(out, "replay", command, "cyan")
+    out.print()
+
+
+def badge(finding: Finding) -> Text:
+    if finding.is_new():
+        return Text("NEW    ", "bold red")
+    return Text("KNOWN  " if finding.fault else "NOTE   ", "yellow")
+
+
+def places(group: Group) -> str:
+    by_family = group.places()
+    if len(by_family) <= _MOST_FAMILIES:
+        return "; ".join(f"{family}: {', '.join(found)}" for family, found in by_family.items())
+    targets = sorted({target for found in by_family.values() for target in found})
+    return f"{len(by_family)} families: {', '.join(targets)}"
+
+
+def _labels(finding: Finding) -> Text:
+    return Text("".join(f"  [{safe(label)}]" for label in finding.labels), "dim")
+
+
+def _settings(case: Case) -> str:
+    choice = case.tool_choice
+    settings = {
+        f"tool_choice {choice.name if isinstance(choice, Named) else choice}": choice != "auto",
+        "parallel calls off": not case.parallel_tool_calls,
+        "starts in reasoning": case.starts_in_reasoning,
+        "cut off by the token limit": case.finish == "length",
+        f"{case.tokenization} tokens": case.tokenization != "canonical",
+    }
+    return ", ".join(setting for setting, applies in settings.items() if applies)
+
+
+def _wire_lines(case: Case) -> list[Text]:
+    """The output with its whitespace, markers and chunk cuts made visible."""
+    text = case.text[: _LONGEST_LINE * _MOST_LINES]
+    cuts = set(accumulate(map(len, case.chunks[:-1])))
+    markers = family_named(case.family).markup.finditer(text)
+    marked = {offset for marker in markers for offset in range(*marker.span())}
+    lines = [Text()]
+    for offset, character in enumerate(text):
+        if offset in cuts:
+            lines[-1].append(CUT, "magenta")
+        lines[-1].append(visible(character), "blue" if offset in marked else "")
+        if character == "\n" and text[offset + 1 : offset + 2] not in ("", "\n"):
+            lines.append(Text())
+    return lines

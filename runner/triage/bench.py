@@ -1,0 +1,63 @@
+"""Runs cases on targets and judges them, remembering recent outcomes."""
+
+from collections.abc import Sequence
+
+from callfuzz.case import Case
+from callfuzz.oracles import read
+from callfuzz.oracles.grammar_properties import judge_grammar
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
+from callfuzz.oracles.policies import policy_of
+from callfuzz.result import Acceptance, Failure, Outcome
+from callfuzz.runner.engines import Engines
+
+_REMEMBERED = 4096
+
+
+class Bench:
+    def __init__(self, engines: Engines) -> None:
+        self.engines = engines
+        self._outcomes: dict[tuple[Case, str], Outcome] = {}
+        self.timeouts = 0
+
+    def outcomes(self, cases: Sequence[Case], target: str) -> list[Outcome]:
+        engine = self.engines.targets[target]
+        if engine.about.mode != "stream":
+            cases = [case.whole for case in cases]
+        found = {case: self._outcomes.pop((case, target), None) for case in dict.fromkeys(cases)}
+        missing = [case for case, outcome in found.items() if outcome is None]
+        fresh = dict(zip(missing, engine.run(missing), strict=True))
+        self.timeouts += sum(isinstance(o, Failure) and o.kind == "timeout" for o in fresh.values())
+        known = {case: outcome or fresh[case] for case, outcome in found.items()}
+        self._outcomes.update({(case, target): outcome for case, outcome in known.items()})
+        while len(self._outcomes) > _REMEMBERED:
+            del self._outcomes[next(iter(self._outcomes))]
+        return [known[case] for case in cases]
+
+    def outcome(self, case: Case, target: str) -> Outcome:
+        return self.outcomes([case], target)[0]
+
+    def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
+        """The most harmful first."""
+        verdict, outcome = read(case), outcome or self.outcome(case, target)
+        if self.is_grammar(target):
+            return judge_grammar(case, verdict, outcome)
+        found = judge_parser(case, verdict, outcome, policy_of(target, case.family))
+        if not found and verdict.status == "ambiguous" and len(case.chunks) > 1:
+            return judge_chunking(verdict, outcome, self.outcome(case.whole, target))
+        return found
+
+    def is_grammar(self, target: str) -> bool:
+        return self.engines.targets[target].about.is_grammar
+
+    def gate(self, case: Case) -> dict[str, bool]:
+        """The word of each grammar that could be built for the request."""
+        outcomes = {name: self.outcome(case, name) for name in self.engines.gate(case.family)}
+        return {name: o.accepts for name, o in outcomes.items() if isinstance(o, Acceptance)}
+
+    def can_happen(self, case: Case) -> bool:
+        """Whether a model could really write this whole text, so that a parser must read it."""
+        if read(case).is_native:
+            return True
+        gate = self.gate(case)
+        return any(gate.values()) or not gate

@@ -1,0 +1,63 @@
+"""Makes a finding of a fault: every target's result side by side, and the nearest passing case."""
+
+from callfuzz.case import Case
+from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
+from callfuzz.oracles import read
+from callfuzz.result import Acceptance, Outcome, is_unsupported
+from callfuzz.runner.triage import traits
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.faults import Fault
+
+
+def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
+    """`briefly` asks no target but the one at fault."""
+    case, target, engines = fault.case, fault.target, bench.engines
+    on_grammar = bench.is_grammar(target)
+    peers = engines.gate(case.family) if on_grammar else engines.parsers(case.family)
+    outcomes = {name: bench.outcome(case, name) for name in ([] if briefly else peers)}
+    outcomes[target] = observed = bench.outcome(case, target)
+    results = {name: outcome for name, outcome in outcomes.items() if not is_unsupported(outcome)}
+    admitted_by = () if briefly else tuple(g for g, admits in bench.gate(case).items() if admits)
+    labels = {
+        DELIBERATE: bool(fault.entry and fault.entry.deliberate),
+        UNCONSTRAINED: not (briefly or on_grammar or admitted_by) and read(case).is_whole,
+        SPLIT_TOKEN: traits.has(case, "split-token"),
+    }
+    return Finding(
+        target=target,
+        property=fault.mismatch.property,
+        cause=fault.cause,
+        symptom=fault.mismatch.symptom,
+        summary=fault.mismatch.detail,
+        case=case,
+        expected=_expected(fault, bench),
+        observed=observed,
+        shrunk=fault.shrunk,
+        fault=fault.entry.id if fault.entry else None,
+        admitted_by=admitted_by,
+        results=results,
+        engines={name: engines.targets[name].about.release for name in (*results, *admitted_by)},
+        labels=tuple(label for label, applies in labels.items() if applies),
+        note=engines.targets[target].about.notes.get(case.family, ""),
+        nearest_passing=None if briefly else _nearest_passing(fault, bench),
+    )
+
+
+def _expected(fault: Fault, bench: Bench) -> Outcome:
+    if bench.is_grammar(fault.target):
+        return Acceptance(fault.mismatch.property in ("complete", "compiles"))
+    if fault.mismatch.property == "chunking":
+        return bench.outcome(fault.case.whole, fault.target)
+    return read(fault.case).result
+
+
+def _nearest_passing(fault: Fault, bench: Bench) -> Case | None:
+    """The case less one trait, if that cures the fault."""
+    if not fault.shrunk:
+        return None
+    for name in (fault.traits or traits.traits_of(fault.case))[:3]:
+        if candidate := traits.without(fault.case, name):
+            left = bench.mismatches(candidate, fault.target)
+            if fault.mismatch.property not in [mismatch.property for mismatch in left]:
+                return candidate
+    return None

@@ -1,0 +1,61 @@
+"""Divergences: v1 and v2 return different calls, and the oracle blames neither."""
+
+from collections.abc import Mapping
+from itertools import product
+
+from callfuzz.case import Case
+from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.oracles import read
+from callfuzz.result import Outcome, Result, same_calls
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.reducer import reduce
+
+_ABOUT_CALLS = ("arguments", "calls", "recovery")
+
+
+def why_undecided(case: Case) -> str:
+    verdict = read(case)
+    return verdict.reason if verdict.status == "ambiguous" else verdict.status
+
+
+def diverging_pair(case: Case, outcomes: Mapping[str, Outcome], bench: Bench) -> list[str]:
+    """A v1 target and a v2 target, or nothing."""
+    results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
+    stacks = ([name for name in results if name.startswith(stack)] for stack in ("v1-", "v2-"))
+    for pair in product(*stacks):
+        if not same_calls(*(results[name].calls for name in pair)):
+            mismatches = (m for name in pair for m in bench.mismatches(case, name, results[name]))
+            if not any(mismatch.property in _ABOUT_CALLS for mismatch in mismatches):
+                return list(pair)
+    return []
+
+
+def describe_divergence(
+    case: Case, pair: list[str], bench: Bench, deadline: float | None
+) -> Finding:
+    why = why_undecided(case)
+
+    def outcomes(of: Case, targets: list[str]) -> dict[str, Outcome]:
+        return {name: bench.outcome(of, name) for name in targets}
+
+    def still_diverges(candidate: Case) -> bool:
+        return why_undecided(candidate) == why and bool(
+            diverging_pair(candidate, outcomes(candidate, pair), bench)
+        )
+
+    reduction = reduce(case, still_diverges, may_mangle=False, deadline=deadline)
+    results = outcomes(reduction.case, bench.engines.parsers(case.family))
+    return Finding(
+        target="v1-v2",
+        property=DIVERGENCE,
+        cause=why,
+        symptom="different-calls",
+        summary=f"{pair[0]} and {pair[1]} return different calls where the format allows either",
+        case=reduction.case,
+        expected=results[pair[0]],
+        observed=results[pair[1]],
+        shrunk=reduction.finished,
+        admitted_by=tuple(name for name, admits in bench.gate(reduction.case).items() if admits),
+        results=results,
+        engines={name: bench.engines.targets[name].about.release for name in results},
+    )

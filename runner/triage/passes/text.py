@@ -1,0 +1,83 @@
+"""Passes on the text and its cuts, for output that no writer would write."""
+
+import re
+from dataclasses import replace
+from itertools import combinations
+from string import ascii_lowercase
+
+from callfuzz import exact_json
+from callfuzz.case import Case, Tool
+from callfuzz.formats import family_named
+from callfuzz.formats.family import split
+from callfuzz.oracles import read
+from callfuzz.runner.triage.passes import Proposals, spans
+from callfuzz.runner.triage.passes.turns import TOOL_NAMES
+from callfuzz.runner.triage.rewriting import cuts_of, with_text
+
+_MOST_MARKERS = 40
+
+
+def drop_cuts(case: Case) -> Proposals:
+    yield case.whole
+    cuts = cuts_of(case)
+    for start, end in spans(len(cuts)):
+        yield replace(case, chunks=split(case.text, cuts[:start] + cuts[end:]))
+
+
+def drop_elements(case: Case) -> Proposals:
+    """Deletes prose, or a whole call or parameter, and so does the text no new damage."""
+    verdict, text, family = read(case), case.text, family_named(case.family)
+    for prose in filter(None, (verdict.turn.reasoning, verdict.turn.content)):
+        yield with_text(case, text.replace(prose, "", 1))
+    role_of = {marker: role for role, marker in family.all_markers.items()}
+    markers = list(family.markup.finditer(text))[:_MOST_MARKERS]
+    for first, second in combinations(markers, 2):
+        between = text[first.end() : second.start()]
+        closer = role_of.get(first[0], "").replace("opener", "closer")
+        if first[0] == second[0] and between:
+            yield with_text(case, text[: first.start()] + text[second.start() :])
+        elif (
+            role_of.get(second[0]) == closer
+            and first[0] not in between
+            and second[0] not in between
+        ):
+            rest = text[second.end() :].removeprefix("\n")
+            yield with_text(case, text[: first.start()] + rest)
+
+
+def rename_words(case: Case) -> Proposals:
+    """Shortens a name, key or string in the text and the tools at once."""
+    verdict = read(case)
+    calls = (*verdict.turn.calls, *filter(None, [verdict.open_call]))
+    nodes = [node for call in calls for node in exact_json.nodes(call.arguments)]
+    keys = dict.fromkeys(key for node in nodes if isinstance(node, dict) for key in node)
+    for tool in case.tools:
+        yield from (_renamed(case, tool.name, new) for new in TOOL_NAMES[:3] if not case.tool(new))
+    for key in keys:
+        yield _renamed(case, key, next((c for c in ascii_lowercase if c not in keys), key))
+    yield from (_renamed(case, node, "x") for node in nodes if isinstance(node, str) and node)
+
+
+def _renamed(case: Case, old: str, new: str) -> Case | None:
+    if case.tool_choice not in ("auto", "none", "required") or old in ("name", "type"):
+        return None
+
+    def swap(value: object) -> object:
+        return new if value == old else value
+
+    def tool(data: object) -> Tool:
+        return Tool.from_json(exact_json.transform(data, swap, lambda key: str(swap(key))))
+
+    text = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, case.text)
+    reserved = old in ("properties", "parameters", "items", "string", "required", "object")
+    tools = case.tools if reserved else tuple(tool(t.to_json()) for t in case.tools)
+    return replace(with_text(case, text), tools=tools)
+
+
+def drop_pieces(case: Case) -> Proposals:
+    """Delta debugging, for text that only a grammar's verdict keeps honest."""
+    if read(case).is_whole and read(case).spelling:
+        return
+    pieces = family_named(case.family).pieces(case.text)
+    for start, end in spans(len(pieces)):
+        yield with_text(case, "".join(pieces[:start] + pieces[end:]))

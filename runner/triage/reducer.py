@@ -1,0 +1,96 @@
+"""The reducer: makes a case smaller for as long as it shows the same fault."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from callfuzz.case import Case
+from callfuzz.oracles import read
+from callfuzz.runner.triage.passes import Pass, text, tools, turns
+from callfuzz.runner.triage.traits import traits_of, view_of
+
+# Counted in trials and not in seconds, so that a run repeats exactly.
+MOST_TRIALS = 1200
+
+_WHOLE_TEXT: tuple[Pass, ...] = (
+    *(turns.remove_traits, turns.isolate, turns.drop_calls, tools.drop_tools, turns.drop_arguments),
+    *(text.drop_cuts, turns.simplify_prose, turns.simplify_values, tools.simplify_schemas),
+    *(turns.unwrap, turns.simplify_strings, turns.rename_tools),
+)
+_ANY_TEXT: tuple[Pass, ...] = (
+    *(turns.remove_traits, text.drop_cuts, text.drop_elements, tools.drop_tools),
+    *(tools.simplify_schemas, text.rename_words),
+)
+
+
+class OutOfTime(Exception):
+    """Raised by a predicate that will not try again."""
+
+
+@dataclass(frozen=True)
+class Reduction:
+    case: Case
+    # False if it was stopped before it ran out of smaller cases.
+    finished: bool
+
+
+def reduce(
+    case: Case,
+    still_fails: Callable[[Case], bool],
+    *,
+    may_mangle: bool = True,
+    deadline: float | None = None,
+) -> Reduction:
+    """A step never adds a trait or a schema error, since either could be another fault's cause.
+
+    Without `may_mangle`, damaged text loses whole elements only and gets no further damage.
+    """
+    search = _Search(case, still_fails, deadline)
+    try:
+        while True:
+            before = search.best
+            verdict = read(before)
+            written = verdict.is_whole and verdict.spelling is not None
+            passes = (_WHOLE_TEXT if verdict.is_whole else ()) + (() if written else _ANY_TEXT)
+            for step in (*passes, text.drop_pieces) if may_mangle else passes:
+                while any(map(search.adopt, step(search.best))):
+                    pass
+            if search.best is before:
+                return Reduction(before, finished=True)
+    except OutOfTime:
+        return Reduction(search.best, finished=False)
+
+
+class _Search:
+    def __init__(self, case: Case, fails: Callable[[Case], bool], deadline: float | None) -> None:
+        self._fails, self._deadline = fails, deadline
+        self._tried: set[Case] = {case}
+        self._trials = 0
+        self._keep(case)
+
+    def _keep(self, case: Case) -> None:
+        self.best, self._traits, self._size = case, set(traits_of(case)), _size(case)
+
+    def adopt(self, candidate: Case | None) -> bool:
+        if candidate is None or candidate in self._tried:
+            return False
+        if self._trials >= MOST_TRIALS or (self._deadline and time.monotonic() > self._deadline):
+            raise OutOfTime
+        self._tried.add(candidate)
+        was, now = read(self.best), read(candidate)
+        if was.is_whole != now.is_whole or len(now.errors) > len(was.errors):
+            return False
+        traits = set(traits_of(candidate))
+        if not (
+            traits < self._traits or (traits == self._traits and _size(candidate) < self._size)
+        ):
+            return False
+        self._trials += 1
+        if adopted := self._fails(candidate):
+            self._keep(candidate)
+        return adopted
+
+
+def _size(case: Case) -> tuple[int, int, int]:
+    length = len(case.text) + sum(len(tool.key) for tool in case.tools)
+    return length, len(case.chunks), sum(len(s) - s.count("x") for s in view_of(case).strings)

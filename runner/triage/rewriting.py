@@ -1,0 +1,121 @@
+"""Changing a case's turn or text while the rest of it stays as it was."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import accumulate
+from os.path import commonprefix
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Case, Named, Tool
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.formats import family_named
+from callfuzz.formats.family import Spelling, split
+from callfuzz.oracles import read
+from callfuzz.turn import Invocation, Turn
+from callfuzz.validation import schema_errors
+
+
+def cuts_of(case: Case) -> list[int]:
+    return list(accumulate(map(len, case.chunks[:-1])))
+
+
+def splits_a_token(case: Case) -> bool:
+    if len(case.chunks) < 2:
+        return False
+    inner = set(cuts_of(case)) - {0, len(case.text)}
+    return not inner <= set(family_named(case.family).legal_cuts(case.text))
+
+
+def with_text(case: Case, text: str) -> Case:
+    """Each cut stays beside the text that it was beside, as far as that text is still there."""
+    old, cuts = case.text, cuts_of(case)
+    if cuts and len(text) != len(old):
+        head = len(commonprefix([old, text]))
+        tail = len(commonprefix([old[head:][::-1], text[head:][::-1]]))
+        shift = len(text) - len(old)
+        cuts = [cut + shift if cut > head and cut >= len(old) - tail else cut for cut in cuts]
+    if cuts:
+        legal = family_named(case.family).legal_cuts(text)
+        allowed = range(1, len(text)) if splits_a_token(case) else set(legal)
+        cuts = [cut for cut in cuts if cut in allowed]
+    return replace(case, chunks=split(text, cuts))
+
+
+def with_turn(
+    case: Case, turn: Turn, spelling: Spelling | None = None, **changes: Json
+) -> Case | None:
+    """The case with the turn written anew. If it was valid for its schemas, it stays so."""
+    family, verdict = family_named(case.family), read(case)
+    if not verdict.is_whole or not all(map(family.can_write, turn.calls)):
+        return None
+    case = replace(case, **changes)
+    if not verdict.errors:
+        case = replace(case, tools=tuple(_refit(tool, turn) for tool in case.tools))
+    spelling = spelling or verdict.spelling or Spelling(as_grammar=True)
+    return with_text(case, family.write(turn, spelling, in_reasoning=case.starts_in_reasoning))
+
+
+def with_arguments(case: Case, change: Callable[[JsonObject], JsonObject]) -> Case | None:
+    turn = read(case).turn
+    calls = tuple(replace(call, arguments=change(call.arguments)) for call in turn.calls)
+    return with_turn(case, replace(turn, calls=calls))
+
+
+def with_schemas(case: Case, change: Callable[[Tool], Json]) -> Case:
+    tools = (replace(t, parameters=change(t)) if t.parameters else t for t in case.tools)
+    return replace(case, tools=tuple(tools))
+
+
+def with_strings(
+    case: Case, values: Callable[[str], str] = str, keys: Callable[[str], str] = str
+) -> Case | None:
+    """Changes every string and key of the arguments, and their mentions in the schemas."""
+
+    def in_data(data: Json) -> Json:
+        return exact_json.transform(data, lambda v: values(v) if isinstance(v, str) else v, keys)
+
+    def in_schema(schema: JsonObject) -> JsonObject:
+        changed = {k: in_data(schema[k]) for k in ("enum", "const") if k in schema}
+        if isinstance(schema.get("properties"), dict):
+            changed["properties"] = {keys(k): v for k, v in schema["properties"].items()}
+        if isinstance(schema.get("required"), list):
+            changed["required"] = list(dict.fromkeys(map(keys, schema["required"])))
+        return schema | changed
+
+    turn = read(case).turn
+    calls = tuple(replace(call, arguments=in_data(call.arguments)) for call in turn.calls)
+    tools = with_schemas(case, lambda tool: schemas.rewrite(tool.parameters, in_schema)).tools
+    return with_turn(case, replace(turn, calls=calls), tools=tools)
+
+
+def with_tool_names(case: Case, rename: Callable[[str], str]) -> Case | None:
+    turn, choice = read(case).turn, case.tool_choice
+    tools = tuple(replace(tool, name=rename(tool.name)) for tool in case.tools)
+    if len({tool.name for tool in tools}) < len(tools):
+        return None
+    calls = tuple(replace(call, name=rename(call.name)) for call in turn.calls)
+    choice = Named(rename(choice.name)) if isinstance(choice, Named) else choice
+    return with_turn(case, replace(turn, calls=calls), tools=tools, tool_choice=choice)
+
+
+def sent_to(tool: Tool, calls: tuple[Invocation, ...]) -> JsonObject:
+    """Every argument that the calls pass to the tool."""
+    return {k: v for call in calls if call.name == tool.name for k, v in call.arguments.items()}
+
+
+def _refit(tool: Tool, turn: Turn) -> Tool:
+    """Loosens the schema where the new arguments break it: by argument, or else as a whole."""
+
+    def errors(candidate: Tool) -> list[tuple[str | int, ...]]:
+        calls = (call for call in turn.calls if call.name == tool.name)
+        return [error.path for call in calls for error in schema_errors(candidate, call.arguments)]
+
+    if not (paths := errors(tool)):
+        return tool
+    sent, schema = sent_to(tool, turn.calls), dict(tool.parameters or {})
+    inferred = {path[0]: schemas.infer(sent[str(path[0])]) for path in paths if path}
+    schema["properties"] = schema.get("properties", {}) | inferred
+    if () in paths:
+        schema.pop("required", None)
+    patched = replace(tool, parameters=schema)
+    return replace(tool, parameters=schemas.infer(sent)) if errors(patched) else patched

@@ -1,0 +1,118 @@
+"""Traits of the tools' schemas."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from callfuzz import schemas
+from callfuzz.case import Case, Tool
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.runner.triage.rewriting import sent_to, with_schemas
+from callfuzz.runner.triage.traits.trait import Trait, View
+
+_ANNOTATIONS = {"title", "description", "default", "examples", "$defs", "definitions", "$schema"}
+_COMPOSING = {"$ref", *schemas.COMBINATORS}
+_MOST_INLINED = 3
+
+
+def inline_references(parameters: Json) -> Json:
+    """A recursive reference is cut off after a few levels."""
+
+    def expand(schema: Json, depth: int) -> Json:
+        def inline(node: JsonObject) -> Json:
+            if "$ref" not in node:
+                return node
+            target = schemas.follow(node["$ref"], parameters) if depth < _MOST_INLINED else None
+            body = expand(target, depth + 1) if isinstance(target, dict) else {"type": "object"}
+            return body | {key: value for key, value in node.items() if key != "$ref"}
+
+        bare = {k: v for k, v in schema.items() if k not in ("$defs", "definitions")}
+        return schemas.rewrite(bare, inline)
+
+    return expand(parameters, 0)
+
+
+def _keywords(name: str, *keywords: str) -> Trait:
+    """Keywords that only narrow a schema, so that taking them out keeps it valid."""
+
+    def drop(schema: JsonObject) -> JsonObject:
+        return {key: value for key, value in schema.items() if key not in keywords}
+
+    return Trait(
+        name,
+        lambda view: any(keyword in schema for schema in view.schemas for keyword in keywords),
+        lambda view: with_schemas(view.case, lambda tool: schemas.rewrite(tool.parameters, drop)),
+    )
+
+
+def _shape(name: str, test: Callable[[JsonObject], object], *, derails: bool = False) -> Trait:
+    """A way to give a type. Taking it out leaves the plain type of the value that was sent."""
+
+    def has(schema: Json) -> bool:
+        return any(map(test, schemas.subschemas(schema)))
+
+    def remove(view: View) -> Case:
+        calls = (*view.verdict.turn.calls, *filter(None, [view.verdict.open_call]))
+
+        def plain(tool: Tool) -> Json:
+            if not has(tool.parameters):
+                return tool.parameters
+            sent, schema = sent_to(tool, calls), dict(tool.parameters or {})
+            schema["properties"] = {
+                key: schemas.infer(sent.get(key, "")) if has(member) else member
+                for key, member in schema.get("properties", {}).items()
+            }
+            return schemas.infer(sent) if has(schema) else schema
+
+        return with_schemas(view.case, plain)
+
+    return Trait(name, lambda view: any(map(test, view.schemas)), remove, derails=derails)
+
+
+def _has_siblings(schema: JsonObject) -> bool:
+    constraints = schema.keys() - _ANNOTATIONS
+    if constraints & _COMPOSING:
+        return len(constraints) > 1
+    return bool(constraints & {"enum", "const"} and constraints - {"enum", "const", "type"})
+
+
+def _has_typed_extras(schema: JsonObject) -> bool:
+    return "patternProperties" in schema or isinstance(schema.get("additionalProperties"), dict)
+
+
+def _is_untyped(schema: JsonObject) -> bool:
+    if schema.get("type") == "array":
+        return not schema.keys() & {"items", "prefixItems"}
+    return schema.keys() <= _ANNOTATIONS
+
+
+def _give_parameters(view: View) -> Case:
+    empty = {"type": "object", "properties": {}}
+    tools = (replace(tool, parameters=tool.parameters or empty) for tool in view.case.tools)
+    return replace(view.case, tools=tuple(tools))
+
+
+SIBLINGS = _shape("sibling-keywords", _has_siblings, derails=True)
+SCHEMA_TRAITS = (
+    SIBLINGS,
+    _shape("extra-properties", _has_typed_extras),
+    _keywords("pattern", "pattern"),
+    _keywords("length", "minLength", "maxLength"),
+    _keywords("format", "format"),
+    _keywords("multiple-of", "multipleOf"),
+    _keywords("range", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    _keywords("unique-items", "uniqueItems"),
+    _keywords("item-count", "minItems", "maxItems"),
+    _keywords("condition", "not", "if", "then", "else"),
+    _shape("enum", lambda schema: "enum" in schema or "const" in schema),
+    _shape("tuple", lambda s: "prefixItems" in s or isinstance(s.get("items"), list)),
+    _shape("all-of", lambda schema: "allOf" in schema),
+    _shape("one-of", lambda schema: "oneOf" in schema),
+    _shape("union", lambda s: "anyOf" in s or "oneOf" in s or isinstance(s.get("type"), list)),
+    _shape("untyped", _is_untyped),
+    Trait(
+        "ref",
+        lambda view: any("$ref" in schema for schema in view.schemas),
+        lambda view: with_schemas(view.case, lambda tool: inline_references(tool.parameters)),
+    ),
+    Trait("no-schema", lambda v: any(not t.parameters for t in v.case.tools), _give_parameters),
+)

@@ -1,0 +1,172 @@
+"""Traits of a case's values, calls, prose, settings and chunks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Case, Named
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.formats.family import NATIVE, split
+from callfuzz.runner.triage.rewriting import (
+    cuts_of,
+    splits_a_token,
+    with_arguments,
+    with_schemas,
+    with_text,
+    with_turn,
+)
+from callfuzz.runner.triage.traits.trait import Trait, View
+
+
+def _value(name: str, test: Callable[[Json], bool], instead: Json, covers: bool = False) -> Trait:
+    def change(arguments: JsonObject) -> JsonObject:
+        def swap(value: Json) -> Json:
+            return instead if test(value) else value
+
+        return {key: exact_json.transform(value, swap) for key, value in arguments.items()}
+
+    return Trait(
+        name,
+        lambda view: any(map(test, view.values)),
+        lambda view: with_arguments(view.case, change),
+        covers=covers,
+    )
+
+
+def _turn(name: str, present: Callable[[View], object], **instead: Json) -> Trait:
+    return Trait(name, present, lambda view: with_turn(view.case, replace(view.turn, **instead)))
+
+
+def _setting(name: str, present: Callable[[Case], object], **instead: Json) -> Trait:
+    return Trait(name, lambda v: present(v.case), lambda view: replace(view.case, **instead))
+
+
+def _is_decimal(value: Json) -> bool:
+    return isinstance(value, Decimal)
+
+
+def _objects(view: View) -> Iterator[tuple[JsonObject, list[JsonObject]]]:
+    """Each object of the arguments, with the schemas of its tool that declare properties."""
+    for call in view.turn.calls:
+        tool = view.case.tool(call.name)
+        declaring = [s for s in schemas.subschemas(tool and tool.parameters) if "properties" in s]
+        for node in exact_json.nodes(call.arguments):
+            if isinstance(node, dict) and node:
+                yield node, declaring
+
+
+def _has_undeclared_key(view: View) -> bool:
+    return any(
+        not any(value.keys() <= schema["properties"].keys() for schema in declaring)
+        for value, declaring in _objects(view)
+    )
+
+
+def _has_keys_out_of_order(view: View) -> bool:
+    for value, declaring in _objects(view):
+        orders = [[key for key in schema["properties"] if key in value] for schema in declaring]
+        complete = [order for order in orders if len(order) == len(value)]
+        if complete and list(value) not in complete:
+            return True
+    return False
+
+
+def _declare_as_sent(view: View) -> Case:
+    sent = {call.name: call.arguments for call in view.turn.calls}
+    return with_schemas(view.case, lambda tool: schemas.infer(sent.get(tool.name, {})))
+
+
+def _give_arguments(view: View) -> Case | None:
+    calls = tuple(replace(c, arguments=c.arguments or {"a": "x"}) for c in view.turn.calls)
+    sent = {call.name: call.arguments for call in calls}
+    emptied = {call.name for call in view.turn.calls if not call.arguments}
+    tools = tuple(
+        replace(tool, parameters=schemas.infer(sent[tool.name])) if tool.name in emptied else tool
+        for tool in view.case.tools
+    )
+    return with_turn(view.case, replace(view.turn, calls=calls), tools=tools)
+
+
+def _without_reasoning(view: View) -> Case | None:
+    case, reasoning = view.case, view.family.reasoning
+    if view.verdict.is_whole and view.verdict.spelling:
+        return with_turn(case, replace(view.turn, reasoning=None), starts_in_reasoning=False)
+    if reasoning is None or reasoning.closer not in case.text:
+        return None
+    rest = case.text.partition(reasoning.closer)[2].removeprefix(reasoning.gap)
+    return replace(with_text(case, rest), starts_in_reasoning=False)
+
+
+def _has_reasoning(view: View) -> bool:
+    always = view.family.reasoning is not None and view.family.reasoning.always
+    return not always and view.verdict.turn.reasoning is not None
+
+
+def _with_whole_tokens(view: View) -> Case:
+    legal = set(view.family.legal_cuts(view.case.text))
+    cuts = [cut for cut in cuts_of(view.case) if cut in legal]
+    return replace(view.case, chunks=split(view.case.text, cuts))
+
+
+def _as_native(view: View) -> Case | None:
+    return with_turn(view.case, view.turn, NATIVE)
+
+
+LEADING_TRAITS = (
+    Trait("split-token", lambda view: splits_a_token(view.case), _with_whole_tokens, derails=True),
+    Trait(
+        "unusual-framing",
+        lambda view: view.verdict.is_whole and view.verdict.spelling is None,
+        _as_native,
+        covers=True,
+    ),
+)
+
+STRUCTURE_TRAITS = (
+    _value("huge-exponent", lambda v: _is_decimal(v) and abs(v.adjusted()) > 300, 1, covers=True),
+    _value("big-integer", lambda v: isinstance(v, int) and abs(v) >= 2**53, 1, covers=True),
+    _value("exponent", lambda v: _is_decimal(v) and "e" in repr(v).lower(), 1, covers=True),
+    _value("long-decimal", lambda v: _is_decimal(v) and len(repr(v)) > 7, 1, covers=True),
+    _value("fraction", _is_decimal, 1, covers=True),
+    _value("negative", lambda v: exact_json.is_number(v) and Decimal(v).is_signed(), 1),
+    _value("null", lambda v: v is None, "x"),
+    _value("boolean", lambda v: isinstance(v, bool), "x"),
+    _value("empty-container", lambda v: v in ([], {}), "x", covers=True),
+    Trait("no-arguments", lambda v: any(not c.arguments for c in v.turn.calls), _give_arguments),
+    Trait("key-order", _has_keys_out_of_order, _declare_as_sent),
+    Trait("undeclared-key", _has_undeclared_key, _declare_as_sent),
+)
+
+TRAILING_TRAITS = (
+    _value("nested", lambda v: isinstance(v, dict | list), "x"),
+    Trait(
+        "several-calls",
+        lambda view: len(view.turn.calls) > 1,
+        lambda view: with_turn(view.case, replace(view.turn, calls=view.turn.calls[:1])),
+    ),
+    Trait("no-calls", lambda view: view.verdict.is_whole and not view.turn.calls, lambda _: None),
+    _turn("epilogue", lambda view: view.turn.epilogue, epilogue=""),
+    _turn("content", lambda view: view.turn.content and view.turn.calls, content=""),
+    Trait("reasoning", _has_reasoning, _without_reasoning),
+    Trait(
+        "respelled",
+        lambda view: view.verdict.is_whole and view.verdict.spelling != NATIVE,
+        _as_native,
+    ),
+    Trait(
+        "named-choice",
+        lambda view: isinstance(view.case.tool_choice, Named),
+        lambda view: replace(view.case, tool_choice="required"),
+    ),
+    _setting("forced-call", lambda case: case.forces_call, tool_choice="auto"),
+    _setting("choice-none", lambda case: case.tool_choice == "none", tool_choice="auto"),
+    _setting("parallel-off", lambda case: not case.parallel_tool_calls, parallel_tool_calls=True),
+    Trait(
+        "non-strict",
+        lambda view: not all(tool.strict for tool in view.case.tools),
+        lambda v: replace(v.case, tools=tuple(replace(t, strict=True) for t in v.case.tools)),
+    ),
+    _setting("tokenized", lambda case: case.tokenization != "canonical", tokenization="canonical"),
+    Trait("chunked", lambda view: len(view.case.chunks) > 1, lambda view: view.case.whole),
+)

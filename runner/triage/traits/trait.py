@@ -1,0 +1,55 @@
+"""A trait: something about a case that can bring a fault about, and can be taken out of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Case
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.formats import family_named
+from callfuzz.oracles import read
+from callfuzz.turn import Turn
+
+
+class View:
+    """The parts of a case that traits look at, each gathered once."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.family, self.verdict = case, family_named(case.family), read(case)
+        # Text that could not be read to its end cannot be written anew either.
+        self.turn = self.verdict.turn if self.verdict.is_whole else Turn()
+
+    @cached_property
+    def values(self) -> list[Json]:
+        arguments = (value for call in self.turn.calls for value in call.arguments.values())
+        return [node for argument in arguments for node in exact_json.nodes(argument)]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        objects = [call.arguments for call in self.turn.calls] + self.values
+        return [key for value in objects if isinstance(value, dict) for key in value]
+
+    @cached_property
+    def strings(self) -> list[str]:
+        return [value for value in self.values if isinstance(value, str)] + self.keys
+
+    @cached_property
+    def prose(self) -> list[str]:
+        return list(filter(None, (self.turn.reasoning, self.turn.content, self.turn.epilogue)))
+
+    @cached_property
+    def schemas(self) -> list[JsonObject]:
+        return [sub for tool in self.case.tools for sub in schemas.subschemas(tool.parameters)]
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    present: Callable[[View], object]
+    # None if it cannot be taken out of this case.
+    remove: Callable[[View], Case | None]
+    # It derails the whole parse, so its symptom depends on whatever else the case holds.
+    derails: bool = False
+    # What it matches is matched by later traits too, and they are not named beside it.
+    covers: bool = False

@@ -1,0 +1,39 @@
+"""Ways in which one text arrives, from whole to finest."""
+
+from itertools import accumulate
+
+from hypothesis import strategies as st
+
+from callfuzz.formats.family import Family, split
+from callfuzz.strategies.choices import between, pick, some
+
+_STYLES = ("whole", "finest", "finest", "pieces", "in-a-marker", "even", "two-way", "scattered")
+
+
+def draw_chunks(
+    draw: st.DrawFn, family: Family, text: str, *, split_tokens: bool = False
+) -> tuple[str, ...]:
+    """No chunk ends inside a special token, unless `split_tokens` asks for that."""
+    allowed = list(range(1, len(text))) if split_tokens else family.legal_cuts(text)
+    if not allowed:
+        return (text,)
+    wanted = set(_cuts(draw, family, text, allowed))
+    return split(text, [cut for cut in allowed if cut in wanted])
+
+
+def _cuts(draw: st.DrawFn, family: Family, text: str, allowed: list[int]) -> list[int]:
+    match pick(draw, _STYLES):
+        case "finest":
+            return allowed
+        case "pieces":  # Like tokens, a few to a chunk.
+            return list(accumulate(map(len, family.pieces(text))))[:: between(draw, 1, 4)]
+        case "in-a-marker" if markers := list(family.markup.finditer(text)):
+            marker = pick(draw, markers)
+            return some(draw, range(marker.start(), marker.end() + 1), 1, 2)
+        case "even":
+            return allowed[between(draw, 0, 3) :: between(draw, 2, 24)]
+        case "two-way":
+            return [pick(draw, allowed)]
+        case "scattered":
+            return some(draw, allowed, 2, 6)
+    return []

@@ -1,0 +1,61 @@
+"""Swarm testing (Groce et al., 2012): each request turns on only a few features.
+
+With everything on at once, the commonest fault would spoil every case and hide the rest.
+"""
+
+from dataclasses import dataclass, field
+
+from hypothesis import strategies as st
+
+from callfuzz.formats.family import Family
+from callfuzz.strategies.choices import chance, pick, some
+
+# What goes into a string.
+TEXT_HAZARDS = (
+    *("marker", "marker-prefix", "embedded-call", "whitespace", "quotes", "entities"),
+    *("punctuation", "unicode", "lookalike", "empty"),
+)
+# Where such a string goes besides a value, and what else can be hostile.
+OTHER_HAZARDS = (
+    *("hostile-keys", "reserved-keys", "tool-names", "hostile-prose"),
+    *("big-integers", "long-decimals"),
+)
+SCHEMA_FEATURES = (
+    *("enum", "const", "nullable", "union", "length", "range", "item-count", "pattern", "format"),
+    *("ref", "recursion", "all-of", "root-combinator", "condition", "siblings", "tuple"),
+    *("extra-properties", "untyped", "annotations", "many-keys", "no-parameters"),
+)
+# Valid, but outside what grammars admit by design. Rare, so that the gate passes most samples.
+RARE_FEATURES = ("key-order", "undeclared-keys", "prose-before-forced-call", "epilogue")
+FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES)
+
+
+@dataclass
+class Swarm:
+    """The features that are on, and the means to draw for one family."""
+
+    draw: st.DrawFn
+    family: Family
+    on: frozenset[str] = frozenset()
+    # Even prose is kept free of anything that a parser could trip on.
+    plain: bool = False
+    # The features that have really shaped something since the set was last cleared.
+    used: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.text_hazards = [hazard for hazard in TEXT_HAZARDS if hazard in self.on]
+
+    def uses(self, feature: str, percent: int = 50) -> bool:
+        if feature in self.on and chance(self.draw, percent):
+            self.used.add(feature)
+            return True
+        return False
+
+
+def draw_swarm(draw: st.DrawFn, family: Family, *, hazards: bool = True) -> Swarm:
+    on = some(draw, SCHEMA_FEATURES, 0, 4)
+    if hazards:
+        on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
+    if chance(draw, 10):
+        on.append(pick(draw, RARE_FEATURES))
+    return Swarm(draw, family, frozenset(on))

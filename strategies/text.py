@@ -1,0 +1,98 @@
+"""Strings: plain ones, and adversarial ones made from the family's own markers."""
+
+from collections.abc import Callable
+
+from callfuzz.formats.family import NATIVE
+from callfuzz.strategies.choices import between, chance, pick
+from callfuzz.strategies.swarm import Swarm
+from callfuzz.turn import Invocation
+
+WORDS = (
+    *("x", "Paris", "report", "main", "src/app.py", "hello world", "blue", "user42", "Q3 sales"),
+    *("todo", "alpha", "New York", "metric", "draft", "ok", "cache", "eu-west", "notes.txt"),
+)
+WHITESPACE = (" ", "\n", "\t", "  ", "\n\n", "\r\n", "\r", "\n  ", "\xa0", "\u2028", "\u3000")
+_QUOTES = ('"', "'", "`", "\\", '\\"', "\\\\", "\\n", "\\u0041", '""', "```", "'''", '"}', '",')
+_ENTITY_NAMES = ("amp", "lt", "gt", "quot", "apos", "#39", "#x27", "#10", "nbsp", "amp;lt")
+_PUNCTUATION = (*"<>{}[](),:;=/|&$@#%*?!+-.", "</", "/>", "}}", "]]>", "<!--", "<b>", "</b>")
+_UNICODE = (
+    *("é", "e\u0301", "ß", "İ", "日本語", "｜", "▁", "\U0001f600", "\U0001f469\u200d\U0001f4bb"),
+    *("\U0010ffff", "\u202e", "\ufeff", "\ufffd", "\x00", "\x1b", "\x7f", "\x85", "\x0c"),
+)
+_LITERALS = ("null", "true", "false", "none", "nil", "nan", "infinity")
+_CONTAINERS = ("[]", "{}", "[1]", '["x"]', '{"k": 1}', "{'k': 1}", "[1,", '"x"', "(1, 2)")
+
+
+def _markers(swarm: Swarm) -> list[str]:
+    return [*swarm.family.all_markers.values(), *swarm.family.special_tokens] or ["<"]
+
+
+def _marker(swarm: Swarm) -> str:
+    return pick(swarm.draw, _markers(swarm))
+
+
+def marker_prefix(swarm: Swarm) -> str:
+    """Any proper prefix of a marker, or now and then a marker spelled slightly wrong."""
+    marker = _marker(swarm)
+    cut = between(swarm.draw, 1, max(len(marker) - 1, 1))
+    if chance(swarm.draw, 25):
+        spaced = marker.replace("|>", "|> ").replace("<|", " <|").strip()
+        near = (marker[cut:], f"{marker[:cut]} {marker[cut:]}", marker.swapcase(), spaced)
+        return pick(swarm.draw, near)
+    return marker[:cut]
+
+
+def _embedded_call(swarm: Swarm) -> str:
+    """A run of the pieces of a written call, as in a file that documents the format."""
+    written = swarm.family.write_calls([Invocation("g", {"k": "v"})], NATIVE)
+    pieces = swarm.family.pieces(written)
+    start = between(swarm.draw, 0, len(pieces) - 1)
+    return "".join(pieces[start : between(swarm.draw, start + 1, len(pieces))])
+
+
+def _lookalike(swarm: Swarm) -> str:
+    """A string that a careless parser takes for a number, a literal or JSON."""
+    draw = swarm.draw
+    kind = pick(draw, ("number", "literal", "container"))
+    if kind == "literal":
+        return pick(draw, (str.lower, str.title, str.upper))(pick(draw, _LITERALS))
+    if kind == "container":
+        return pick(draw, _CONTAINERS)
+    before = pick(draw, ("", "", "0", "00", "+", "-", ".", "0x"))
+    after = pick(draw, ("", "", "", ".0", ".50", ".", "e3", "_000"))
+    return f"{before}{between(draw, 0, 99)}{after}"
+
+
+def _from(options: tuple[str, ...]) -> Callable[[Swarm], str]:
+    return lambda swarm: pick(swarm.draw, options)
+
+
+_FRAGMENTS: dict[str, Callable[[Swarm], str]] = {
+    "marker": _marker,
+    "marker-prefix": marker_prefix,
+    "embedded-call": _embedded_call,
+    "whitespace": _from(WHITESPACE),
+    "quotes": _from(_QUOTES),
+    "entities": _from(tuple(f"&{name};" for name in _ENTITY_NAMES)),
+    "punctuation": _from(_PUNCTUATION),
+    "unicode": _from(_UNICODE),
+    "lookalike": _lookalike,
+    "empty": lambda _: "",
+}
+_WHOLE_STRINGS = ("lookalike", "empty")
+
+
+def draw_text(swarm: Swarm) -> str:
+    """A word, or hazards among words. They stand at the edges as often as inside."""
+    draw = swarm.draw
+    if not swarm.text_hazards or chance(draw, 35):
+        return pick(draw, WORDS)
+    text = ""
+    for _ in range(between(draw, 1, 3)):
+        hazard = pick(draw, swarm.text_hazards)
+        swarm.used.add(hazard)
+        fragment = _FRAGMENTS[hazard](swarm)
+        if hazard in _WHOLE_STRINGS and not text:
+            return fragment
+        text += pick(draw, ("", "", "a", "see ")) + fragment
+    return text + pick(draw, ("", "", "b", " end"))

@@ -1,0 +1,183 @@
+"""Tool sets and their JSON Schemas. Every schema can be satisfied."""
+
+from collections.abc import Callable
+
+from callfuzz.case import Tool
+from callfuzz.exact_json import Json, JsonObject, Number
+from callfuzz.strategies.choices import between, chance, pick, some
+from callfuzz.strategies.names import draw_keys, draw_tool_names
+from callfuzz.strategies.swarm import Swarm
+from callfuzz.strategies.text import draw_text
+
+_MAX_DEPTH = 3
+_SCALARS = ("string", "integer", "boolean", "number")
+# Strings come most often, in real tools and in real faults.
+_TYPES = ("string",) * 5 + ("integer", "integer", "number", "number", "boolean", "null")
+_CONTAINERS = ("array", "array", "object", "object")
+_PATTERNS = ("^[a-z]+$", "^[0-9]{3}$", "^.*$", "^[^0-9]*$", "^(on|off)$", "^[a-z ]*$", "^v")
+_FORMATS = ("date", "date-time", "email", "uuid", "uri")
+
+
+def draw_tools(swarm: Swarm) -> tuple[Tool, ...]:
+    names = draw_tool_names(swarm, pick(swarm.draw, (1, 1, 1, 2, 3)))
+    return tuple(
+        Tool(name, _Schemas(swarm).parameters(), strict=not chance(swarm.draw, 15))
+        for name in names
+    )
+
+
+class _Schemas:
+    """Draws the schemas of one tool, which share its `$defs`."""
+
+    def __init__(self, swarm: Swarm) -> None:
+        self.swarm, self.draw = swarm, swarm.draw
+        self.definitions: JsonObject = {}
+        self.features = [name for name in _BY_FEATURE if name in swarm.on]
+
+    def parameters(self) -> JsonObject | None:
+        if self.swarm.uses("no-parameters"):
+            empty = {"type": "object", "properties": {}}
+            return pick(self.draw, (empty, empty | {"additionalProperties": False}, None))
+        root = self.object(0)
+        if self.swarm.uses("root-combinator"):
+            root = self.combined(root)
+        return root | {"$defs": self.definitions} if self.definitions else root
+
+    def combined(self, root: JsonObject) -> JsonObject:
+        one_key = [{"required": [key]} for key in root["properties"]][:2]
+        options = (root | {"anyOf": one_key}, {"allOf": [root]}, {"anyOf": [root, self.object(1)]})
+        return pick(self.draw, (*options, self.define(root)))
+
+    def any(self, depth: int) -> JsonObject:
+        if self.features and depth <= _MAX_DEPTH and chance(self.draw, 55):
+            feature = pick(self.draw, self.features)
+            self.swarm.used.add(feature)
+            return _BY_FEATURE[feature](self, depth)
+        types = _TYPES + _CONTAINERS if depth < _MAX_DEPTH else _TYPES
+        return self.of_type(pick(self.draw, types), depth)
+
+    def of_type(self, kind: str, depth: int) -> JsonObject:
+        if kind == "object":
+            return self.object(depth)
+        return {"type": kind, **({"items": self.any(depth + 1)} if kind == "array" else {})}
+
+    def object(self, depth: int) -> JsonObject:
+        many = depth == 0 and self.swarm.uses("many-keys", 80)
+        keys = draw_keys(self.swarm, 4, 7) if many else draw_keys(self.swarm, 1, 2 if depth else 3)
+        schema: JsonObject = {
+            "type": "object",
+            "properties": {key: self.any(depth + 1) for key in keys},
+            "required": [key for key in keys if not chance(self.draw, 30)],
+        }
+        if self.swarm.uses("extra-properties"):
+            extra = {"type": pick(self.draw, _SCALARS)}
+            by_pattern = {"patternProperties": {"^extra": extra}}
+            return schema | pick(self.draw, ({"additionalProperties": extra}, by_pattern))
+        return schema | {"additionalProperties": False} if chance(self.draw, 60) else schema
+
+    def define(self, schema: JsonObject) -> JsonObject:
+        name = pick(self.draw, ("Item", "Item", "Item", "a/b", "a b")) + str(len(self.definitions))
+        self.definitions[name] = schema
+        return {"$ref": "#/$defs/" + name.replace("/", "~1").replace(" ", "%20")}
+
+    def constant(self) -> Json:
+        others = (between(self.draw, 0, 9), Number("1.5"), True, None, [1, 2], {"k": "v"})
+        return pick(self.draw, others) if chance(self.draw, 20) else draw_text(self.swarm)
+
+    def enum(self, _depth: int) -> JsonObject:
+        values = {repr(v): v for v in (self.constant() for _ in range(between(self.draw, 1, 3)))}
+        typed = all(isinstance(v, str) for v in values.values()) and not chance(self.draw, 25)
+        return {**({"type": "string"} if typed else {}), "enum": list(values.values())}
+
+    def nullable(self, depth: int) -> JsonObject:
+        inner = self.any(depth + 1)
+        if isinstance(inner.get("type"), str) and "enum" not in inner and chance(self.draw, 40):
+            return inner | {"type": list(dict.fromkeys([inner["type"], "null"]))}
+        return {"anyOf": [inner, {"type": "null"}]}
+
+    def union(self, depth: int) -> JsonObject:
+        number = pick(self.draw, ("integer", "number"))
+        kinds = some(self.draw, (number, "boolean", "array", "object"), 1, 2)
+        if not chance(self.draw, 25) or len(kinds) == 1:
+            kinds.insert(between(self.draw, 0, 1), "string")
+        keyword = pick(self.draw, ("type", "anyOf", "oneOf"))
+        if keyword == "type":
+            return {"type": kinds}
+        return {keyword: [self.of_type(kind, depth + 1) for kind in kinds]}
+
+    def limits(self, low: str, high: str, least: int, most: int) -> JsonObject:
+        return pick(self.draw, ({high: most}, {low: least}, {low: least, high: most}))
+
+    def length(self, _depth: int) -> JsonObject:
+        least, most = between(self.draw, 1, 3), pick(self.draw, (80, 4, 12, 200))
+        return {"type": "string", **self.limits("minLength", "maxLength", least, most)}
+
+    def pattern(self, _depth: int) -> JsonObject:
+        bound = {"maxLength": pick(self.draw, (5, 40))} if chance(self.draw, 25) else {}
+        return {"type": "string", "pattern": pick(self.draw, _PATTERNS), **bound}
+
+    def range(self, _depth: int) -> JsonObject:
+        least = pick(self.draw, (0, 1, -5))
+        low, high = pick(
+            self.draw, (("minimum", "maximum"), ("exclusiveMinimum", "exclusiveMaximum"))
+        )
+        limits = self.limits(low, high, least, least + pick(self.draw, (10, 100, 65535)))
+        kind = pick(self.draw, ("integer", "number"))
+        if chance(self.draw, 20):
+            limits["multipleOf"] = 5 if kind == "integer" else Number("0.5")
+        return {"type": kind, **limits}
+
+    def item_count(self, depth: int) -> JsonObject:
+        if chance(self.draw, 20):
+            return {"type": "array", "items": {"type": "integer"}, "uniqueItems": True}
+        limits = self.limits("minItems", "maxItems", between(self.draw, 1, 2), 3)
+        return self.of_type("array", depth) | limits
+
+    def recursion(self, _depth: int) -> JsonObject:
+        children = {"type": "array", "items": {"$ref": "#/$defs/Node"}}
+        fields = {"label": {"type": "string"}, "children": children}
+        self.definitions["Node"] = {"type": "object", "properties": fields, "required": ["label"]}
+        return {"$ref": "#/$defs/Node"}
+
+    def all_of(self, depth: int) -> JsonObject:
+        narrowed = [{"type": "integer"}, {"minimum": 0}]
+        return {"allOf": narrowed if chance(self.draw, 40) else [self.any(depth + 1)]}
+
+    def condition(self, _depth: int) -> JsonObject:
+        when = {"if": {"minimum": 10}, "then": {"multipleOf": 2}}
+        return {"type": "integer", **pick(self.draw, ({"not": {"const": 0}}, when))}
+
+    def siblings(self, _depth: int) -> JsonObject:
+        either = {"anyOf": [{"type": "integer"}, {"type": "null"}], "maximum": 10}
+        short = {"type": "string", "enum": ["on", "toggle"], "maxLength": 3}
+        if chance(self.draw, 35):
+            return self.define({"type": "string"}) | {"maxLength": 8}
+        return pick(self.draw, (either, short))
+
+    def tuple(self, depth: int) -> JsonObject:
+        items = [self.any(depth + 1), self.any(depth + 1)]
+        return {"type": "array", "prefixItems": items, "items": False, "minItems": 2}
+
+    def annotations(self, depth: int) -> JsonObject:
+        return self.any(depth + 1) | {"title": "Field", "description": "A field.", "default": None}
+
+
+_BY_FEATURE: dict[str, Callable[[_Schemas, int], JsonObject]] = {
+    "enum": _Schemas.enum,
+    "const": lambda schemas, _: {"const": schemas.constant()},
+    "nullable": _Schemas.nullable,
+    "union": _Schemas.union,
+    "length": _Schemas.length,
+    "range": _Schemas.range,
+    "item-count": _Schemas.item_count,
+    "pattern": _Schemas.pattern,
+    "format": lambda schemas, _: {"type": "string", "format": pick(schemas.draw, _FORMATS)},
+    "ref": lambda schemas, depth: schemas.define(schemas.any(depth + 1)),
+    "recursion": _Schemas.recursion,
+    "all-of": _Schemas.all_of,
+    "condition": _Schemas.condition,
+    "siblings": _Schemas.siblings,
+    "tuple": _Schemas.tuple,
+    "untyped": lambda schemas, _: pick(schemas.draw, ({}, {"type": "object"}, {"type": "array"})),
+    "annotations": _Schemas.annotations,
+}

@@ -1,0 +1,62 @@
+"""Requests, and turns that obey them."""
+
+from callfuzz.case import Case, Named, Tool, ToolChoice
+from callfuzz.strategies.choices import chance, pick
+from callfuzz.strategies.prose import draw_prose
+from callfuzz.strategies.swarm import Swarm
+from callfuzz.strategies.values import Unbuildable, draw_arguments
+from callfuzz.turn import Invocation, Turn
+
+
+def draw_request(swarm: Swarm, tools: tuple[Tool, ...]) -> Case:
+    draw, reasoning = swarm.draw, swarm.family.reasoning
+    choices: list[ToolChoice] = ["auto"] * 11
+    choices += ["required", "required", Named(tools[0].name), Named(tools[-1].name), "none"]
+    by_prompt = reasoning is not None and reasoning.opened_by != "model"
+    always = reasoning is not None and reasoning.always
+    return Case(
+        family=swarm.family.name,
+        tools=tools,
+        tool_choice=pick(draw, choices),
+        parallel_tool_calls=not chance(draw, 15),
+        starts_in_reasoning=always or (by_prompt and chance(draw, 30)),
+    )
+
+
+def draw_turn(swarm: Swarm, request: Case) -> Turn:
+    draw, family = swarm.draw, swarm.family
+    calls = tuple(filter(None, (draw_call(swarm, request) for _ in range(_count(swarm, request)))))
+    if not calls:
+        speaks = True
+    elif request.forces_call:
+        speaks = family.allows_content and swarm.uses("prose-before-forced-call")
+    else:
+        speaks = family.allows_content and chance(draw, 40)
+    model_opens = family.reasoning is not None and family.reasoning.opened_by != "prompt"
+    reasoning = None
+    if request.starts_in_reasoning or (model_opens and chance(draw, 20)):
+        reasoning = "" if chance(draw, 10) else draw_prose(swarm)
+    goes_on = bool(calls) and family.allows_epilogue and swarm.uses("epilogue", 70)
+    content, epilogue = (draw_prose(swarm) if wanted else "" for wanted in (speaks, goes_on))
+    return Turn(calls, content, reasoning, epilogue)
+
+
+def draw_call(swarm: Swarm, request: Case) -> Invocation | None:
+    """None if no arguments could be built, which only a user's schema brings about."""
+    choice = request.tool_choice
+    named = request.tool(choice.name) if isinstance(choice, Named) else None
+    tool = named or pick(swarm.draw, request.tools)
+    try:
+        return Invocation(tool.name, draw_arguments(swarm, tool))
+    except Unbuildable:
+        return None
+
+
+def _count(swarm: Swarm, request: Case) -> int:
+    if request.tool_choice == "none":
+        return 0
+    count = pick(swarm.draw, (1,) * 10 + (2, 2, 2, 3, 4, 0))
+    several = request.parallel_tool_calls and swarm.family.allows_parallel
+    if not several or isinstance(request.tool_choice, Named):
+        count = min(count, 1)
+    return max(count, request.forces_call)

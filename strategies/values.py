@@ -1,0 +1,204 @@
+"""Values built valid for a schema, whether callfuzz drew the schema or a user wrote it."""
+
+import re
+from functools import lru_cache
+
+from hypothesis import strategies as st
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Tool
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.strategies.choices import chance, pick, some
+from callfuzz.strategies.names import draw_keys
+from callfuzz.strategies.numbers import draw_number
+from callfuzz.strategies.swarm import Swarm
+from callfuzz.strategies.text import draw_text
+from callfuzz.validation import fits
+
+FORMAT_EXAMPLES = {
+    "date": "2024-02-29",
+    "date-time": "2024-02-29T13:05:00Z",
+    "time": "13:05:00Z",
+    "duration": "P3D",
+    "email": "ada@example.com",
+    "hostname": "example.com",
+    "ipv4": "192.0.2.1",
+    "ipv6": "2001:db8::1",
+    "uri": "https://example.com/a?b=1&c=2",
+    "uuid": "123e4567-e89b-42d3-a456-426614174000",
+}
+# Past this depth only what the schema demands is built, so that recursion ends.
+_OPTIONAL_DEPTH = 4
+_MAX_DEPTH = 24
+_MAX_SIZE = 10_000
+_ATTEMPTS = 8
+# A value for these is built for the rest of its schema, and then checked.
+_CHECKED = frozenset(
+    {"oneOf", "allOf", "not", "if", "pattern", "uniqueItems", "contains", "propertyNames"}
+    | {"dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"}
+)
+_TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
+_ANY_TYPE = ("string", "integer", "number", "boolean", "null", "array", "object")
+
+
+class Unbuildable(Exception):
+    """No value was found. The message names the keyword in the way."""
+
+
+def draw_arguments(swarm: Swarm, tool: Tool) -> JsonObject:
+    if tool.parameters is None:
+        return {}
+    arguments = draw_value(swarm, tool, {"type": "object"} | tool.parameters, depth=0)
+    if not isinstance(arguments, dict):
+        raise Unbuildable("type")
+    return arguments
+
+
+def draw_value(swarm: Swarm, tool: Tool, schema: Json, depth: int = 1) -> Json:
+    """A value for a schema that stands inside the tool's."""
+    if schema is False or depth > _MAX_DEPTH:
+        raise Unbuildable("false" if schema is False else "$ref")
+    schema = schema if isinstance(schema, dict) else {}
+    composed = any(key in schema for key in ("$ref", *schemas.COMBINATORS))
+    checked = sorted(_CHECKED.intersection(schema))
+    problem = Unbuildable(checked[0] if checked else "anyOf")
+    for _ in range(_ATTEMPTS if composed or checked else 1):
+        try:
+            flat = _flatten(swarm, tool, schema, depth) if composed else schema
+            value = _build(swarm, tool, flat, depth)
+        except Unbuildable as error:
+            if depth > _OPTIONAL_DEPTH + 2:  # Retrying at every level would take exponential time.
+                raise
+            problem = error
+            continue
+        if not (composed or checked) or fits(tool, schema, value):
+            return value
+    raise problem
+
+
+def _flatten(swarm: Swarm, tool: Tool, schema: Json, depth: int, hops: int = 0) -> JsonObject:
+    """One schema without references or combinators, with a branch of each union chosen."""
+    if schema is False or hops > _MAX_DEPTH:
+        raise Unbuildable("$ref")
+    if not isinstance(schema, dict):
+        return {}
+    parts = list(schema.get("allOf", ()))
+    if "$ref" in schema:
+        if (target := schemas.follow(schema["$ref"], tool.parameters)) is None:
+            raise Unbuildable("$ref")
+        parts.append(target)
+    for branches in filter(None, (schema.get("anyOf"), schema.get("oneOf"))):
+        leaves = [b for b in branches if isinstance(b, dict) and "$ref" not in b]
+        parts.append(pick(swarm.draw, leaves if leaves and depth > _OPTIONAL_DEPTH else branches))
+    flat = {k: v for k, v in schema.items() if k != "$ref" and k not in schemas.COMBINATORS}
+    for part in parts:
+        flat = _merge(flat, _flatten(swarm, tool, part, depth, hops + 1))
+    return flat
+
+
+def _merge(left: JsonObject, right: JsonObject) -> JsonObject:
+    merged = left | right
+    if "required" in left and "required" in right:
+        merged["required"] = [*left["required"], *right["required"]]
+    if "properties" in left and "properties" in right:
+        ours, theirs = left["properties"], right["properties"]
+        both = {key: {"allOf": [ours[key], theirs[key]]} for key in ours if key in theirs}
+        merged["properties"] = ours | theirs | both
+    return merged
+
+
+def _build(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> Json:
+    if "const" in schema:
+        return schema["const"]
+    if "enum" in schema:
+        plain = schema.keys() <= {"enum", "title", "description", "default"}
+        if members := [v for v in schema["enum"] if plain or fits(tool, schema, v)]:
+            return pick(swarm.draw, members)
+        raise Unbuildable("enum")
+    match _draw_type(swarm, schema, depth):
+        case "string":
+            return _string(swarm, schema)
+        case "integer" | "number" as kind:
+            return draw_number(swarm, schema, integer=kind == "integer")
+        case "boolean":
+            return chance(swarm.draw, 50)
+        case "array":
+            return _array(swarm, tool, schema, depth)
+        case "object":
+            return _object(swarm, tool, schema, depth)
+    return None
+
+
+def _draw_type(swarm: Swarm, schema: JsonObject, depth: int) -> str:
+    hinted = [kind for keyword, kind in _TYPE_HINTS.items() if keyword in schema][:1]
+    kinds = schema.get("type") or hinted or _ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
+    return kinds if isinstance(kinds, str) else str(pick(swarm.draw, kinds))
+
+
+def _string(swarm: Swarm, schema: JsonObject) -> str:
+    least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", _MAX_SIZE))
+    if least > most:
+        raise Unbuildable("minLength")
+    text = FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
+    text = text[:most].ljust(least, "x")
+    pattern = schema.get("pattern")
+    if pattern is None or schemas.matches(pattern, text):
+        return text
+    if schemas.matches(pattern, "") is None:
+        raise Unbuildable("pattern")
+    matching = swarm.draw(_matching(pattern))
+    # A pattern without anchors may match any part of the string.
+    longer = (matching + text)[:most]
+    return longer if schemas.matches(pattern, longer) else matching[:most]
+
+
+@lru_cache(maxsize=512)
+def _matching(pattern: str) -> st.SearchStrategy[str]:
+    ascii_only = pattern.isascii() and "\\u" not in pattern
+    printable = st.characters(min_codepoint=32, max_codepoint=126)
+    alphabet = printable if ascii_only else st.characters(codec="utf-8")
+    # JSON Schema's `\d` and `\w` are ASCII, and Python's are not.
+    return st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True, alphabet=alphabet)
+
+
+def _array(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> list[Json]:
+    leading, rest = schema.get("prefixItems", []), schema.get("items", True)
+    if isinstance(rest, list):
+        leading, rest = rest, schema.get("additionalItems", True)
+    least = int(schema.get("minItems", 0))
+    most = len(leading) if rest is False else int(schema.get("maxItems", _MAX_SIZE))
+    if least > most:
+        raise Unbuildable("minItems")
+    wanted = pick(swarm.draw, (1, 0, 1, 2, 3)) if depth < _OPTIONAL_DEPTH else 0
+    count = min(max(wanted, least, len(leading)), most)
+    slots = [leading[index] if index < len(leading) else rest for index in range(count)]
+    items = [draw_value(swarm, tool, slot, depth + 1) for slot in slots]
+    if schema.get("uniqueItems"):
+        return list({exact_json.dumps(item): item for item in items}.values())
+    return items
+
+
+def _object(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> JsonObject:
+    draw, shallow = swarm.draw, depth < _OPTIONAL_DEPTH
+    declared, required = schema.get("properties", {}), schema.get("required", [])
+    keys = [key for key in declared if key in required or (shallow and chance(draw, 65))]
+    keys += [key for key in dict.fromkeys(required) if key not in declared]
+    extra = schema.get("additionalProperties", True)
+    if shallow and "patternProperties" in schema:
+        keys += [
+            k for k in ["extra1"] if schemas.member(schema, k) is not extra and chance(draw, 70)
+        ]
+    elif shallow and extra is not False:
+        invited = isinstance(extra, dict) or "properties" not in schema
+        if (invited and chance(draw, 70)) or swarm.uses("undeclared-keys"):
+            keys += [key for key in draw_keys(swarm, 1, 2) if key not in declared]
+    if len(keys) > 1 and swarm.uses("key-order"):
+        keys = some(draw, keys, len(keys), len(keys))
+    members = {}
+    for key in keys:
+        try:
+            members[key] = draw_value(swarm, tool, schemas.member(schema, key), depth + 1)
+        except Unbuildable:
+            if key in required:
+                raise
+    return members
