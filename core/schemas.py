@@ -10,6 +10,7 @@ from callfuzz.exact_json import Json, JsonObject, type_of
 Schema: TypeAlias = JsonObject | bool
 
 COMBINATORS = ("anyOf", "oneOf", "allOf")
+_MOST_HOPS = 6
 _ONE = ("items", "additionalItems", "additionalProperties", "propertyNames", "contains")
 _CONDITIONS = ("not", "if", "then", "else")
 _MANY = (*COMBINATORS, "prefixItems", "items")
@@ -91,3 +92,29 @@ def infer(value: Json) -> JsonObject:
                 kinds.append(item)
         return {"type": "array", "items": kinds[0] if len(kinds) == 1 else {"anyOf": kinds}}
     return {"type": type_of(value)}
+
+
+def alternatives(schema: Json, root: Json, hops: int = 0) -> Iterator[JsonObject]:
+    """The schema, and each one that it reaches through references and combinators."""
+    if not isinstance(schema, dict) or hops > _MOST_HOPS:
+        return
+    yield schema
+    parts = [part for keyword in COMBINATORS for part in schema.get(keyword, ())]
+    for part in (*parts, follow(schema.get("$ref"), root)):
+        yield from alternatives(part, root, hops + 1)
+
+
+def described(
+    value: Json, schemas: list[Json], root: Json
+) -> Iterator[tuple[Json, list[JsonObject]]]:
+    """The value and everything inside it, each with the schemas that may describe it."""
+    options = [option for schema in schemas for option in alternatives(schema, root)]
+    yield value, options
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from described(child, [member(option, key) for option in options], root)
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            leading = [option.get("prefixItems", ())[index : index + 1] for option in options]
+            items = [option.get("items") for option in options]
+            yield from described(child, [s for found in leading for s in found] + items, root)

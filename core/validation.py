@@ -77,7 +77,19 @@ def schema_errors(tool: Tool, arguments: Json) -> list[SchemaError]:
         errors = list(_validator(tool).iter_errors(arguments))
     except (Unresolvable, RecursionError):
         return []
-    return [SchemaError(str(e.validator), tuple(e.absolute_path), e.message) for e in errors]
+    telling = map(_most_telling, errors)
+    return [SchemaError(str(e.validator), tuple(e.absolute_path), e.message) for e in telling]
+
+
+def _most_telling(error: jsonschema.ValidationError) -> jsonschema.ValidationError:
+    """Under a union, the error of a branch whose type the value has."""
+    branches: dict[object, list[jsonschema.ValidationError]] = {}
+    for inner in error.context or ():
+        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+    for found in branches.values():
+        if not any(e.validator == "type" and not e.relative_path for e in found):
+            return _most_telling(found[0])
+    return error
 
 
 def fits(tool: Tool, schema: Json, value: Json) -> bool:

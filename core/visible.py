@@ -29,3 +29,14 @@ def quoted(text: str, limit: int = 80) -> str:
     """One line, in quotes and shortened, for use inside a sentence."""
     shown = safe(text[:limit].replace("\\", "\\\\").replace('"', '\\"'), keep=" ")
     return f'"{shown}"' + ("…" if len(text) > limit else "")
+
+
+def shared_ends(left: str, right: str) -> tuple[int, int]:
+    """How many characters two texts share at the start, and then at the end."""
+
+    def shared(a: str, b: str) -> int:
+        pairs = enumerate(zip(a, b, strict=False))
+        return next((index for index, (x, y) in pairs if x != y), min(len(a), len(b)))
+
+    head = shared(left, right)
+    return head, shared(left[head:][::-1], right[head:][::-1])

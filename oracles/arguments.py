@@ -84,8 +84,7 @@ def _compare_keys(
         symptom = "renamed-key" if lost and invented else "lost-key" if lost else "invented-key"
         yield _mismatch(symptom, expected, observed, path)
     elif list(expected) != list(observed):
-        cause = ("key-order", "nested") if path else ("key-order",)
-        yield _mismatch("reordered", list(expected), list(observed), (*path, "keys"), cause)
+        yield _mismatch("reordered", list(expected), list(observed), (*path, "keys"))
 
 
 def _changes(expected: Json, observed: Json, nested: bool) -> list[tuple[str, tuple[str, ...]]]:

@@ -27,8 +27,7 @@ _KEYWORD_GROUPS = {
 
 def judge_grammar(case: Case, verdict: Verdict, outcome: Outcome) -> list[Mismatch]:
     if isinstance(outcome, Failure):
-        detail = f"no grammar for a valid request: {quoted(outcome.error, limit=300)}"
-        return [] if outcome.kind == "unsupported" else [Mismatch("compiles", outcome.kind, detail)]
+        return [] if outcome.kind == "unsupported" else [_does_not_compile(outcome)]
     assert isinstance(outcome, Acceptance)
     if outcome.dead_end:
         return [Mismatch("can-end", "dead-end", "the grammar takes this text and can never end")]
@@ -41,10 +40,23 @@ def judge_grammar(case: Case, verdict: Verdict, outcome: Outcome) -> list[Mismat
     return []
 
 
+def _does_not_compile(failure: Failure) -> Mismatch:
+    """A refusal gives its own reason, in the first words after XGrammar's source position."""
+    reason = re.split(r"is false: |\.cc:\d+: ", failure.error)[-1].strip()
+    words = re.findall(r"[A-Za-z_]+", re.split("[:\"']", reason)[0])[:8]
+    cause = ("-".join(words).lower(),) if failure.kind == "refused" and words else ()
+    detail = f"no grammar for a valid request: {quoted(reason, limit=300)}"
+    return Mismatch("compiles", failure.kind, detail, cause)
+
+
 def must_accept(case: Case, verdict: Verdict) -> bool:
     reasoning = family_named(case.family).reasoning
     if reasoning and reasoning.always and not case.starts_in_reasoning:
         return False
+    if verdict.turn.reasoning is not None and not case.starts_in_reasoning:
+        return False  # A server that expects the model to open reasoning starts the grammar later.
+    if case.forces_call and verdict.turn.content:
+        return False  # A request that forces a call asks for nothing before it.
     if isinstance(case.tool_choice, Named) and len(verdict.turn.calls) > 1:
         return False  # Engines differ on whether a named choice allows a second call.
     clean = verdict.is_whole and verdict.is_native and not verdict.errors

@@ -12,10 +12,13 @@ from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.oracles.verdict import Verdict
 from callfuzz.result import Failure, Outcome, Result, crash_site, same_calls
+from callfuzz.turn import Turn
 from callfuzz.visible import quoted
 
 # A server drops such calls or never parses them, so no one result is right.
 _FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool")
+# The oracle's reading then leaves out part of the text, which a parser may have acted on.
+_HIDES_TEXT = ("repeated-key", "unclear-json")
 
 
 def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy) -> list[Mismatch]:
@@ -23,11 +26,16 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     if isinstance(outcome, Failure):
         return list(_failure(verdict, outcome))
     assert isinstance(outcome, Result)
-    if verdict.markup_in_prose or broken_rule(case, verdict.turn) in _FORBIDDEN_CALLS:
+    if verdict.markup_in_prose or verdict.reason in _HIDES_TEXT:
+        return []
+    if broken_rule(case, verdict.turn) in _FORBIDDEN_CALLS:
         return []
     if not verdict.is_whole:
         return by_harm(list(compare_recovery(case, verdict, outcome)))
-    prose = compare_prose(verdict, outcome, family_named(case.family), policy)
+    family = family_named(case.family)
+    if policy.idle_under_none and case.tool_choice == "none" and family.write(Turn()):
+        return []
+    prose = compare_prose(verdict, outcome, family, policy)
     return by_harm([*_calls(verdict, outcome), *_deltas(outcome), *prose])
 
 

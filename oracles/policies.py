@@ -1,6 +1,6 @@
 """Each engine's documented policy on prose. No policy excuses a changed call or argument."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,9 @@ class Policy:
     drops_epilogue: bool = False
     # Reasoning is not told from content, so neither can be judged.
     lacks_reasoning: bool = False
+    # Under the choice `none` the server runs no such parser, and what then becomes of a format's
+    # framing around prose is the server's business.
+    idle_under_none: bool = False
 
 
 EXACT = Policy()
@@ -21,12 +24,12 @@ LENIENT = Policy(trims_content=True, trims_reasoning=True, drops_epilogue=True)
 _POLICIES = {
     # dynamo-parsers-v2, README.md, goal 6: text around calls is kept verbatim.
     "v2-unified": EXACT,
-    "v2-tool": EXACT,
+    "v2-tool": Policy(idle_under_none=True),
     # dynamo-parsers: reasoning/base_parser.rs trims both parts, and the parsers in tool_calling/
     # trim the message and return only the text before the first call.
-    "v1-batch": LENIENT,
+    "v1-batch": replace(LENIENT, idle_under_none=True),
     # The jail hands what it has held back to those same parsers.
-    "v1-stream": Policy(trims_content=True),
+    "v1-stream": Policy(trims_content=True, idle_under_none=True),
 }
 
 
@@ -34,8 +37,8 @@ _FOR_ONE_FAMILY = {
     # unified/blank_tool_turn.rs drops content that is only whitespace from a turn with calls.
     ("v2-unified", "nemotron3"): Policy(trims_content=True),
     # v2's tool parsers leave reasoning to v1, which has no reasoning parser for these.
-    ("v2-tool", "muse_glimmer"): Policy(lacks_reasoning=True),
-    ("v2-tool", "muse_spark"): Policy(lacks_reasoning=True),
+    ("v2-tool", "muse_glimmer"): Policy(lacks_reasoning=True, idle_under_none=True),
+    ("v2-tool", "muse_spark"): Policy(lacks_reasoning=True, idle_under_none=True),
 }
 
 

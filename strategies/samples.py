@@ -49,11 +49,12 @@ def sample_batches(
 ) -> list[Sample]:
     """Up to `size` samples of one request, from one of the sources."""
     source = pick(draw, sources)
-    # Damage is judged on plain turns. Otherwise every fault would be found again, damaged.
-    damaged = source in ("cut-off", "broken")
-    swarm = (
-        Swarm(draw, family, plain=True) if damaged else draw_swarm(draw, family, hazards=hazards)
-    )
+    if source in ("cut-off", "broken"):
+        # Damage is judged on plain turns. Otherwise every fault would be found again, damaged.
+        swarm = Swarm(draw, family, plain=True)
+    else:
+        # A walk or near miss starts from a turn that grammars admit.
+        swarm = draw_swarm(draw, family, hazards=hazards, rare=source == "written")
     request = draw_request(swarm, tools or draw_tools(swarm))
     matcher = pick(draw, matchers) if matchers else None
     of_request, samples = set(swarm.used), []

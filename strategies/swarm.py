@@ -26,7 +26,7 @@ SCHEMA_FEATURES = (
     *("extra-properties", "untyped", "annotations", "many-keys", "no-parameters"),
 )
 # Valid, but outside what grammars admit by design. Rare, so that the gate passes most samples.
-RARE_FEATURES = ("key-order", "undeclared-keys", "prose-before-forced-call", "epilogue")
+RARE_FEATURES = ("key-order", "undeclared-keys", "epilogue")
 FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES)
 
 
@@ -52,10 +52,12 @@ class Swarm:
         return False
 
 
-def draw_swarm(draw: st.DrawFn, family: Family, *, hazards: bool = True) -> Swarm:
+def draw_swarm(
+    draw: st.DrawFn, family: Family, *, hazards: bool = True, rare: bool = True
+) -> Swarm:
     on = some(draw, SCHEMA_FEATURES, 0, 4)
     if hazards:
         on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
-    if chance(draw, 10):
+    if rare and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
     return Swarm(draw, family, frozenset(on))

@@ -26,12 +26,7 @@ def draw_request(swarm: Swarm, tools: tuple[Tool, ...]) -> Case:
 def draw_turn(swarm: Swarm, request: Case) -> Turn:
     draw, family = swarm.draw, swarm.family
     calls = tuple(filter(None, (draw_call(swarm, request) for _ in range(_count(swarm, request)))))
-    if not calls:
-        speaks = True
-    elif request.forces_call:
-        speaks = family.allows_content and swarm.uses("prose-before-forced-call")
-    else:
-        speaks = family.allows_content and chance(draw, 40)
+    speaks = not calls or (family.allows_content and not request.forces_call and chance(draw, 40))
     model_opens = family.reasoning is not None and family.reasoning.opened_by != "prompt"
     reasoning = None
     if request.starts_in_reasoning or (model_opens and chance(draw, 20)):

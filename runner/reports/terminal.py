@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
-from os.path import commonprefix
 
 from rich.console import Console
 from rich.text import Text
@@ -13,7 +12,7 @@ from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.result import Outcome
 from callfuzz.runner.reports.grouping import Group, alike_results, in_one_line
-from callfuzz.visible import safe, visible
+from callfuzz.visible import safe, shared_ends, visible
 
 CUT = "┊"
 _LABEL = 10
@@ -57,8 +56,7 @@ def show_results(
     for index, (targets, outcome) in enumerate(alike_results(results)):
         line = Text(in_one_line(outcome))
         if wrong.intersection(targets):
-            head = len(commonprefix([right, line.plain]))
-            tail = len(commonprefix([right[head:][::-1], line.plain[head:][::-1]]))
+            head, tail = shared_ends(right, line.plain)
             line.stylize("red")
             line.stylize("bold underline", head, len(line) - tail)
         names = Text(f"  ← {safe(', '.join(targets))}", "dim")

@@ -12,7 +12,6 @@ does not hide a new one.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from callfuzz.case import Case
 from callfuzz.oracles import read
@@ -21,6 +20,7 @@ from callfuzz.runner.triage import traits
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.faults import Fault, KnownFaults, name_fault
 from callfuzz.runner.triage.reducer import OutOfTime, Reduction, reduce
+from callfuzz.runner.triage.traits.grammars import BOUNDED_STRING, BROKEN_BOUNDS
 
 _MOST_STEPS = 40
 # Each trial of a hang costs a whole timeout.
@@ -50,23 +50,17 @@ class Explainer:
             if not pending:
                 return
             case, mismatch = pending.pop(0)
-            if mismatch.cause:
-                if predicted := self._predicting(case, target, mismatch):
-                    yield predicted
-                else:
-                    yield self._learn(case, target, mismatch)
-                    self.on_shrinking(None)
-                continue
-            fault, rest = self._suspect(case, target, mismatch)
-            if certain := fault is None:
-                fault = self._learn(case, target, mismatch)
-                rest = _defused(case, fault)
-            assert fault
-            left = self.bench.mismatches(rest, target) if rest else []
-            if certain or mismatch.kind() not in [other.kind() for other in left]:
-                yield fault
-            if certain:
+            if suspect := self._suspect(case, target, mismatch):
+                fault, rest = suspect
+                left = self.bench.mismatches(rest, target) if rest else []
+                if mismatch.kind() not in [other.kind() for other in left]:
+                    yield fault
+            else:
+                self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
+                yield (fault := self._learn(case, target, mismatch))
                 self.on_shrinking(None)
+                rest = _defused(case, fault)
+                left = self.bench.mismatches(rest, target) if rest else []
             if rest:
                 if _derails(fault):  # The case's other symptoms are judged anew without it.
                     pending = [(c, m) for c, m in pending if c != case or _stands_apart(m)]
@@ -77,37 +71,28 @@ class Explainer:
     def _faults(self, case: Case, target: str) -> list[Fault]:
         return self.known.on(case.family, target) + self._learned[case.family, target]
 
-    def _predicting(self, case: Case, target: str, mismatch: Mismatch) -> Fault | None:
-        faults = self._faults(case, target)
-        if traits.has(case, "split-token"):
-            if not any(_names_same_cause(mismatch, m) for m in self._unsplit(case, target)):
-                return next((f for f in faults if f.traits == ("split-token",)), None)
-        return next((f for f in faults if _names_same_cause(mismatch, f.mismatch)), None)
-
-    def _unsplit(self, case: Case, target: str) -> list[Mismatch]:
-        return self.bench.mismatches(traits.without(case, "split-token") or case, target)
-
     def _suspect(
         self, case: Case, target: str, mismatch: Mismatch
-    ) -> tuple[Fault, Case] | tuple[None, None]:
-        """A known fault whose traits the case has, and the case with one of them taken out."""
-        for fault in self._faults(case, target):
-            alike = fault.mismatch.kind() == mismatch.kind()
-            if not (alike or (_derails(fault) and _could_follow(mismatch, fault.mismatch))):
-                continue
+    ) -> tuple[Fault, Case | None] | None:
+        """A known fault that fits, and the case without it unless the fit is certain."""
+        faults = self._faults(case, target)
+        for fault in faults:
+            if _names_same_cause(mismatch, fault.mismatch) and not fault.traits:
+                return fault, None
+        for fault in faults:
             needs = fault.traits
-            if needs and all(traits.has(case, name) for name in needs):
+            if needs and _could_cause(fault, mismatch) and all(traits.has(case, n) for n in needs):
                 rest = _defused(case, fault)
                 if rest and not all(traits.has(rest, name) for name in needs):
                     return fault, rest
-        return None, None
+        alike = (fault for fault in faults if fault.mismatch.kind() == mismatch.kind())
+        return next(((fault, None) for fault in alike if fault.needs_nothing()), None)
 
     def _learn(self, case: Case, target: str, mismatch: Mismatch) -> Fault:
-        self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
         fault = self._shrink(case, target, mismatch)
-        for known in self._faults(case, target):
-            if known.identity() == fault.identity() or known.case == fault.case:
-                if not (known.entry and self.known.contradicts(fault.case, target)):
+        if not self.known.contradicts(fault.case, target):
+            for known in self._faults(case, target):
+                if _covers(known, fault):
                     return known
         self._learned[case.family, target].append(fault)
         return fault
@@ -119,19 +104,15 @@ class Explainer:
         def related(other: Mismatch) -> bool:
             return _could_follow(other, mismatch)
 
-        reduction = self._reduce(case, target, same)
-        if not mismatch.cause and traits.derails(case.family, traits.cause_of(reduction.case)):
+        wanted, reduction = same, self._reduce(case, target, same)
+        derailing = [
+            n for n in traits.cause_of(reduction.case) if traits.derails(case.family, (n,))
+        ]
+        if derailing and not mismatch.cause:
             # Any symptom of a derailed parse will do, as long as the same trait derails it.
-            names = [
-                n for n in traits.cause_of(reduction.case) if traits.derails(case.family, (n,))
-            ]
-            reduction = self._reduce(reduction.case, target, related, keeping=names)
-            same = related
-        shown = [m for m in self.bench.mismatches(reduction.case, target) if same(m)] or [mismatch]
-        fault = name_fault(reduction.case, target, shown[0], shrunk=reduction.finished)
-        if mismatch.cause and traits.has(fault.case, "split-token"):
-            return replace(fault, traits=("split-token",), cause="split-token")
-        return fault
+            wanted, reduction = related, self._reduce(reduction.case, target, related, derailing)
+        shown = filter(wanted, self.bench.mismatches(reduction.case, target))
+        return name_fault(reduction.case, target, next(shown, mismatch), shrunk=reduction.finished)
 
     def _reduce(
         self,
@@ -163,6 +144,20 @@ def _defused(case: Case, fault: Fault) -> Case | None:
 
 def _derails(fault: Fault) -> bool:
     return traits.derails(fault.case.family, fault.traits)
+
+
+def _could_cause(fault: Fault, mismatch: Mismatch) -> bool:
+    if fault.mismatch.kind() == mismatch.kind() or fault.traits == ("split-token",):
+        return True
+    if fault.traits == (BOUNDED_STRING,) and mismatch.symptom in BROKEN_BOUNDS:
+        return False
+    return _derails(fault) and _could_follow(mismatch, fault.mismatch)
+
+
+def _covers(known: Fault, shrunk: Fault) -> bool:
+    """Whether a freshly shrunk fault is this known one."""
+    same_case = known.case == shrunk.case and known.mismatch.kind() == shrunk.mismatch.kind()
+    return same_case or known.identity() == shrunk.identity()
 
 
 def _names_same_cause(seen: Mismatch, known: Mismatch) -> bool:

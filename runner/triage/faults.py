@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
 from callfuzz.finding import slug
+from callfuzz.formats import family_named
+from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.pins import Standing, standing
-from callfuzz.runner.triage.traits import cause_of, view_of
+from callfuzz.runner.triage.traits import cause_of, has, is_sole_cause, say_little, view_of
+from callfuzz.runner.triage.traits.grammars import broaden
+
+# Under these properties one trait brings about unrelated faults, so the symptom is in the name.
+_MANY_SYMPTOMS = ("sound", "no-crash")
 
 
 @dataclass(frozen=True)
@@ -29,19 +35,26 @@ class Fault:
     def identity(self) -> tuple[str, str, str]:
         return self.mismatch.property, self.mismatch.symptom, self.cause
 
+    def needs_nothing(self) -> bool:
+        """Whether the plainest call shows it, so that any case with its symptom shrinks to it."""
+        plain = self.cause == self.mismatch.symptom and not self.mismatch.cause
+        return plain and self.shrunk and read(self.case).is_native and not cause_of(self.case)
+
 
 def name_fault(
     case: Case, target: str, mismatch: Mismatch, entry: Entry | None = None, *, shrunk: bool = True
 ) -> Fault:
-    if mismatch.cause:
+    if mismatch.cause and not (shrunk and has(case, "split-token")):
         return Fault(case, target, mismatch, (), "+".join(mismatch.cause), entry, shrunk)
     traits = cause_of(case)
+    if not is_sole_cause(traits):
+        traits = broaden(traits, mismatch, family_named(case.family))
     words = list(traits)
     if not traits:
         # No trait tells it from another fault with this symptom, so its odd strings must.
         odd = [slug(v)[:12] for v in view_of(case).values if isinstance(v, str) and v != "x"]
         words = ["-".join([mismatch.symptom, *odd[:1]])]
-    elif mismatch.property in ("sound", "no-crash") and traits != ("sibling-keywords",):
+    elif say_little(traits) or (mismatch.property in _MANY_SYMPTOMS and not is_sole_cause(traits)):
         words.insert(0, mismatch.symptom)
     return Fault(case, target, mismatch, traits, "+".join(words), entry, shrunk)
 

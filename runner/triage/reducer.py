@@ -15,7 +15,7 @@ MOST_TRIALS = 1200
 _WHOLE_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, turns.isolate, turns.drop_calls, tools.drop_tools, turns.drop_arguments),
     *(text.drop_cuts, turns.simplify_prose, turns.simplify_values, tools.simplify_schemas),
-    *(turns.unwrap, turns.simplify_strings, turns.rename_tools),
+    *(turns.unwrap, turns.retype, turns.simplify_strings, turns.rename_tools),
 )
 _ANY_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, text.drop_cuts, text.drop_elements, tools.drop_tools),

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
-from os.path import commonprefix
 
 from callfuzz import exact_json, schemas
-from callfuzz.case import Case, Named, Tool
+from callfuzz.case import SURROGATE, Case, Named, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Spelling, split
 from callfuzz.oracles import read
 from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import schema_errors
+from callfuzz.visible import shared_ends
 
 
 def cuts_of(case: Case) -> list[int]:
@@ -30,8 +30,7 @@ def with_text(case: Case, text: str) -> Case:
     """Each cut stays beside the text that it was beside, as far as that text is still there."""
     old, cuts = case.text, cuts_of(case)
     if cuts and len(text) != len(old):
-        head = len(commonprefix([old, text]))
-        tail = len(commonprefix([old[head:][::-1], text[head:][::-1]]))
+        head, tail = shared_ends(old, text)
         shift = len(text) - len(old)
         cuts = [cut + shift if cut > head and cut >= len(old) - tail else cut for cut in cuts]
     if cuts:
@@ -48,6 +47,8 @@ def with_turn(
     family, verdict = family_named(case.family), read(case)
     if not verdict.is_whole or not all(map(family.can_write, turn.calls)):
         return None
+    if any(SURROGATE.search(exact_json.dumps(call.arguments)) for call in turn.calls):
+        return None  # A grammar may admit its escape, but it cannot be written as text.
     case = replace(case, **changes)
     if not verdict.errors:
         case = replace(case, tools=tuple(_refit(tool, turn) for tool in case.tools))
@@ -63,7 +64,8 @@ def with_arguments(case: Case, change: Callable[[JsonObject], JsonObject]) -> Ca
 
 def with_schemas(case: Case, change: Callable[[Tool], Json]) -> Case:
     tools = (replace(t, parameters=change(t)) if t.parameters else t for t in case.tools)
-    return replace(case, tools=tuple(tools))
+    changed = replace(case, tools=tuple(tools))
+    return case if any(SURROGATE.search(tool.key) for tool in changed.tools) else changed
 
 
 def with_strings(

@@ -12,7 +12,7 @@ from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.runner.triage.passes import Proposals, spans
-from callfuzz.runner.triage.rewriting import with_strings, with_tool_names, with_turn
+from callfuzz.runner.triage.rewriting import with_schemas, with_strings, with_tool_names, with_turn
 from callfuzz.runner.triage.traits import traits_of, view_of, without
 from callfuzz.turn import Invocation, Turn
 
@@ -92,6 +92,51 @@ def unwrap(case: Case) -> Proposals:
                 yield with_turn(
                     case, lifted, tools=(replace(tool, parameters=schema | definitions),)
                 )
+
+
+def retype(case: Case) -> Proposals:
+    """Changes a value's type and its schema's together, so that the type is no part of the cause."""
+    view = view_of(case)
+    for kind in dict.fromkeys(map(exact_json.type_of, view.values)):
+        for instead in ("x", 1):
+            yield _retyped(case, kind, instead)
+
+
+def _retyped(case: Case, kind: str, instead: Json) -> Case | None:
+    def value(old: Json) -> Json:
+        return instead if exact_json.type_of(old) == kind else old
+
+    def schema(old: JsonObject) -> JsonObject:
+        new = exact_json.type_of(instead)
+        if old.get("type") == kind:
+            return {"type": new}
+        if isinstance(old.get("type"), list):
+            return old | {"type": list(dict.fromkeys(new if t == kind else t for t in old["type"]))}
+        if "enum" in old:
+            return old | {"enum": [value(member) for member in old["enum"]]}
+        return old | {"const": value(old["const"])} if "const" in old else old
+
+    def members(old: JsonObject) -> JsonObject:
+        """Changes the schemas of an object's members, and never the object's own."""
+        changed = {
+            keyword: {
+                name: schemas.rewrite(member, schema) for name, member in old[keyword].items()
+            }
+            for keyword in ("properties", "patternProperties")
+            if keyword in old
+        }
+        if "additionalProperties" in old:
+            changed["additionalProperties"] = schemas.rewrite(old["additionalProperties"], schema)
+        return old | changed
+
+    change = members if kind == "object" else schema
+    tools = with_schemas(case, lambda tool: schemas.rewrite(tool.parameters, change)).tools
+    turn = read(case).turn
+    calls = tuple(
+        replace(c, arguments={k: exact_json.transform(v, value) for k, v in c.arguments.items()})
+        for c in turn.calls
+    )
+    return with_turn(case, replace(turn, calls=calls), tools=tools)
 
 
 def simplify_values(case: Case) -> Proposals:
@@ -179,6 +224,7 @@ def _shorter(text: str, family: Family) -> Iterator[str]:
     yield from ("x", "")
     markers = [marker[0] for marker in family.markup.finditer(text)]
     yield from markers
+    yield from [" "] * any(map(str.isspace, text))
     yield from sorted({character for character in text if not character.isalnum()})
     atoms = [a for p in family.pieces(text) for a in ([p] if p in markers else p)]
     for start, end in spans(len(atoms)):

@@ -4,7 +4,14 @@ from functools import cache, lru_cache
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
-from callfuzz.runner.triage.traits.keywords import SCHEMA_TRAITS, SIBLINGS
+from callfuzz.runner.triage.traits.grammars import BOUNDED_STRING, broad_traits
+from callfuzz.runner.triage.traits.keywords import (
+    CONDITION,
+    INTERSECTION,
+    ROOT_COMBINATOR,
+    SCHEMA_TRAITS,
+    SIBLINGS,
+)
 from callfuzz.runner.triage.traits.strings import string_traits
 from callfuzz.runner.triage.traits.structure import (
     LEADING_TRAITS,
@@ -13,8 +20,26 @@ from callfuzz.runner.triage.traits.structure import (
 )
 from callfuzz.runner.triage.traits.trait import Trait, View
 
-# Either of these says all, whatever else the case needs to show it.
-_SOLE_CAUSES = ("split-token", SIBLINGS.name)
+# Each of these says all, whatever else the case needs to show it.
+_SOLE_CAUSES = (
+    "split-token",
+    SIBLINGS.name,
+    ROOT_COMBINATOR.name,
+    INTERSECTION.name,
+    CONDITION.name,
+    BOUNDED_STRING,
+)
+_IMPLIED = {
+    "extra-properties": "undeclared-key",
+    "named-choice": "forced-call",
+    "one-of": "union",
+    "key-inside-itself": "nested",
+    "key-order": "several-keys",
+    "tuple": "nested",
+    "empty-container": "nested",
+    "item-count": "nested",
+    "unique-items": "nested",
+}
 
 view_of = lru_cache(maxsize=256)(View)
 
@@ -27,14 +52,19 @@ def traits_by_name(family: str) -> dict[str, Trait]:
     return {trait.name: trait for trait in traits}
 
 
+@cache
+def _with_broad_traits(family: str) -> dict[str, Trait]:
+    return traits_by_name(family) | {t.name: t for t in broad_traits(family_named(family))}
+
+
 def has(case: Case, name: str) -> bool:
-    trait = traits_by_name(case.family).get(name)
+    trait = _with_broad_traits(case.family).get(name)
     return bool(trait and trait.present(view_of(case)))
 
 
 def without(case: Case, name: str) -> Case | None:
     """None if the trait cannot be taken out."""
-    changed = traits_by_name(case.family)[name].remove(view_of(case))
+    changed = _with_broad_traits(case.family)[name].remove(view_of(case))
     return None if changed is None or changed == case else changed
 
 
@@ -44,8 +74,17 @@ def traits_of(case: Case) -> list[str]:
 
 
 def derails(family: str, names: tuple[str, ...]) -> bool:
-    traits = traits_by_name(family)
+    traits = _with_broad_traits(family)
     return any(traits[name].derails for name in names if name in traits)
+
+
+def say_little(names: tuple[str, ...]) -> bool:
+    """Whether these traits are so ordinary that they make no name without the symptom."""
+    return set(names) <= {trait.name for trait in TRAILING_TRAITS}
+
+
+def is_sole_cause(names: tuple[str, ...]) -> bool:
+    return len(names) == 1 and names[0] in _SOLE_CAUSES
 
 
 def cause_of(minimal: Case) -> tuple[str, ...]:
@@ -59,6 +98,7 @@ def cause_of(minimal: Case) -> tuple[str, ...]:
         if not (trait.covers or name == "respelled") or has(rest, name):
             names.append(name)
             rest = (without(rest, name) if trait.covers else None) or rest
-    # What a turn lacks is no cause, and odd prose says that there is prose.
-    implied = {"no-calls", *(["content"] if any("-in-prose" in name for name in names) else [])}
+    implied = {"no-calls", *(_IMPLIED.get(name) for name in names)}
+    if any(name.endswith("-in-prose") for name in names):
+        implied |= {"content", "epilogue"}
     return tuple(name for name in names if name not in implied)

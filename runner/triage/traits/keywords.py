@@ -11,6 +11,7 @@ from callfuzz.runner.triage.traits.trait import Trait, View
 
 _ANNOTATIONS = {"title", "description", "default", "examples", "$defs", "definitions", "$schema"}
 _COMPOSING = {"$ref", *schemas.COMBINATORS}
+_TYPING = {"type", "enum", "const", *_COMPOSING}
 _MOST_INLINED = 3
 
 
@@ -31,7 +32,7 @@ def inline_references(parameters: Json) -> Json:
     return expand(parameters, 0)
 
 
-def _keywords(name: str, *keywords: str) -> Trait:
+def narrowing(name: str, *keywords: str, derails: bool = False) -> Trait:
     """Keywords that only narrow a schema, so that taking them out keeps it valid."""
 
     def drop(schema: JsonObject) -> JsonObject:
@@ -41,6 +42,7 @@ def _keywords(name: str, *keywords: str) -> Trait:
         name,
         lambda view: any(keyword in schema for schema in view.schemas for keyword in keywords),
         lambda view: with_schemas(view.case, lambda tool: schemas.rewrite(tool.parameters, drop)),
+        derails=derails,
     )
 
 
@@ -80,9 +82,23 @@ def _has_typed_extras(schema: JsonObject) -> bool:
 
 
 def _is_untyped(schema: JsonObject) -> bool:
-    if schema.get("type") == "array":
-        return not schema.keys() & {"items", "prefixItems"}
-    return schema.keys() <= _ANNOTATIONS
+    """Whether it leaves the type of an item or a member open."""
+    if "array" in schema.get("type", ()) and not schema.keys() & {"items", "prefixItems"}:
+        return True
+    members = [*schema.get("properties", {}).values(), schema.get("items")]
+    return any(isinstance(member, dict) and not member.keys() & _TYPING for member in members)
+
+
+def _is_composed(tool: Tool) -> bool:
+    return bool(_COMPOSING.intersection(tool.parameters or ()))
+
+
+def _flatten_roots(view: View) -> Case:
+    def flat(tool: Tool) -> Json:
+        sent = sent_to(tool, view.verdict.turn.calls)
+        return schemas.infer(sent) if _is_composed(tool) else tool.parameters
+
+    return with_schemas(view.case, flat)
 
 
 def _give_parameters(view: View) -> Case:
@@ -92,17 +108,24 @@ def _give_parameters(view: View) -> Case:
 
 
 SIBLINGS = _shape("sibling-keywords", _has_siblings, derails=True)
+ROOT_COMBINATOR = Trait(
+    "root-combinator", lambda view: any(map(_is_composed, view.case.tools)), _flatten_roots
+)
+INTERSECTION = _shape("intersection", lambda s: len(s.get("allOf", ())) > 1, derails=True)
+CONDITION = narrowing("condition", "not", "if", "then", "else", derails=True)
 SCHEMA_TRAITS = (
     SIBLINGS,
+    ROOT_COMBINATOR,
+    INTERSECTION,
+    CONDITION,
     _shape("extra-properties", _has_typed_extras),
-    _keywords("pattern", "pattern"),
-    _keywords("length", "minLength", "maxLength"),
-    _keywords("format", "format"),
-    _keywords("multiple-of", "multipleOf"),
-    _keywords("range", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-    _keywords("unique-items", "uniqueItems"),
-    _keywords("item-count", "minItems", "maxItems"),
-    _keywords("condition", "not", "if", "then", "else"),
+    narrowing("pattern", "pattern"),
+    narrowing("length", "minLength", "maxLength"),
+    narrowing("format", "format"),
+    narrowing("multiple-of", "multipleOf"),
+    narrowing("range", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    narrowing("unique-items", "uniqueItems"),
+    narrowing("item-count", "minItems", "maxItems"),
     _shape("enum", lambda schema: "enum" in schema or "const" in schema),
     _shape("tuple", lambda s: "prefixItems" in s or isinstance(s.get("items"), list)),
     _shape("all-of", lambda schema: "allOf" in schema),

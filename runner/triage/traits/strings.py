@@ -13,11 +13,12 @@ from callfuzz.runner.triage.traits.trait import Trait, View
 
 _EDGES = r"\A\s+|\s+\Z"
 _ODD = r"[^A-Za-z0-9_.-]"
+_DECIMAL = r"[0-9_.]*\d[0-9_.]*(e[+-]?\d+)?"
 _IN_STRINGS = {
     "entity": ENTITY.pattern,
     "null-word": r"(?i)\A\s*(null|none|nil)\s*\Z",
     "boolean-word": r"(?i)\A\s*(true|false)\s*\Z",
-    "number-word": r"(?i)\A\s*[+-]?(nan|inf|infinity|0x[0-9a-f]+|[0-9_.]*\d[0-9_.]*(e[+-]?\d+)?)\s*\Z",
+    "number-word": rf"(?i)\A\s*[+-]?(nan|inf|infinity|0x[0-9a-f]+|{_DECIMAL})\s*\Z",
     "json-text": r'(?s)\A\s*(\[.*\]|\{.*\}|".*")\s*\Z',
     "edge-whitespace": _EDGES,
     "newline": r"[\r\n]",
@@ -37,7 +38,10 @@ _IN_PROSE = {
     "edge-whitespace": _EDGES,
     "non-ascii": r"[^\x00-\x7f]",
 }
-_RESERVED_KEYS = r"\A(arguments|input|parameters?|name|type|properties|item|invoke|tool_call|function|from|null|\d+)\Z"  # noqa: E501
+_RESERVED_KEYS = (
+    r"\A(arguments|input|parameters?|name|type|properties|description|item|invoke|tool_call"
+    r"|function|string|from|null|\d+)\Z"
+)
 
 
 @cache
@@ -49,17 +53,17 @@ def _traits(family: Family) -> Iterator[Trait]:
     # Longest first, because one marker may hold another.
     markers = sorted(family.all_markers.items(), key=lambda item: -len(item[1]))
     for role, marker in markers:
-        yield _in_strings(f"embedded-{role}", re.escape(marker), derails=True)
-    yield _in_strings("embedded-special-token", any_of(family.special_tokens).pattern, derails=True)
-    yield _in_keys("padded-key", _EDGES)
-    yield _in_keys("odd-key", _ODD, derails=True)
-    yield _in_keys("dashed-key", "[.-]")
-    yield _in_keys("reserved-key", _RESERVED_KEYS)
+        yield in_strings(f"embedded-{role}", re.escape(marker), derails=True)
+    yield in_strings("embedded-special-token", any_of(family.special_tokens).pattern, derails=True)
+    yield in_keys("padded-key", _EDGES)
+    yield in_keys("odd-key", _ODD, derails=True)
+    yield in_keys("dashed-key", "[.-]")
+    yield in_keys("reserved-key", _RESERVED_KEYS)
     yield _in_names("odd-name", _ODD, derails=True)
     yield _in_names("dashed-name", "[.-]")
     prefixes = any_of([m[:end] for _, m in markers for end in range(2, len(m))]).pattern
-    yield _in_strings("marker-prefix", prefixes)
-    yield from (_in_strings(name, pattern) for name, pattern in _IN_STRINGS.items())
+    yield in_strings("marker-prefix", prefixes)
+    yield from (in_strings(name, pattern) for name, pattern in _IN_STRINGS.items())
     yield Trait("empty-string", lambda view: "" in view.strings, _fill_empty_strings)
     yield _in_prose("marker-prefix", prefixes)
     yield from (_in_prose(name, pattern) for name, pattern in _IN_PROSE.items())
@@ -70,7 +74,7 @@ def _blank(match: re.Match[str]) -> str:
     return "x" * len(match[0])
 
 
-def _in_strings(name: str, pattern: str, *, derails: bool = False) -> Trait:
+def in_strings(name: str, pattern: str, *, derails: bool = False) -> Trait:
     regex = re.compile(pattern)
 
     def blank(text: str) -> str:
@@ -85,7 +89,7 @@ def _in_strings(name: str, pattern: str, *, derails: bool = False) -> Trait:
     )
 
 
-def _in_keys(name: str, pattern: str, *, derails: bool = False) -> Trait:
+def in_keys(name: str, pattern: str, *, derails: bool = False) -> Trait:
     regex = re.compile(pattern)
 
     def remove(view: View) -> Case | None:

@@ -1,6 +1,6 @@
 """Traits of a case's values, calls, prose, settings and chunks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
@@ -46,30 +46,47 @@ def _is_decimal(value: Json) -> bool:
     return isinstance(value, Decimal)
 
 
-def _objects(view: View) -> Iterator[tuple[JsonObject, list[JsonObject]]]:
-    """Each object of the arguments, with the schemas of its tool that declare properties."""
-    for call in view.turn.calls:
-        tool = view.case.tool(call.name)
-        declaring = [s for s in schemas.subschemas(tool and tool.parameters) if "properties" in s]
-        for node in exact_json.nodes(call.arguments):
-            if isinstance(node, dict) and node:
-                yield node, declaring
-
-
 def _has_undeclared_key(view: View) -> bool:
     return any(
-        not any(value.keys() <= schema["properties"].keys() for schema in declaring)
-        for value, declaring in _objects(view)
+        not value.keys() <= {key for schema in options for key in schema.get("properties", ())}
+        for value, options in view.objects
     )
 
 
 def _has_keys_out_of_order(view: View) -> bool:
-    for value, declaring in _objects(view):
-        orders = [[key for key in schema["properties"] if key in value] for schema in declaring]
-        complete = [order for order in orders if len(order) == len(value)]
-        if complete and list(value) not in complete:
+    """Whether a key comes before one that is declared earlier. Undeclared keys belong last."""
+    for value, options in view.objects:
+        orders = [list(schema["properties"]) for schema in options if "properties" in schema]
+        ranks = ([o.index(key) if key in o else len(o) for key in value] for o in orders)
+        if orders and all(rank != sorted(rank) for rank in ranks):
             return True
     return False
+
+
+def _repeats_its_key(key: str, value: Json) -> bool:
+    return any(isinstance(node, dict) and key in node for node in exact_json.nodes(value))
+
+
+def _has_key_inside_itself(view: View) -> bool:
+    objects = (value for value, _ in view.objects)
+    return any(_repeats_its_key(*member) for value in objects for member in value.items())
+
+
+def _rename_outer_keys(view: View) -> Case | None:
+    def rename(value: Json) -> Json:
+        if not isinstance(value, dict):
+            return value
+        depth = exact_json.depth(value)
+        return {f"{k}{depth}" if _repeats_its_key(k, v) else k: v for k, v in value.items()}
+
+    return with_arguments(view.case, lambda arguments: exact_json.transform(arguments, rename))
+
+
+def _keep_first_keys(view: View) -> Case | None:
+    def first(value: Json) -> Json:
+        return dict(list(value.items())[:1]) if isinstance(value, dict) else value
+
+    return with_arguments(view.case, lambda arguments: exact_json.transform(arguments, first))
 
 
 def _declare_as_sent(view: View) -> Case:
@@ -134,12 +151,14 @@ STRUCTURE_TRAITS = (
     _value("boolean", lambda v: isinstance(v, bool), "x"),
     _value("empty-container", lambda v: v in ([], {}), "x", covers=True),
     Trait("no-arguments", lambda v: any(not c.arguments for c in v.turn.calls), _give_arguments),
+    Trait("key-inside-itself", _has_key_inside_itself, _rename_outer_keys, derails=True),
     Trait("key-order", _has_keys_out_of_order, _declare_as_sent),
     Trait("undeclared-key", _has_undeclared_key, _declare_as_sent),
 )
 
 TRAILING_TRAITS = (
     _value("nested", lambda v: isinstance(v, dict | list), "x"),
+    Trait("several-keys", lambda v: any(len(o) > 1 for o, _ in v.objects), _keep_first_keys),
     Trait(
         "several-calls",
         lambda view: len(view.turn.calls) > 1,

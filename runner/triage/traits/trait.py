@@ -26,7 +26,22 @@ class View:
         return [node for argument in arguments for node in exact_json.nodes(argument)]
 
     @cached_property
+    def objects(self) -> list[tuple[JsonObject, list[JsonObject]]]:
+        """Each object of the arguments that has a key, with the schemas that may describe it."""
+        found = []
+        for call in self.turn.calls:
+            root = tool.parameters if (tool := self.case.tool(call.name)) else None
+            nodes = schemas.described(call.arguments, [root], root)
+            found += [
+                (value, options) for value, options in nodes if isinstance(value, dict) and value
+            ]
+        return found
+
+    @cached_property
     def keys(self) -> list[str]:
+        if not self.verdict.is_whole:  # It may be a declared key that made the text unreadable.
+            declared = (key for schema in self.schemas for key in schema.get("properties", ()))
+            return [key for key in declared if key in self.case.text]
         objects = [call.arguments for call in self.turn.calls] + self.values
         return [key for value in objects if isinstance(value, dict) for key in value]
 
