@@ -1,0 +1,68 @@
+"""One mode's search: which input to try next, and which to keep."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from random import Random
+from typing import Protocol, TypeAlias
+
+from callfuzz.runner.guided.guide import MAX_INPUT_BYTES, Guide
+from callfuzz.runner.guided.inputs import Input, InputStore
+from callfuzz.strategies.samples import Sample
+
+Mutator: TypeAlias = Callable[[bytes], bytes]
+# Judges samples, and returns the bridge's requests for them. None leaves the input undecided.
+Judge: TypeAlias = Callable[[Sequence[Sample]], list[str] | None]
+
+
+class Mode(Protocol):
+    name: str
+
+    def fresh(self, family: str, random: Random) -> Input: ...
+
+    def mutant(self, parent: Input, random: Random, mutate: Mutator) -> Input: ...
+
+    def decode(self, data: Input) -> tuple[Input, list[Sample]]:
+        """The input without what it has no use for, and the samples that it spells."""
+
+
+class Search:
+    """Tries the saved inputs first, from the smallest, and drops each that adds no coverage."""
+
+    def __init__(
+        self,
+        mode: Mode,
+        guide: Guide,
+        store: InputStore,
+        families: Collection[str],
+        fresh_share: float,
+    ) -> None:
+        self._mode, self._guide, self._store = mode, guide, store
+        self._families, self._fresh_share = families, fresh_share
+        self._saved = deque(store.load(families))
+        # Inputs that libFuzzer died on, which must not bring it down at every replay.
+        self._fatal: set[Input] = set()
+
+    def step(self, family: str, random: Random, judge: Judge) -> None:
+        """A fresh input is of the given family, and a mutant of its parent's."""
+        saved = self._saved.popleft() if self._saved else None
+        tried, samples = self._mode.decode(saved or self._propose(family, random))
+        if (requests := judge(samples)) is None:
+            return
+        data, kept = tried.to_bytes(), False
+        if requests and len(data) <= MAX_INPUT_BYTES and tried not in self._fatal:
+            feedback = self._guide.run(data, requests)
+            if feedback.restarted:
+                self._fatal.add(tried)
+                self._saved = deque(self._store.load(self._families))
+            elif kept := feedback.kept:
+                self._store.add(tried)
+                if feedback.replaced:
+                    self._store.drop(Input.from_bytes(feedback.replaced))
+        if saved and not (kept and saved == tried):
+            self._store.drop(saved)
+
+    def _propose(self, family: str, random: Random) -> Input:
+        parent = Input.from_bytes(self._guide.parent)
+        if parent.family not in self._families or random.random() < self._fresh_share:
+            return self._mode.fresh(family, random)
+        return self._mode.mutant(parent, random, self._guide.mutate)

@@ -1,0 +1,148 @@
+"""Runs units with the inputs that libFuzzer leads to. One of these lives in each worker."""
+
+import hashlib
+import traceback
+from collections.abc import Callable, Sequence
+from functools import partial
+from random import Random
+
+from hypothesis import strategies as st
+
+from callfuzz.case import Case
+from callfuzz.errors import UsageError
+from callfuzz.formats import FAMILIES, family_named
+from callfuzz.result import Failure, is_unsupported
+from callfuzz.runner.campaign.events import Event, OwnFault
+from callfuzz.runner.campaign.examining import Examiner
+from callfuzz.runner.campaign.plan import Unit
+from callfuzz.runner.campaign.tally import DistinctCounter, Tally
+from callfuzz.runner.campaign.working import Job, UnitRunner, digest
+from callfuzz.runner.engines import DYNAMO_PARSERS, Engines
+from callfuzz.runner.guided.guide import Guide, Harness
+from callfuzz.runner.guided.inputs import InputStore, inputs_dir
+from callfuzz.runner.guided.mangled import MangledBench
+from callfuzz.runner.guided.raw import Raw
+from callfuzz.runner.guided.search import Mode, Search
+from callfuzz.runner.guided.structured import Structured
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.strategies.samples import Sample, sample_batches
+from callfuzz.targets.target import request_line
+
+_SAMPLES_PER_INPUT = 3
+_RAW_STEPS_PER_ROUND = 3
+# Of the inputs. The rest are mutants.
+_FRESH_STRUCTURED, _FRESH_RAW = 0.5, 0.1
+_MOST_ROUNDS_PER_CASE = 20
+
+
+class GuidedRunner(UnitRunner):
+    """Every case is judged on the ordinary engines. The instrumented bridge only gives coverage."""
+
+    def __init__(
+        self, job: Job, engines: Engines, emit: Callable[[Event], None], harness: Harness, seed: int
+    ) -> None:
+        super().__init__(job, engines, emit)
+        plan, self._harness, self._seed = job.plan, harness, seed
+        self._families = [name for name in plan.families or FAMILIES if engines.serving(name)]
+        self._guiding = [target for target in DYNAMO_PARSERS if target in engines.selected]
+        self._mangled = Examiner(Explainer(MangledBench(engines), self._known), emit)
+        self._distinct = DistinctCounter()
+        self._structured = self._search(Structured(self._strategy), _FRESH_STRUCTURED)
+        # Whoever names sources or turns hazards off has not asked for arbitrary text.
+        wants_raw = plan.hazards and (not plan.sources or "broken" in plan.sources)
+        self._seeds = Structured(lambda name: sample_batches(family_named(name), size=1))
+        self._raw = self._search(Raw(self._draw_seed), _FRESH_RAW) if wants_raw else None
+
+    def _search(self, mode: Mode, fresh_share: float) -> Search:
+        """Each mode has its own libFuzzer, or raw text would leave nothing new for a turn."""
+        guide, plan = Guide(self._harness, self._seed), self._plan
+        self._engines.workers.append(guide.worker)  # To be timed and closed with the others.
+        guide.worker.greeting()
+        # A run with other settings would drop inputs that only these settings have a use for.
+        settings = sorted(self._engines.selected), plan.sources, plan.hazards, plan.split_tokens
+        key = hashlib.blake2b(repr(settings).encode(), digest_size=4).hexdigest()
+        store = InputStore(inputs_dir() / f"{mode.name}-{key}")
+        return Search(mode, guide, store, self._families, fresh_share)
+
+    def _strategy(self, family: str) -> st.SearchStrategy[list[Sample]]:
+        targets = self._engines.serving(family)
+        grammars = [target for target in targets if self._bench.is_grammar(target)]
+        walked = grammars or self._engines.gate(family)
+        return sample_batches(
+            family_named(family),
+            size=_SAMPLES_PER_INPUT,
+            sources=self._sources(len(grammars) < len(targets), bool(grammars), bool(walked)),
+            hazards=self._plan.hazards,
+            split_tokens=self._plan.split_tokens,
+            matchers=[self._engines.grammar(name) for name in walked],
+        )
+
+    def _draw_seed(self, family: str, random: Random) -> Case:
+        while not (samples := self._seeds.decode(self._seeds.fresh(family, random))[1]):
+            pass
+        return samples[0].case
+
+    def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
+        self._mangled.deadline = self._examiner.deadline
+        self._mangled.explainer.deadline = self._explainer.deadline
+        self._mangled.explainer.on_shrinking = self._explainer.on_shrinking
+        for target in unit.targets:
+            self._known.on(unit.family, target)
+        random = Random(f"{self._plan.seed}/{unit.index}")
+        steps = [(self._structured, partial(self._judge_turns, unit, tally, digests))]
+        if self._raw:
+            steps += [(self._raw, partial(self._judge_raw, tally, digests))] * _RAW_STEPS_PER_ROUND
+        for search, judge in steps * unit.size * _MOST_ROUNDS_PER_CASE:
+            try:
+                search.step(unit.family, random, judge)
+            except UsageError:
+                raise
+            except Exception:  # A fault of ours must not cost the night's other findings.
+                self._emit(OwnFault(traceback.format_exc()))
+            if len(digests) >= unit.size or self._examiner.out_of_time():
+                return
+
+    def _judge_turns(
+        self, unit: Unit, tally: Tally, digests: set[bytes], samples: Sequence[Sample]
+    ) -> list[str] | None:
+        if not samples:
+            return []
+        targets = self._engines.serving(samples[0].case.family)
+        unseen = [sample for sample in samples if self._distinct.is_new(_chunked_digest(sample))]
+        self._count(
+            self._examiner.examine(unseen[: unit.size - len(digests)], targets, tally), digests
+        )
+        if self._examiner.out_of_time():
+            return None
+        return self._requests([s.case for s in samples if s.source != "near-miss"], self._bench)
+
+    def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> list[str]:
+        bench, cases = self._mangled.bench, [sample.case for sample in samples]
+        for case in cases:
+            parsers = [t for t in self._engines.serving(case.family) if not bench.is_grammar(t)]
+            outcomes = {target: bench.outcome(case, target) for target in parsers}
+            if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
+                self._mangled.judge(case, outcomes)
+                self._count([case], digests)
+                tally.judged.update(f"{case.family}/{target}" for target in outcomes)
+                tally.sources[Raw.name] += 1
+        return self._requests(cases, bench)
+
+    def _count(self, cases: Sequence[Case], digests: set[bytes]) -> None:
+        digests.update(filter(self._distinct.is_new, map(digest, cases)))
+
+    def _requests(self, cases: Sequence[Case], bench: Bench) -> list[str]:
+        """None that crashes or hangs: it would stop libFuzzer, and its mutants would do the same."""
+        requests = []
+        for target in self._engines.serving(cases[0].family, self._guiding) if cases else ():
+            for case, outcome in zip(cases, bench.outcomes(cases, target), strict=True):
+                if isinstance(outcome, Failure) and outcome.kind in ("crash", "timeout"):
+                    return []
+                requests.append(request_line(target, case))
+        return requests
+
+
+def _chunked_digest(sample: Sample) -> bytes:
+    case = sample.case
+    return hashlib.blake2b(request_line("", case).encode(), digest_size=16).digest()
