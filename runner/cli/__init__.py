@@ -6,11 +6,14 @@ import signal
 import sys
 import traceback
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 import click
+from click.core import ParameterSource
 
 from callfuzz.errors import UsageError
+from callfuzz.runner.settings import Settings
 from callfuzz.visible import safe
 
 COMMANDS = (
@@ -29,6 +32,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name and command and (settings := Settings(Path.cwd(), self)).table:
+            trial = command.make_context(name, list(rest), ctx, resilient_parsing=True)
+            source = trial.get_parameter_source
+            given = [key for key in trial.params if source(key) is ParameterSource.COMMANDLINE]
+            ctx.default_map = {name: settings.defaults(name, given)}
+        return name, command, rest
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,0 +1,81 @@
+"""Joins a Ray cluster, or starts one that reaches nothing beyond this machine."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
+
+from callfuzz.errors import UsageError
+
+LOCAL = "local"
+# Ray reads these as it is imported.
+LOOPBACK_ONLY = {
+    # Despite its name, this binds every node to the loopback address on Linux too.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Under `uv run`, Ray would upload the working directory and install it for each worker.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+_OBJECT_STORE_BYTES = 256 * 2**20
+_CONNECT_SECONDS = 5
+
+
+def without_api_server() -> AbstractContextManager[object]:
+    """A head node started inside has no dashboard process at all.
+
+    With the dashboard and usage statistics both off, Ray still starts that process, and it asks
+    three clouds' metadata services where it is running. No setting prevents that.
+    """
+    return mock.patch("ray._private.node.Node.start_api_server")
+
+
+@contextmanager
+def connected(address: str, local_cpus: int | None) -> Iterator[Any]:
+    """Yields the `ray` module. A cluster that this started ends with it."""
+    if address == LOCAL:
+        os.environ.update(LOOPBACK_ONLY)
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # Or Ray saves one.
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "2")  # Or a wrong port takes minutes.
+    try:
+        import ray
+    except ImportError:
+        raise UsageError("--ray needs Ray; install callfuzz with its extra, [ray]") from None
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    try:
+        _init(ray, address, local_cpus)
+        signal.signal(signal.SIGTERM, on_sigterm)  # Ray's handler would exit with no report.
+        yield ray
+    finally:
+        ray.shutdown(wait_for_processes=True)
+
+
+def _init(ray: Any, address: str, local_cpus: int | None) -> None:
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == LOCAL:
+        sizes = {"num_cpus": local_cpus, "num_gpus": 0, "object_store_memory": _OBJECT_STORE_BYTES}
+        with without_api_server():
+            ray.init(LOCAL, include_dashboard=False, **sizes, **quiet)
+        return
+    try:
+        if address != "auto":
+            _knock(address)
+        ray.init(address, **quiet)
+    except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
+        raise UsageError(
+            f"--ray: cannot reach a cluster at {address}: {error}. Give the HOST:PORT that "
+            f"`ray start --head` prints, `auto` on one of its nodes, or `{LOCAL}`."
+        ) from None
+
+
+def _knock(address: str) -> None:
+    """Ray itself would go on trying a closed port."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if not parts.hostname or not parts.port:
+        raise ValueError("that is no HOST:PORT")
+    socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()

@@ -1,0 +1,101 @@
+"""pytest as a fuzzer: `pytest -n auto -m fuzz [--hypothesis-profile=nightly]`."""
+
+import io
+
+import pytest
+from hypothesis import given, settings
+from rich.console import Console
+
+from callfuzz.corpus.store import DEFAULT_USER_CORPUS
+from callfuzz.finding import Finding
+from callfuzz.formats import FAMILIES
+from callfuzz.runner.campaign.directory import RunDirectory
+from callfuzz.runner.campaign.events import OwnFault
+from callfuzz.runner.campaign.examining import Examiner
+from callfuzz.runner.campaign.starting import RUNS
+from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.engines import DEFAULT_TARGETS
+from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.runner.regression.loading import load_corpus
+from callfuzz.runner.reports.grouping import groups, program
+from callfuzz.runner.reports.terminal import show_group
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.strategies.samples import sample_batches
+
+SAVED = RunDirectory(RUNS / "pytest")
+FOR_PARSERS = ("written", "written", "written", "cut-off", "broken")
+FOR_GRAMMARS = ("written", "near-miss", "walk")
+
+
+def hold(explainer, family, target, profile):
+    """Fails on the first fault that the explainer does not know."""
+    bench = explainer.bench
+    grammars = [bench.engines.grammar(target)] if bench.is_grammar(target) else []
+    sources = FOR_GRAMMARS if grammars else FOR_PARSERS
+
+    @profile
+    @given(sample_batches(FAMILIES[family], size=4, sources=sources, matchers=grammars))
+    def keeps_every_property(samples):
+        events = []
+        explainer.forget()  # Hypothesis runs a failure again, and it must fail alike.
+        Examiner(explainer, events.append).examine(samples, [target], Tally())
+        assert not [event for event in events if isinstance(event, OwnFault)]
+        if new := [event for event in events if isinstance(event, Finding) and event.is_new()]:
+            raise AssertionError(saved_and_shown(new))
+
+    keeps_every_property()
+
+
+def saved_and_shown(findings):
+    text = io.StringIO()
+    for finding in findings:
+        SAVED.save_finding(finding)
+    for group in groups(findings):
+        show_group(Console(file=text, color_system=None, soft_wrap=True), group)
+    paths = " ".join(dict.fromkeys(str(SAVED.path / f.file_name()) for f in findings))
+    return (
+        f"a new fault, shrunk and saved\n{text.getvalue()}"
+        f"To file it in {DEFAULT_USER_CORPUS}: {program()} promote {paths}"
+    )
+
+
+def explainer_for(engines, entries):
+    bench = Bench(engines)
+    return Explainer(bench, KnownFaults(entries, bench))
+
+
+@pytest.fixture(scope="module")
+def explainer(engines):
+    return explainer_for(engines, load_corpus(None))
+
+
+@pytest.mark.fuzz
+@pytest.mark.parametrize("target", [*DEFAULT_TARGETS, REFERENCE_GRAMMAR])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_has_no_new_fault(family, target, explainer, pytestconfig):
+    if not explainer.bench.engines.serving(family, [target]):
+        pytest.skip("the target does not know the family")
+    profile = settings.get_profile(pytestconfig.getoption("--hypothesis-profile") or "dev")
+    hold(explainer, family, target, profile)
+
+
+def test_a_new_fault_fails_until_it_is_promoted(engines, callfuzz, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    profile = settings(settings.get_profile("dev"), derandomize=True, database=None)
+
+    def attempt():
+        entries = [e for e in load_corpus(None) if e.path.is_relative_to(DEFAULT_USER_CORPUS)]
+        try:
+            hold(explainer_for(engines, entries), "deepseek_v41", "v1-batch", profile)
+        except AssertionError as failure:
+            return str(failure).rpartition(" promote ")[2].split()
+        return []
+
+    promoted = []
+    while saved := attempt():
+        assert set(saved).isdisjoint(promoted)
+        assert callfuzz("promote", *saved).returncode == 0
+        promoted += saved
+    assert any("separator" in path for path in promoted)
