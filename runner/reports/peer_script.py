@@ -46,7 +46,7 @@ def peer_script(finding: Finding) -> str:
     )
     return environment.get_template(f"{engine}.py.jinja").render(
         title=f"{finding.signature()}: {finding.summary}",
-        release=finding.engines.get(engine, ""),
+        release=finding.engines.get(finding.target, ""),
         grammar=grammar,
         by_token=by_token,
         needs_tokenizer=engine != SGLANG or (by_token and not grammar),

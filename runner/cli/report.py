@@ -1,0 +1,55 @@
+"""`callfuzz report`."""
+
+from pathlib import Path
+
+import click
+
+from callfuzz.errors import UsageError
+from callfuzz.runner.campaign.record import merge
+from callfuzz.runner.cli import options as shared
+from callfuzz.runner.reports import merging
+from callfuzz.runner.reports.overview import Overview
+from callfuzz.runner.reports.progress import say
+from callfuzz.runner.reports.run_summary import show_run
+from callfuzz.runner.reports.terminal import console
+from callfuzz.runner.reports.writing import FORMATS, write_reports
+
+
+@click.command()
+@click.argument("dirs", metavar="DIR...", nargs=-1, required=True, type=shared.PATH)
+@click.option(
+    "--out", type=shared.PATH, metavar="DIR", help="Write the merged findings and reports here."
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["terminal", *FORMATS], case_sensitive=False),
+    help="What to print.  [default: terminal]",
+)
+@shared.as_json
+def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_json: bool) -> int:
+    """Merge runs and report on them. Exits 1 if a finding is new.
+
+    Each DIR is a run directory, or a folder with several below it.
+    """
+    if as_json and format_:
+        raise UsageError("--json and --format both say what to print; give one")
+    runs = merging.load_runs(dirs, out)
+    record = merge(run.record for run in runs)
+    if missing := merging.missing_shards(runs):
+        say(f"Shards that are not among these runs: {', '.join(missing)}")
+    if out:
+        merging.save_merged(runs, record, out)
+        write_reports(record, out)
+    folder = out or (runs[0].path if len(runs) == 1 else None)
+    if as_json:
+        shared.print_json({"out": folder and str(folder), **record.to_json()})
+    elif format_ in FORMATS:
+        # It may be read anywhere, so it must not lean on files beside it.
+        _, render = FORMATS[format_]
+        click.echo(render(Overview.of(record), None).encode(), nl=False)
+    else:
+        show_run(console(), record, folder)
+    if record.exit_code() == 2:
+        raise UsageError("these runs judged no case")
+    return record.exit_code()

@@ -1,0 +1,119 @@
+"""A finding as a bug report in Markdown, for a maintainer who does not have callfuzz."""
+
+from collections.abc import Iterator
+
+from callfuzz.case import Case, Named
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import JsonObject
+from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.result import Acceptance
+from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.reports.evidence import caveats, printable_json, replay, request_lines
+from callfuzz.runner.reports.markdown import (
+    block,
+    code,
+    codes,
+    document,
+    folded,
+    prose,
+    results_table,
+)
+from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.runner.reports.rust_test import rust_test
+from callfuzz.runner.reports.wire import LEGEND, wire_text
+
+_REPRODUCERS = (
+    (rust_test, "rust", "A Rust test that fails until this is fixed"),
+    (peer_script, "python", "A script that calls the engine's own API"),
+)
+# What the names of Dynamo's targets mean to someone who knows only the crates.
+_ENTRY_POINTS = {
+    "v1-batch": "The batch parser, `try_tool_call_parse_aggregate_finalize`,",
+    "v1-stream": "The streaming parser, `JailedStream`,",
+    "v2-tool": "The tool parser from `create_tool_parser_for_family`",
+    "v2-unified": "The unified parser from `create_unified_parser_for_family`",
+    "v1-grammar": "The structural tag from `build_tool_call_format`",
+    "v2-grammar": "The structural tag from `structural_tag_builder_for_family`",
+    "xgrammar": "The built-in structural tag",
+}
+
+
+def bug_report(finding: Finding) -> str:
+    return document([*_problem(finding), *_input(finding), *_results(finding), *_steps(finding)])
+
+
+def _problem(finding: Finding) -> Iterator[str]:
+    family, release = finding.case.family, finding.engines.get(finding.target)
+    subject = _ENTRY_POINTS.get(finding.target) or code(finding.target)
+    yield f"# {prose(family)} on {prose(finding.target)}: {code(finding.summary)}"
+    if finding.property != DIVERGENCE:
+        engine = f" in {code(release)}" if release else ""
+        yield f"{subject}{engine} gets this {code(family)} case wrong ({code(finding.symptom)})."
+    if finding.admitted_by and not isinstance(finding.expected, Acceptance):
+        yield (
+            "Constrained decoding does not prevent it: the text is admitted by "
+            f"{codes(finding.admitted_by)}."
+        )
+    yield " ".join(map(prose, caveats(finding)))
+
+
+def _input(finding: Finding) -> Iterator[str]:
+    case = finding.case
+    yield "## Request"
+    yield block(_one_line_each(_request(case)), "json")
+    if case.starts_in_reasoning:
+        yield "The prompt ends inside reasoning."
+    yield "## Model output"
+    yield block(wire_text(case))
+    yield f"Above, {prose(LEGEND)}. The finish reason is `{case.finish}`. The exact chunks are:"
+    yield block(printable_json(case.chunks, indent=2), "json")
+    if case.tokenization != "canonical":
+        yield f"Their tokenization is `{case.tokenization}`, as the script below shows."
+
+
+def _results(finding: Finding) -> Iterator[str]:
+    labels = ("v1", "v2") if finding.property == DIVERGENCE else ("Expected", "Observed")
+    for label, outcome in zip(labels, (finding.expected, finding.observed), strict=True):
+        yield f"## {label}"
+        yield block(_one_line_each(outcome.to_json()), "json")
+    if len(finding.results) > 1:
+        yield "## The same case on every target"
+        yield results_table(finding)
+        yield f"Versions: {codes(dict.fromkeys(finding.engines.values()))}."
+    if passing := finding.nearest_passing:
+        yield "## The nearest case that passes"
+        yield block("\n".join([*request_lines(passing), "", wire_text(passing)]))
+
+
+def _steps(finding: Finding) -> Iterator[str]:
+    yield "## To reproduce"
+    for write, language, title in _REPRODUCERS:
+        try:
+            yield folded(title, block(write(finding), language))
+        except UsageError:
+            continue  # It is for other targets or properties.
+    if isinstance(finding.expected, Acceptance):
+        yield (
+            "Build the structural tag for the request, and compile it with XGrammar's "
+            "`GrammarCompiler.compile_structural_tag`. The grammar accepts the output if "
+            "`GrammarMatcher.accept_string` takes it and the stop token may follow."
+        )
+    command = replay(finding, None, EngineOptions())
+    yield folded("With callfuzz, which found it", block(command, "sh"))
+
+
+def _request(case: Case) -> JsonObject:
+    """In the shape of a chat completion request."""
+    choice = case.tool_choice
+    named = isinstance(choice, Named) and {"type": "function", "function": {"name": choice.name}}
+    functions = (tool.to_json() | ({"strict": True} if tool.strict else {}) for tool in case.tools)
+    return {
+        "tools": [{"type": "function", "function": function} for function in functions],
+        "tool_choice": named or choice,
+        "parallel_tool_calls": case.parallel_tool_calls,
+    }
+
+
+def _one_line_each(members: JsonObject) -> str:
+    lines = (f'  "{key}": {printable_json(value)}' for key, value in members.items())
+    return "{\n" + ",\n".join(lines) + "\n}"

@@ -1,0 +1,108 @@
+"""What a written report says of one finding, whatever its format."""
+
+import json
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from callfuzz import exact_json
+from callfuzz.case import Case
+from callfuzz.exact_json import Json
+from callfuzz.finding import DELIBERATE, DIVERGENCE, SPLIT_TOKEN, UNCONSTRAINED, Finding
+from callfuzz.oracles import read
+from callfuzz.oracles.grammar_properties import judge_grammar
+from callfuzz.oracles.parser_properties import judge_parser
+from callfuzz.oracles.policies import policy_of
+from callfuzz.result import Acceptance, Outcome, same_outcome
+from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.reports.grouping import alike_results, program, replay_command
+
+# `allowed` differs from what was expected, in a way that no property forbids.
+Mark: TypeAlias = Literal["wrong", "allowed", "right"]
+SIGNS: dict[Mark, str] = {"wrong": "✕", "allowed": "~", "right": "✓"}
+
+_LONGEST_INLINE_CASE = 4000
+_CAVEATS = {
+    DELIBERATE: "The engine's makers document this behaviour, or it follows from their design.",
+    UNCONSTRAINED: "No grammar admits this text, so only unconstrained decoding produces it.",
+    SPLIT_TOKEN: "It needs a chunk to end inside one token, which a server never does.",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """The targets that return one result, and are judged alike for it."""
+
+    targets: list[str]
+    outcome: Outcome
+    mark: Mark
+
+
+def mark_of(finding: Finding, target: str) -> Mark:
+    """How any target in the finding's results fares on its case."""
+    if finding.property == DIVERGENCE:
+        return "allowed"
+    if target == finding.target:
+        return "wrong"
+    case, outcome = finding.case, finding.results[target]
+    if same_outcome(outcome, finding.expected):
+        return "right"
+    if isinstance(finding.expected, Acceptance):
+        mismatches = judge_grammar(case, read(case), outcome)
+    else:
+        mismatches = judge_parser(case, read(case), outcome, policy_of(target, case.family))
+    return "wrong" if mismatches else "allowed"
+
+
+def result_rows(finding: Finding) -> list[Row]:
+    """The wrong ones first."""
+    results = finding.results or {finding.target: finding.observed}
+    marks = {target: mark_of(finding, target) for target in results}
+    return [
+        Row(targets, outcome, mark)
+        for mark in SIGNS
+        for targets, outcome in alike_results({t: results[t] for t in marks if marks[t] == mark})
+    ]
+
+
+def caveats(finding: Finding) -> list[str]:
+    unshrunk = "" if finding.shrunk else "A smaller case may show the same fault."
+    labels = (_CAVEATS.get(label, label) for label in finding.labels)
+    return [sentence for sentence in (finding.note, *labels, unshrunk) if sentence]
+
+
+def request_lines(case: Case) -> list[str]:
+    """Each tool, then each setting that is not the default."""
+    usual = Case(case.family, case.tools, case.chunks).to_json()
+    settings = {key: value for key, value in case.to_json().items() if usual.get(key) != value}
+    tools = [
+        f"{tool.name} {printable_json(tool.parameters)}{'' if tool.strict else ' (not strict)'}"
+        for tool in case.tools
+    ]
+    return [*tools, *(f"{key}: {printable_json(value)}" for key, value in settings.items())]
+
+
+def printable_json(value: Json, indent: int | None = None) -> str:
+    """JSON that is safe to show, and still reads back as the same value."""
+    return escape_unprintable(exact_json.dumps(value, indent=indent))
+
+
+def escape_unprintable(text: str) -> str:
+    """For JSON text, in which a newline can only be layout."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
+
+
+def replay(finding: Finding, folder: Path | None, options: EngineOptions) -> str:
+    """Where no folder holds the finding's file, the command carries the case itself."""
+    divergence = finding.property == DIVERGENCE
+    if folder and not divergence:
+        return replay_command(finding, folder, options)
+    case = exact_json.dumps(finding.case.to_json(), compact=True, ascii_only=True)
+    if len(case) > _LONGEST_INLINE_CASE and not divergence:
+        return replay_command(finding, Path(), options)
+    # A divergence is between Dynamo's stacks, which are the default targets.
+    flags = options.flags_for("v1-batch")[2:] if divergence else options.flags_for(finding.target)
+    return f"printf %s {shlex.quote(case)} | {program()} {shlex.join(['check', '-', *flags])}"

@@ -1,0 +1,62 @@
+"""A run in figures: the family-by-target matrix, faults over time, and what was exercised."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.reports.across_engines import in_order
+from callfuzz.runner.reports.grouping import Group
+from callfuzz.runner.reports.overview import Overview
+from callfuzz.strategies import swarm
+from callfuzz.strategies.samples import SOURCES
+
+_KINDS_OF_FEATURE = {
+    "Schema features": swarm.SCHEMA_FEATURES,
+    "Hazards": (*swarm.TEXT_HAZARDS, *swarm.OTHER_HAZARDS),
+    "Outside most grammars": swarm.RARE_FEATURES,
+}
+
+
+@dataclass
+class Cell:
+    cases: int = 0
+    new: int = 0
+    known: int = 0
+
+
+@dataclass(frozen=True)
+class Matrix:
+    targets: list[str]
+    # By family and target. A pair that was never tried has no cell.
+    rows: dict[str, dict[str, Cell]]
+
+
+def matrix(overview: Overview) -> Matrix:
+    rows: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for pair, cases in overview.record.tally.judged.items():
+        family, _, target = pair.partition("/")
+        rows[family][target] = Cell(cases)
+    for group in overview.faults:
+        for family, targets in group.places().items():
+            for target in targets:
+                cell = rows[family].setdefault(target, Cell())
+                cell.new += group.lead.is_new()
+                cell.known += not group.lead.is_new()
+    columns = in_order(target for row in rows.values() for target in row)
+    return Matrix(columns, dict(sorted(rows.items())))
+
+
+def first_sights(faults: Sequence[Group]) -> list[float]:
+    """The second at which each fault was first seen, in order."""
+    return sorted(min(f.seconds or 0.0 for f in group.findings) for group in faults)
+
+
+def exercised(tally: Tally) -> dict[str, dict[str, int]]:
+    """By kind, the cases that had each feature. Those that no case had come last, with 0."""
+
+    def ranked(names: Sequence[str], counts: Counter[str]) -> dict[str, int]:
+        return {name: counts[name] for name in sorted(names, key=lambda name: -counts[name])}
+
+    kinds = {kind: ranked(names, tally.features) for kind, names in _KINDS_OF_FEATURE.items()}
+    return kinds | {"Sources of cases": ranked([*SOURCES, *tally.sources], tally.sources)}

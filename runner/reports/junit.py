@@ -1,0 +1,71 @@
+"""The report as JUnit XML: a new finding fails, a known one is skipped."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from callfuzz.finding import Finding
+from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.reports.evidence import caveats, replay, request_lines
+from callfuzz.runner.reports.grouping import in_one_line
+from callfuzz.runner.reports.wire import clip, wire_text
+from callfuzz.visible import safe
+
+
+def junit(record: Record, folder: Path | None) -> str:
+    suite = Element("testsuite", name="callfuzz")
+
+    def test(place: str, name: str, outcome: str = "", message: str = "", body: str = "") -> None:
+        # XML 1.0 has no way to write most control characters, not even as references.
+        case = SubElement(suite, "testcase", classname=safe(place, " "), name=safe(name, " "))
+        if outcome:
+            SubElement(case, outcome, message=safe(clip(message), " ")).text = safe(body)
+
+    failing = set()
+    for finding in record.findings:
+        place = f"{finding.case.family}.{finding.target}"
+        name = f"{finding.property}/{finding.cause}"
+        if finding.is_new():
+            failing.add(place)
+            body = _details(finding, replay(finding, folder, record.plan.engines))
+            test(place, name, "failure", finding.summary, body)
+        else:
+            excuse = finding.fault or ", ".join(finding.labels)
+            test(place, f"{name} [{excuse}]", "skipped", finding.summary)
+    # Without these, a clean run would look like one that tested nothing.
+    for place in sorted({pair.replace("/", ".", 1) for pair in record.tally.judged} - failing):
+        test(place, "nothing new")
+    for fault, family, target in sorted(record.fixed):
+        test(f"{family}.{target}", f"fixed [{fault}]")
+    for number, own in enumerate(record.own_faults, 1):
+        problem = str(own["problem"])
+        test("callfuzz", f"own fault {number}", "error", "a fault in callfuzz itself", problem)
+    if not record.tally.cases:
+        test("callfuzz", "cases were judged", "error", "the run judged no case")
+    return _document(suite, record.seconds)
+
+
+def _details(finding: Finding, command: str) -> str:
+    sections = {
+        "request": clip("\n".join(request_lines(finding.case))),
+        "output": wire_text(finding.case),
+        "expected": clip(in_one_line(finding.expected)),
+        "got": clip(in_one_line(finding.observed)),
+        "note": "\n".join(caveats(finding)),
+        "replay": command,
+    }
+    return "\n".join(
+        f"{label:<10}" + text.replace("\n", "\n" + " " * 10)
+        for label, text in sections.items()
+        if text
+    )
+
+
+def _document(suite: Element, seconds: float) -> str:
+    tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+    totals = {name: str(len(suite.findall(f"*/{tag}"))) for name, tag in tags.items()}
+    suite.attrib |= {"tests": str(len(suite)), **totals, "time": f"{seconds:.2f}"}
+    root = Element("testsuites", suite.attrib)
+    root.append(suite)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

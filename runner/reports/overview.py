@@ -1,0 +1,74 @@
+"""What every written report leads with: which faults are new, fixed and still open."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Self
+
+from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.reports.grouping import Group, groups
+
+
+@dataclass(frozen=True)
+class Overview:
+    record: Record
+    new: list[Group]
+    known: list[Group]
+    # Not in a corpus, but they need a cut inside a token, so they fail no run.
+    harmless: list[Group]
+    divergences: list[Group]
+    # By corpus entry: the targets, by family, on which its pins now pass.
+    fixed: dict[str, dict[str, list[str]]]
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        found = groups(record.findings)
+        fixed: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        for fault, family, target in sorted(record.fixed):
+            fixed[fault].setdefault(family, []).append(target)
+        return cls(
+            record,
+            new=[group for group in found if group.lead.is_new()],
+            known=[group for group in found if group.lead.fault],
+            harmless=[group for group in found if not (group.lead.fault or group.lead.is_new())],
+            divergences=groups(record.divergences),
+            fixed=dict(fixed),
+        )
+
+    @property
+    def faults(self) -> list[Group]:
+        """Those that can happen in production."""
+        return self.new + self.known
+
+    def headline(self) -> str:
+        if self.new:
+            return counted(len(self.new), "new fault")
+        return "Nothing new" if self.record.tally.cases else "No case was judged"
+
+    def effort(self) -> str:
+        cases, seconds = counted(self.record.tally.cases, "case"), self.record.seconds
+        return f"{cases} in {duration(seconds)}, seed {self.record.plan.seed}"
+
+    def warnings(self) -> list[str]:
+        """Why the figures may say too little."""
+        own = counted(len(self.record.own_faults), "fault")
+        warnings = {
+            "The run was interrupted, so this is what it had found until then.": (
+                not self.record.finished
+            ),
+            f"The run met {own} in callfuzz itself; run.state has the details.": (
+                self.record.own_faults
+            ),
+        }
+        return [warning for warning, applies in warnings.items() if applies]
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 7200:
+        return f"{round(seconds / 3600, 1):g} h"
+    if seconds >= 120:
+        return f"{round(seconds / 60, 1):g} min"
+    return f"{round(seconds, 1 if seconds < 10 else 0):g} s"

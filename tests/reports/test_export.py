@@ -1,0 +1,72 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from callfuzz import exact_json, files
+from callfuzz.errors import UsageError
+from callfuzz.finding import DIVERGENCE
+from callfuzz.result import Acceptance
+from callfuzz.runner.engines import DYNAMO_PARSERS
+from callfuzz.runner.reports.bug_report import bug_report
+from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.runner.reports.rust_test import rust_test
+
+
+def test_a_bug_report_is_the_default(callfuzz, make_finding):
+    finding = make_finding()
+    done = callfuzz("export", "-", stdin=exact_json.dumps(finding.to_json()))
+    assert done.returncode == 0
+    assert done.stdout.startswith("# deepseek_v4 on v1-batch: ")
+    for needed in ("dynamo-parsers 11.0.1", ">·x<", ">passes<", rust_test(finding)):
+        assert needed in done.stdout
+
+
+def test_the_suffix_of_the_file_chooses_the_format(callfuzz, make_finding, tmp_path):
+    finding = make_finding(target="vllm")
+    files.write_json(tmp_path / "finding.json", finding.to_json())
+    assert callfuzz("export", "finding.json", "--out", "bug.py").returncode == 0
+    assert (tmp_path / "bug.py").read_text(encoding="utf-8") == peer_script(finding)
+
+
+def test_a_whole_run_is_refused(callfuzz, save, make_record, make_finding):
+    done = callfuzz("export", save(make_record(make_finding(), make_finding("glm47")), "run"))
+    assert done.returncode == 2
+    assert "holds 2 findings" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason", "instead"),
+    [
+        ({"target": "vllm"}, "is on vllm", "```python"),
+        ({"property": "growth"}, "cannot test growth", "callfuzz check"),
+        ({"target": "v1-v2", "property": DIVERGENCE}, "is on v1-v2", "## v2"),
+        (
+            {"target": "xgrammar", "expected": Acceptance(False), "results": {}},
+            "is on xgrammar",
+            "compile_structural_tag",
+        ),
+    ],
+)
+def test_what_no_rust_test_can_show_still_has_a_bug_report(make_finding, changes, reason, instead):
+    with pytest.raises(UsageError, match=reason):
+        rust_test(make_finding(**changes))
+    report = bug_report(make_finding(**changes))
+    assert instead in report
+    assert "```rust" not in report
+
+
+@pytest.mark.parametrize("target", DYNAMO_PARSERS)
+@pytest.mark.parametrize("family", ["deepseek_v4", "qwen3_coder"])
+def test_the_header_lists_the_crates_that_a_test_uses(make_finding, family, target):
+    header, _, code = rust_test(make_finding(family, target=target)).partition("\n\n")
+    listed = {name.replace("-", "_") for name in re.findall(r"^// ([\w-]+) = ", header, re.M)}
+    assert listed == set(re.findall(r"\b(dynamo_\w+|futures|serde\w*|anyhow)\b", code))
+
+
+def test_the_header_names_the_release_that_was_tested(make_finding):
+    def exported(release):
+        return rust_test(replace(make_finding(), engines={"v1-batch": release}))
+
+    assert '// dynamo-parsers = "=9.0.0"\n' in exported("dynamo-parsers 9.0.0")
+    assert "// dynamo-parsers = { path = " in exported("dynamo-parsers 12.0.0+local")
