@@ -7,7 +7,8 @@ import tomllib
 from pathlib import Path
 
 from callfuzz.targets.cache import Progress, cache_dir, exclusive
-from callfuzz.targets.dynamo.cargo import BuildError, cargo, find_cargo
+from callfuzz.targets.dynamo.cargo import BuildError, cargo, find_cargo, package_folders
+from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import BRIDGE, CRATES, Selection, pinned
 
 PROGRAM = "callfuzz-bridge"
@@ -57,13 +58,16 @@ def write_project(selection: Selection, project: Path, progress: Progress) -> No
 
 def _pin_protocols(project: Path, progress: Progress) -> None:
     """Some v1 releases build only with the `dynamo-protocols` that they were published with."""
-    packages = json.loads(cargo(["metadata", "--format-version=1"], project, progress))["packages"]
-    by_name = {package["name"]: package for package in packages}
-    lock = Path(by_name[CRATES["v1"]]["manifest_path"]).with_name("Cargo.lock")
-    if lock.exists() and by_name.get(_PROTOCOLS, {}).get("source"):
-        for package in tomllib.loads(lock.read_text())["package"]:
-            if package["name"] == _PROTOCOLS and "source" in package:
-                cargo(["update", _PROTOCOLS, "--precise", package["version"]], project, progress)
+    packaged = package_folders(project, progress)[CRATES["v1"]] / "Cargo.lock"
+    if packaged.exists() and _published_protocols(project / "Cargo.lock"):
+        for version in _published_protocols(packaged):
+            cargo(["update", _PROTOCOLS, "--precise", version], project, progress)
+
+
+def _published_protocols(lock: Path) -> list[str]:
+    """Empty in a checkout, which has that crate beside v1."""
+    packages = tomllib.loads(lock.read_text("utf-8")).get("package", [])
+    return [p["version"] for p in packages if p["name"] == _PROTOCOLS and "source" in p]
 
 
 def _compile(selection: Selection, project: Path, target: Path, progress: Progress) -> None:
@@ -71,6 +75,7 @@ def _compile(selection: Selection, project: Path, target: Path, progress: Progre
         options = ["--no-default-features", f"--features={','.join(features)}"]
         cargo(["build", f"--target-dir={target}", *options], project, progress)
 
+    discard_stale(selection, target)
     try:
         build(*selection.stacks(), "grammars")
     except BuildError:

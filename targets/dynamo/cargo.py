@@ -1,5 +1,6 @@
 """Running Cargo, with progress and with errors that say what to do."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -17,6 +18,12 @@ _SECONDS_BETWEEN_REPORTS = 5
 
 class BuildError(UsageError):
     """Cargo ran and failed."""
+
+    @property
+    def reason(self) -> str:
+        """Cargo's first error, in one line."""
+        lines = str(self).splitlines()
+        return next((line for line in lines if line.startswith("error")), lines[0])
 
 
 def find_cargo() -> str:
@@ -63,6 +70,12 @@ def cargo(
     if process.returncode:
         raise BuildError(f"{_first_error(log)}\nCargo's whole output is in {log}")
     return output.read_text(encoding="utf-8")
+
+
+def package_folders(project: Path, progress: Progress) -> dict[str, Path]:
+    """By name, where the source of each package that the project uses lies."""
+    packages = json.loads(cargo(["metadata", "--format-version=1"], project, progress))["packages"]
+    return {package["name"]: Path(package["manifest_path"]).parent for package in packages}
 
 
 def _first_error(log: Path) -> str:

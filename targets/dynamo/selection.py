@@ -26,14 +26,21 @@ class Selection:
     def stacks(self) -> dict[str, str | Path]:
         return {name: source for name, source in (("v1", self.v1), ("v2", self.v2)) if source}
 
+    def sources(self) -> list[Path]:
+        """The files of the crates that come from folders."""
+        return [file for root in self._roots() for file in _sources(root)]
+
     def fingerprint(self) -> str:
         """Changes with any source that goes into the build."""
         digest = hashlib.sha256(repr(self).encode())
-        folders = [source for source in self.stacks().values() if isinstance(source, Path)]
-        for root in sorted({BRIDGE, *map(_workspace, folders)}):
+        for root in (BRIDGE, *self._roots()):
             for file in _sources(root):
                 digest.update(str(file.relative_to(root)).encode() + file.read_bytes())
         return digest.hexdigest()[:16]
+
+    def _roots(self) -> list[Path]:
+        folders = (source for source in self.stacks().values() if isinstance(source, Path))
+        return sorted(set(map(_workspace, folders)))
 
     def __str__(self) -> str:
         return ", ".join(f"{CRATES[name]} {source}" for name, source in self.stacks().items())
@@ -65,12 +72,17 @@ def select(option: str | None) -> Selection:
     return Selection(**chosen)
 
 
-def _from_folder(folder: Path) -> Selection:
+def crates_in(folder: Path) -> Selection:
+    """Of two copies of a crate, the one nearer the top."""
     found: dict[str, Path] = {}
     manifests = (file for file in _sources(folder, _DEEPEST_CRATE) if file.name == "Cargo.toml")
     for manifest in sorted(manifests, key=lambda file: len(file.parts)):
         found.setdefault(_manifest(manifest).get("package", {}).get("name", ""), manifest.parent)
-    selection = Selection(*(found.get(crate) for crate in CRATES.values()))
+    return Selection(*(found.get(crate) for crate in CRATES.values()))
+
+
+def _from_folder(folder: Path) -> Selection:
+    selection = crates_in(folder)
     if not selection.stacks():
         raise UsageError(
             f"--dynamo: {folder} holds neither the crate {' nor '.join(CRATES.values())}. "
@@ -97,5 +109,6 @@ def _sources(root: Path, deepest: int = 100) -> Iterator[Path]:
         deep = len(Path(folder).relative_to(root).parts) >= deepest
         subfolders[:] = [] if deep else sorted(set(subfolders) - _SKIPPED_FOLDERS)
         for name in sorted(files):
-            if name.endswith(".rs") or name in ("Cargo.toml", "Cargo.lock"):
+            wanted = name.endswith(".rs") or name in ("Cargo.toml", "Cargo.lock")
+            if wanted and Path(folder, name).is_file():  # An editor's lock is a dead link.
                 yield Path(folder, name)

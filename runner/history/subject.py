@@ -1,0 +1,70 @@
+"""What to bisect: a saved finding, or a bare case."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from callfuzz import files
+from callfuzz.case import Case
+from callfuzz.errors import UsageError, choose, expect, located
+from callfuzz.finding import DIVERGENCE, PROPERTIES, Finding
+from callfuzz.runner.engines import DYNAMO_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.runner.history.probing import Failing
+from callfuzz.runner.regression.loading import checked
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.cache import Progress
+
+_NOT_JUDGED_BY_ONE_RESULT = {
+    "growth": "is about time, which one result does not show",
+    DIVERGENCE: "is a divergence, so that no revision is known to be wrong",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    case: Case
+    target: str
+    # A bare case does not say how it fails.
+    failing: Failing | None = None
+    # The release on which a finding was made.
+    seen_in: str | None = None
+
+
+def read_subject(path: Path, target: str | None, dynamo: str | None, progress: Progress) -> Subject:
+    target = target and choose("Dynamo target", target, DYNAMO_TARGETS)
+    data = files.read_json(path)
+    with located(files.label(path)):
+        data = expect(data, dict, "a finding or a case")
+        if "signature" in data:
+            return _of_finding(Finding.from_json(data), target)
+        if "cases" in data:
+            raise UsageError("holds many cases; give one finding or one case")
+        case = checked(Case.from_json(data.get("case", data)))
+    return Subject(case, target or _worst_target(case, dynamo, progress))
+
+
+def _of_finding(finding: Finding, target: str | None) -> Subject:
+    if reason := _NOT_JUDGED_BY_ONE_RESULT.get(finding.property):
+        raise UsageError(f"cannot be bisected: it {reason}")
+    if not target and finding.target not in DYNAMO_TARGETS:
+        raise UsageError(
+            f"is a finding on {finding.target}, and only Dynamo's crates can be bisected. "
+            f"To look for it there, add --target with one of {', '.join(DYNAMO_TARGETS)}."
+        )
+    target = target or finding.target
+    failing = Failing(finding.property, finding.symptom) if finding.symptom else None
+    release = finding.engines.get(target, "").partition(" ")[2]
+    return Subject(checked(finding.case), target, failing, release or None)
+
+
+def _worst_target(case: Case, dynamo: str | None, progress: Progress) -> str:
+    setup = prepare(EngineOptions(dynamo=dynamo), defaults=DYNAMO_TARGETS, progress=progress)
+    with Engines(setup) as engines:
+        bench = Bench(engines)
+        harm = {
+            target: PROPERTIES.index(mismatches[0].property)
+            for target in engines.serving(case.family)
+            if (mismatches := bench.mismatches(case, target))
+        }
+    if not harm:
+        raise UsageError("the case fails on no target today; say which to bisect with --target")
+    return min(harm, key=harm.__getitem__)

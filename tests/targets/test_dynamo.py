@@ -1,0 +1,115 @@
+import os
+import re
+
+import pytest
+from dynamo_copies import copy_crates, dsml_case, edit, write_manifest
+
+from callfuzz.errors import UsageError
+from callfuzz.runner.engines import DYNAMO_PARSERS
+from callfuzz.targets.dynamo.freshness import discard_stale
+from callfuzz.targets.dynamo.selection import Selection, pinned, select
+
+V1, V2 = "dynamo-parsers", "dynamo-parsers-v2"
+
+
+def test_a_release_that_is_not_named_stays_pinned():
+    assert select("V2 = v0.6.1") == Selection(pinned().v1, "0.6.1")
+    assert select("v1=none,v2=0.6.1") == Selection(None, "0.6.1")
+
+
+@pytest.mark.parametrize("option", ["v3=1.0.0", "v1=9", "no/such/folder", "v1=none,v2=none"])
+def test_a_selection_that_means_nothing_is_refused(option):
+    with pytest.raises(UsageError, match="--dynamo"):
+        select(option)
+
+
+def test_crates_are_found_by_name_and_nearest_the_top(tmp_path):
+    with pytest.raises(UsageError, match="holds neither"):
+        select(str(tmp_path))
+    write_manifest(tmp_path / "a/vendored/copy", V2)
+    write_manifest(tmp_path / "parsers/new", V2)
+    write_manifest(tmp_path / "target/package", V1)
+    assert select(str(tmp_path)) == Selection(None, tmp_path.resolve() / "parsers/new")
+
+
+def test_an_edit_anywhere_in_the_workspace_calls_for_a_new_build(tmp_path):
+    (tmp_path / "Cargo.toml").write_text("[workspace]\n")
+    write_manifest(tmp_path / "v2", V2)
+    write_manifest(tmp_path / "sibling", "sibling")
+    selection = select(str(tmp_path / "v2"))
+    before = selection.fingerprint()
+    (tmp_path / "v2/README.md").write_text("prose")
+    (tmp_path / "v2/.#lib.rs").symlink_to("an editor's lock")
+    assert selection.fingerprint() == before
+    (tmp_path / "sibling/lib.rs").write_text("// code")
+    assert selection.fingerprint() != before
+
+
+def test_only_a_library_whose_source_changed_is_discarded(tmp_path):
+    crate, built = tmp_path / "my crate", tmp_path / "target/debug/deps"
+    write_manifest(crate, V2)
+    built.mkdir(parents=True)
+    for name in ("edited", "kept"):
+        (crate / f"{name}.rs").write_text("// before")
+    discard_stale(Selection(None, crate), tmp_path / "target")
+    for name in ("edited", "kept"):
+        (built / f"{name}.d").write_text(f"{crate}/{name}.rs:\n".replace(" ", "\\ "))
+        (built / f"lib{name}.rlib").touch()
+    (crate / "edited.rs").write_text("// after")
+    discard_stale(Selection(None, crate), tmp_path / "target")
+    assert [library.name for library in built.glob("*.rlib")] == ["libkept.rlib"]
+
+
+def calls_by_parser(callfuzz, dynamo):
+    done = callfuzz("check", "-", "--dynamo", dynamo, "--json", stdin=dsml_case("x"))
+    assert done.json, done.stderr
+    results = done.json["results"]
+    return {name: len(results[name]["calls"]) for name in DYNAMO_PARSERS if name in results}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("dynamo", "targets"),
+    [("v1=8.2.0,v2=none", DYNAMO_PARSERS[:2]), ("v2=0.5.1", DYNAMO_PARSERS)],
+)
+def test_the_oldest_supported_releases_parse(callfuzz, dynamo, targets):
+    assert calls_by_parser(callfuzz, dynamo) == dict.fromkeys(targets, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stack", ["v1", "v2"])
+def test_a_release_that_does_not_exist_is_bad_usage(callfuzz, stack):
+    done = callfuzz("targets", "--dynamo", f"{stack}=0.99.0")
+    assert done.returncode == 2
+    assert "failed to select a version" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_workspace_builds_with_its_own_copies_of_the_crates_beside_the_parsers(
+    callfuzz, tmp_path
+):
+    root, siblings = tmp_path / "checkout", ("dynamo-protocols", "dynamo-structural-tag")
+    copy_crates(tmp_path, {crate: root / "crates" / crate for crate in (V1, V2, *siblings)})
+    inherited = "".join(f'{crate} = {{ path = "crates/{crate}" }}\n' for crate in siblings)
+    (root / "Cargo.toml").write_text(
+        f'[workspace]\nmembers = ["crates/*"]\n[workspace.dependencies]\n{inherited}'
+    )
+    for manifest in root.glob("crates/*/Cargo.toml"):
+        pin = r"(\[dependencies\.dynamo-.*\]\n)version = .*"
+        manifest.write_text(re.sub(pin, r"\1workspace = true", manifest.read_text()))
+    assert calls_by_parser(callfuzz, root) == dict.fromkeys(DYNAMO_PARSERS, 1)
+    engines = callfuzz("targets", "--dynamo", root, "--json").json["engines"]
+    assert engines[V1] == f"{pinned().v1}+local"
+
+
+@pytest.mark.slow
+def test_v2_builds_alone_and_a_breaking_edit_is_seen_whatever_its_date(callfuzz, tmp_path):
+    crate = tmp_path / "copies/v2"
+    copy_crates(tmp_path, {V2: crate})
+    assert calls_by_parser(callfuzz, crate.parent) == {"v2-tool": 1, "v2-unified": 1}
+    edit(crate / "src/lib.rs", "pub mod", "pub mud")
+    os.utime(crate / "src/lib.rs", (10**9, 10**9))
+    done = callfuzz("targets", "--dynamo", crate.parent)
+    assert done.returncode == 2
+    assert "did not build" in done.stderr
+    assert "pub mud" in done.stderr
