@@ -1,0 +1,58 @@
+"""The list of faults, and its two halves."""
+
+import hashlib
+import json
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from callfuzz.case import Case, Tool
+
+HALVES = ("open", "sealed")
+_LIST = Path(__file__).with_name("faults.toml")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The head of faults.toml explains the fields."""
+
+    id: str
+    summary: str
+    file: str
+    find: str
+    replace: str
+    family: str
+    target: str
+    output: str
+    properties: str = '{"a": {"type": "string"}}'
+    starts_in_reasoning: bool = False
+    seen_in: str | None = None
+    fixed_in: str | None = None
+
+    @property
+    def stack(self) -> str:
+        return self.target[:2]
+
+    @property
+    def witness(self) -> Case:
+        tool = Tool("f", {"type": "object", "properties": json.loads(self.properties)})
+        text = self.output.replace("<|", "<｜DSML｜").replace("</|", "</｜DSML｜")
+        chunks = tuple(text.split("┊"))
+        return Case(self.family, (tool,), chunks, starts_in_reasoning=self.starts_in_reasoning)
+
+
+def all_faults() -> list[Fault]:
+    listed = tomllib.loads(_LIST.read_text(encoding="utf-8"))
+    return [Fault(name, **fields) for name, fields in listed.items()]
+
+
+def half(name: str) -> list[Fault]:
+    """The faults whose ids have the lower hashes are open, and the others sealed."""
+    faults = all_faults()
+    by_hash = sorted(faults, key=lambda fault: hashlib.sha256(fault.id.encode()).digest())
+    opened = by_hash[: len(faults) // 2]
+    return [fault for fault in faults if (fault in opened) == (name == "open")]
+
+
+def families() -> list[str]:
+    return sorted({fault.family for fault in all_faults()})
