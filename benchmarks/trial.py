@@ -45,11 +45,13 @@ class Trial:
         with tempfile.TemporaryDirectory() as folder:
             out, log = Path(folder, "run"), Path(folder, "log")
             flags = [f"--dynamo={self._crates}", f"--fuzzer={fuzzer}", f"--seed={seed}"]
+            # Atheris must start with none of the inputs that it kept from earlier runs.
+            env = switches(self._faults) | {"CALLFUZZ_INPUTS": str(Path(folder, "inputs"))}
             with log.open("wb") as output:
                 process = processes.spawn(
                     run_command(families(), *flags, "--time=24h", f"--out={out}"),
                     cwd=folder,
-                    env=os.environ | switches(self._faults),
+                    env=os.environ | env,
                     stdout=output,
                     stderr=subprocess.STDOUT,
                 )
