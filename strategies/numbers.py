@@ -1,7 +1,7 @@
 """Numbers that are valid for a schema, with those that floats and 64 bits cannot hold."""
 
 import math
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from callfuzz import exact_json
@@ -9,11 +9,14 @@ from callfuzz.exact_json import JsonObject, Number
 from callfuzz.strategies.choices import between, chance, pick
 from callfuzz.strategies.swarm import Swarm
 
-_LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+# Enough for the limits of a double. Far past it, exact arithmetic would never end.
+_LARGEST_EXPONENT = 400
 
 
-def draw_number(swarm: Swarm, schema: JsonObject, *, integer: bool) -> int | Number:
-    if any(keyword in schema for keyword in _LIMITS):
+def draw_number(swarm: Swarm, schema: JsonObject, *, integer: bool) -> int | Number | None:
+    """None if no number lies within the schema's limits."""
+    if any(keyword in schema for keyword in LIMITS):
         return _limited(swarm, schema, integer)
     draw = swarm.draw
     if swarm.uses("big-integers", 60):
@@ -43,21 +46,33 @@ def _long_decimal(swarm: Swarm) -> str:
     )
 
 
-def _limited(swarm: Swarm, schema: JsonObject, integer: bool) -> int | Number:
+def _limited(swarm: Swarm, schema: JsonObject, integer: bool) -> int | Number | None:
     """A multiple of some step between the limits, and often at one of them."""
+    limits = [Decimal(schema[key]) for key in LIMITS if exact_json.is_number(schema.get(key))]
+    if any(abs(limit.adjusted()) > _LARGEST_EXPONENT for limit in limits):
+        return None
     step = Fraction(str(schema.get("multipleOf", 1)))
     if integer:
         step = Fraction(step.numerator)
     elif "multipleOf" not in schema:
         step = Fraction(1, 10**8 if swarm.uses("long-decimals", 30) else 1000)
+        if _span(schema, step) is None:  # The limits lie closer together than one step.
+            step = Fraction(10) ** (min(int(limit.as_tuple().exponent) for limit in limits) - 1)
+    if (span := _span(schema, step)) is None:
+        return None
+    value = step * pick(swarm.draw, (*span, between(swarm.draw, *span)))
+    if value.denominator == 1:
+        return int(value)
+    with localcontext(prec=4 * _LARGEST_EXPONENT):
+        return Number(format(Decimal(value.numerator) / value.denominator, "f"))
+
+
+def _span(schema: JsonObject, step: Fraction) -> tuple[int, int] | None:
     least, most = _steps(schema, "minimum", step, 1), _steps(schema, "maximum", step, -1)
     if least is None:
         least = 0 if most is None else most - 100
-    most = least + 100 if most is None else max(least, most)
-    value = step * pick(swarm.draw, (least, most, between(swarm.draw, least, most)))
-    if value.denominator == 1:
-        return int(value)
-    return Number(format(Decimal(value.numerator) / value.denominator, "f"))
+    most = least + 100 if most is None else most
+    return (least, most) if least <= most else None
 
 
 def _steps(schema: JsonObject, keyword: str, step: Fraction, sign: int) -> int | None:

@@ -1,16 +1,18 @@
 """Values built valid for a schema, whether callfuzz drew the schema or a user wrote it."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.strategies.choices import chance, pick, some
 from callfuzz.strategies.names import draw_keys
-from callfuzz.strategies.numbers import draw_number
+from callfuzz.strategies.numbers import LIMITS, draw_number
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.text import draw_text
 from callfuzz.validation import fits
@@ -37,7 +39,7 @@ _CHECKED = frozenset(
     {"oneOf", "allOf", "not", "if", "pattern", "uniqueItems", "contains", "propertyNames"}
     | {"dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"}
 )
-_TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
+TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
 _ANY_TYPE = ("string", "integer", "number", "boolean", "null", "array", "object")
 
 
@@ -92,11 +94,12 @@ def _flatten(swarm: Swarm, tool: Tool, schema: Json, depth: int, hops: int = 0) 
         parts.append(pick(swarm.draw, leaves if leaves and depth > _OPTIONAL_DEPTH else branches))
     flat = {k: v for k, v in schema.items() if k != "$ref" and k not in schemas.COMBINATORS}
     for part in parts:
-        flat = _merge(flat, _flatten(swarm, tool, part, depth, hops + 1))
+        flat = merge(flat, _flatten(swarm, tool, part, depth, hops + 1))
     return flat
 
 
-def _merge(left: JsonObject, right: JsonObject) -> JsonObject:
+def merge(left: JsonObject, right: JsonObject) -> JsonObject:
+    """Close to what both demand. A value built for it is still to be checked against each."""
     merged = left | right
     if "required" in left and "required" in right:
         merged["required"] = [*left["required"], *right["required"]]
@@ -119,7 +122,9 @@ def _build(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> Json:
         case "string":
             return _string(swarm, schema)
         case "integer" | "number" as kind:
-            return draw_number(swarm, schema, integer=kind == "integer")
+            if (number := draw_number(swarm, schema, integer=kind == "integer")) is None:
+                raise Unbuildable(next(keyword for keyword in LIMITS if keyword in schema))
+            return number
         case "boolean":
             return chance(swarm.draw, 50)
         case "array":
@@ -130,35 +135,43 @@ def _build(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> Json:
 
 
 def _draw_type(swarm: Swarm, schema: JsonObject, depth: int) -> str:
-    hinted = [kind for keyword, kind in _TYPE_HINTS.items() if keyword in schema][:1]
+    hinted = [kind for keyword, kind in TYPE_HINTS.items() if keyword in schema][:1]
     kinds = schema.get("type") or hinted or _ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
     return kinds if isinstance(kinds, str) else str(pick(swarm.draw, kinds))
 
 
 def _string(swarm: Swarm, schema: JsonObject) -> str:
     least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", _MAX_SIZE))
-    if least > most:
+    if least > min(most, _MAX_SIZE):
         raise Unbuildable("minLength")
     text = FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
     text = text[:most].ljust(least, "x")
     pattern = schema.get("pattern")
     if pattern is None or schemas.matches(pattern, text):
         return text
-    if schemas.matches(pattern, "") is None:
+    if (strings := _matching(pattern)) is None:
         raise Unbuildable("pattern")
-    matching = swarm.draw(_matching(pattern))
+    matching = swarm.draw(strings)
     # A pattern without anchors may match any part of the string.
     longer = (matching + text)[:most]
     return longer if schemas.matches(pattern, longer) else matching[:most]
 
 
 @lru_cache(maxsize=512)
-def _matching(pattern: str) -> st.SearchStrategy[str]:
+def _matching(pattern: str) -> st.SearchStrategy[str] | None:
+    """None for a pattern that Python cannot read, or Hypothesis cannot follow."""
+    if schemas.matches(pattern, "") is None:
+        return None
     ascii_only = pattern.isascii() and "\\u" not in pattern
     printable = st.characters(min_codepoint=32, max_codepoint=126)
-    alphabet = printable if ascii_only else st.characters(codec="utf-8")
-    # JSON Schema's `\d` and `\w` are ASCII, and Python's are not.
-    return st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True, alphabet=alphabet)
+    for alphabet in [printable] * ascii_only + [st.characters(codec="utf-8")]:
+        with suppress(InvalidArgument, NotImplementedError, ValueError):
+            # JSON Schema's `\d` and `\w` are ASCII, and Python's are not.
+            regex = re.compile(pattern, re.ASCII)
+            strings = st.from_regex(regex, fullmatch=True, alphabet=alphabet)
+            strings.validate()
+            return strings
+    return None
 
 
 def _array(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> list[Json]:
@@ -167,7 +180,7 @@ def _array(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> list[Jso
         leading, rest = rest, schema.get("additionalItems", True)
     least = int(schema.get("minItems", 0))
     most = len(leading) if rest is False else int(schema.get("maxItems", _MAX_SIZE))
-    if least > most:
+    if least > min(most, _MAX_SIZE):
         raise Unbuildable("minItems")
     wanted = pick(swarm.draw, (1, 0, 1, 2, 3)) if depth < _OPTIONAL_DEPTH else 0
     count = min(max(wanted, least, len(leading)), most)
@@ -192,6 +205,9 @@ def _object(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> JsonObj
         invited = isinstance(extra, dict) or "properties" not in schema
         if (invited and chance(draw, 70)) or swarm.uses("undeclared-keys"):
             keys += [key for key in draw_keys(swarm, 1, 2) if key not in declared]
+    if (missing := min(int(schema.get("minProperties", 0)), _MAX_SIZE) - len(keys)) > 0:
+        spare = [*declared, *(f"extra{number}" for number in range(missing))]
+        keys += [key for key in spare if key not in keys][:missing]
     if len(keys) > 1 and swarm.uses("key-order"):
         keys = some(draw, keys, len(keys), len(keys))
     members = {}

@@ -18,21 +18,39 @@ from callfuzz.runner.regression.loading import load_corpus, read_case
 from callfuzz.runner.reports.check_summary import show_check
 from callfuzz.runner.reports.progress import say
 from callfuzz.runner.reports.terminal import console
+from callfuzz.runner.survey.flags import ToolFlags, check_flags, refuse
 
 
 @click.command()
-@click.argument("file", type=shared.PATH)
+@click.argument("file", type=shared.PATH, required=False)
 @shared.engine_options
+@check_flags
 @shared.corpus
 @shared.no_known
 @shared.as_json
 def check(
-    file: Path, options: EngineOptions, corpus: str | None, no_known: bool, as_json: bool
+    file: Path | None,
+    options: EngineOptions,
+    own: ToolFlags,
+    families: tuple[str, ...],
+    corpus: str | None,
+    no_known: bool,
+    as_json: bool,
 ) -> int:
     """Judge one case or saved finding.
 
     FILE is a JSON file, or - for standard input. Exits 1 on any finding.
+
+    With --tools or --mcp in place of FILE, write your own calls in each family's format and show
+    what arrives. Exits 1 unless all arrive intact.
     """
+    if file is None and own:
+        from callfuzz.runner.survey.check_command import check_calls
+
+        return check_calls(own, families, options, corpus, no_known, as_json)
+    if file is None:
+        raise click.UsageError("Missing argument 'FILE', or --tools with --call or --calls.")
+    refuse(("families", *vars(own)), "does not go with FILE, which has its own family and tools")
     case, found_on = read_case(file)
     if found_on in BUILT_IN_TARGETS and found_on not in DEFAULT_TARGETS and not options.targets:
         options = replace(options, targets=(found_on,))

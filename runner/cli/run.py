@@ -26,6 +26,7 @@ from callfuzz.runner.reports.progress import run_progress, say
 from callfuzz.runner.reports.run_summary import show_run
 from callfuzz.runner.reports.terminal import console
 from callfuzz.runner.reports.writing import write_reports
+from callfuzz.runner.survey.flags import ToolFlags, run_flags
 from callfuzz.strategies.samples import SOURCES
 
 DEFAULT_SECONDS = 60.0
@@ -41,6 +42,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> 
 @click.command()
 @shared.families
 @shared.engine_options
+@run_flags
 @click.option("--time", "seconds", type=shared.Duration(), help="How long to fuzz.  [default: 60s]")
 @click.option(
     "--cases", type=click.IntRange(min=1), help="Judge this many cases instead; repeats exactly."
@@ -82,6 +84,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> 
 @shared.as_json
 def run(
     options: EngineOptions,
+    own: ToolFlags,
     workers: int | None,
     ray_address: str | None,
     out: Path | None,
@@ -89,8 +92,17 @@ def run(
     as_json: bool,
     **settings: Any,
 ) -> int:
-    """Fuzz, shrink what fails, and save each finding. Exits 1 if one is new."""
+    """Fuzz, shrink what fails, and save each finding. Exits 1 if one is new.
+
+    With --tools or --mcp, tell which of your own tools survive each family and target, and exit 1
+    if one is broken. A budget then adds drawn values to the fixed pass.
+    """
     plan = _plan(options, settings)
+    if own:
+        from callfuzz.runner.survey.run_command import run_survey
+
+        plan = replace(plan, seconds=settings["seconds"])
+        return run_survey(own, plan, out, workers or _cores(), as_json)
     if ray_address and plan.fuzzer == "atheris":
         raise UsageError("--ray runs the hypothesis fuzzer only; use --shard for atheris")
     if resume and not out:

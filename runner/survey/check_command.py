@@ -1,0 +1,83 @@
+"""`callfuzz check --tools`."""
+
+from collections.abc import Sequence
+
+from callfuzz import files
+from callfuzz.errors import UsageError, located
+from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.formats import family_named
+from callfuzz.runner.cli.options import print_json
+from callfuzz.runner.engines import EngineOptions, Engines, prepare
+from callfuzz.runner.regression.loading import load_corpus
+from callfuzz.runner.reports.progress import say
+from callfuzz.runner.reports.terminal import console
+from callfuzz.runner.survey.flags import ToolFlags
+from callfuzz.runner.survey.modes import in_mode, targets_in
+from callfuzz.runner.survey.own_calls import OwnCall, own_calls, send
+from callfuzz.runner.survey.reading.calls import invocation, read_calls
+from callfuzz.runner.survey.reading.toolbox import Toolbox, load_tools
+from callfuzz.runner.survey.remedies import Remedies
+from callfuzz.runner.survey.reports.calls import passage_json, show_calls
+from callfuzz.runner.survey.verdicts import Row
+from callfuzz.runner.survey.work import Job, Surveyor, to_explain
+from callfuzz.runner.triage.bench import Bench
+
+
+def check_calls(
+    own: ToolFlags,
+    families: Sequence[str],
+    options: EngineOptions,
+    corpus: str | None,
+    no_known: bool,
+    as_json: bool,
+) -> int:
+    names = list(dict.fromkeys(family_named(name).name for name in families))
+    calls = _calls(own)
+    entries = [] if no_known else [entry for entry in load_corpus(corpus) if not entry.suite]
+    setup = prepare(options, progress=say)
+    with Engines(setup) as engines:
+        targets = targets_in(own.schema_mode, names, engines)
+        job, bench = Job(setup, targets, own.schema_mode != "off", entries), Bench(engines)
+        sent = [[send(bench, job, call, family) for family in targets] for call in calls]
+        passages = [passage for of_call in sent for passage in of_call]
+        rows = [row for passage in passages for row in passage.rows]
+        if all(row.verdict == "untried" for row in rows):
+            raise UsageError("no chosen target could judge a call; choose a parser with --target")
+        tools = {call.own.label: call.own for call in calls}
+        remedies = Remedies()
+        remedies.find(bench, rows, tools, grammars=job.grammars)
+        if as_json:
+            listed = [passage_json(passage, remedies) for passage in passages]
+            only = {key: listed[0][key] for key in ("oracle", "results") if len(listed) == 1}
+            findings = [finding.to_json() for finding in _findings(job, engines, rows)]
+            print_json({"mode": own.schema_mode, **only, "findings": findings, "calls": listed})
+        else:
+            show_calls(console(), sent, remedies, own.schema_mode)
+    return int(not all(passage.is_intact for passage in passages))
+
+
+def _calls(own: ToolFlags) -> list[OwnCall]:
+    if (own.call is None) == (own.calls is None) or (own.calls and own.args is not None):
+        raise UsageError("with your own tools, give either --call NAME --args JSON or --calls FILE")
+    if own.calls == files.STANDARD_INPUT and own.calls in own.tools:
+        raise UsageError("--tools and --calls cannot both read standard input")
+    if own.calls:
+        calls = read_calls(own.calls)
+    else:
+        with located("--args"):
+            calls = [("--call", invocation(own.call or "", own.args or ""))]
+    chosen = load_tools(own.tools, own.mcp).select(own.tool).tools
+    if own.tool and own.calls:
+        names = {name for tool in chosen for name in (tool.label, tool.tool.name)}
+        if not (calls := [(place, call) for place, call in calls if call.name in names]):
+            raise UsageError(f"{own.calls} has no call of the tools that --tool selects")
+    return list(own_calls(Toolbox(tuple(in_mode(t, own.schema_mode) for t in chosen)), calls))
+
+
+def _findings(job: Job, engines: Engines, rows: list[Row]) -> list[Finding]:
+    surveyor = Surveyor(job, engines)
+    events = (event for task in to_explain(rows) for event in task(surveyor).events)
+    found = {
+        e.file_name(): e for e in events if isinstance(e, Finding) and e.property != DIVERGENCE
+    }
+    return sorted(found.values(), key=Finding.order)

@@ -1,0 +1,103 @@
+"""The flags of `run` and `check` that concern a user's own tools."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from callfuzz.errors import UsageError
+from callfuzz.runner.cli.options import PATH, families
+from callfuzz.runner.survey.modes import MODES
+from callfuzz.runner.survey.verdicts import FAILING
+
+Command = Callable[..., int]
+
+
+@dataclass(frozen=True)
+class ToolFlags:
+    tools: tuple[Path, ...] = ()
+    mcp: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    schema_mode: str = "auto"
+    # Of `run`.
+    fail_on: str = "broken"
+    baseline: Path | None = None
+    save_baseline: Path | None = None
+    # Of `check`.
+    call: str | None = None
+    args: str | None = None
+    calls: Path | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.tools or self.mcp)
+
+
+def _choice(flag: str, choices: Sequence[str], text: str) -> Callable[[Command], Command]:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(flag, type=kind, default=choices[0], show_default=True, help=text)
+
+
+_SOURCES = (
+    click.option(
+        "--tools",
+        multiple=True,
+        type=PATH,
+        help="Your own tools: a file, a folder, or - for standard input. Repeatable.",
+    ),
+    click.option(
+        "--mcp",
+        multiple=True,
+        metavar="COMMAND",
+        help="Your own tools, listed by this stdio MCP server. Repeatable.",
+    ),
+    click.option("--tool", multiple=True, metavar="GLOB", help="Only these tools. Repeatable."),
+    _choice("--schema-mode", list(MODES), "Hold a model to strict tools, to all, or to none."),
+)
+_OF_RUN = (
+    _choice("--fail-on", list(FAILING), "With your tools: the verdict that exits 1."),
+    click.option("--baseline", type=PATH, help="Show and fail on changes since this one only."),
+    click.option("--save-baseline", type=PATH, help="Save your tools' problems as a baseline."),
+)
+_OF_CHECK = (
+    click.option("--call", metavar="NAME", help="Send one call of this tool."),
+    click.option("--args", metavar="JSON", help="Its arguments.  [default: {}]"),
+    click.option("--calls", type=PATH, help="Send each call of this JSON Lines log."),
+    families,
+)
+
+
+def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Adds the flags, and passes them on as one argument, `own`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**arguments: Any) -> int:
+            names = [field.name for field in fields(ToolFlags) if field.name in arguments]
+            own = ToolFlags(**{name: arguments.pop(name) for name in names})
+            if not own:
+                refuse(names, "needs --tools or --mcp")
+            return command(own=own, **arguments)
+
+        return functools.reduce(lambda inner, option: option(inner), options[::-1], gathered)
+
+    return decorate
+
+
+run_flags = _adding(*_SOURCES, *_OF_RUN)
+check_flags = _adding(*_SOURCES, *_OF_CHECK)
+
+
+def is_given(name: str) -> bool:
+    """On the command line, and not by a default or a settings file."""
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def refuse(names: Sequence[str], reason: str) -> None:
+    for parameter in click.get_current_context().command.params:
+        if parameter.name in names and is_given(parameter.name):
+            flags = "/".join([*parameter.opts, *parameter.secondary_opts])
+            raise UsageError(f"{flags} {reason}")

@@ -1,0 +1,118 @@
+"""Values that cannot be sent: the format cannot write them, or a grammar forbids them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Case
+from callfuzz.exact_json import Json
+from callfuzz.result import Failure
+from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.survey.causes import holds_marker
+from callfuzz.runner.survey.probes.patterns import matches_in_part
+from callfuzz.runner.survey.probes.probe import Probe
+from callfuzz.runner.survey.problems import Problem
+from callfuzz.runner.survey.wire import Admission, Wire
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.validation import schema_errors
+from callfuzz.visible import quoted
+
+
+class Obstacles:
+    """Each method returns what can still be sent, and adds the rest to `problems`."""
+
+    def __init__(self, bench: Bench, wire: Wire) -> None:
+        self._bench, self._wire = bench, wire
+        self._words: dict[tuple[str, str], Admission] = {}
+
+    def writable(self, probes: Sequence[Probe], problems: list[Problem]) -> list[Probe]:
+        kept = []
+        for probe in probes:
+            if self._wire.can_write(probe.arguments):
+                kept.append(probe)
+            elif not self._wire.can_write(probe.base):
+                problems.append(Problem.of(Probe(probe.base), "unwritable-name", "forbidden"))
+            else:
+                for single in map(probe.alone, probe.varied):
+                    if self._wire.can_write(single.arguments):
+                        kept.append(single)
+                    else:
+                        problems.append(self._unwritable(single))
+        return kept
+
+    def _unwritable(self, probe: Probe) -> Problem:
+        problem = Problem.of(probe, "unwritable-name", "forbidden")
+        if holds_marker(self._wire.family, problem.sent):
+            return replace(problem, cause="closer-in-value")
+        filled = exact_json.transform(probe.arguments, lambda v: "" if v is None else v)
+        if self._wire.can_write(filled):  # To nearly every tool, missing and null are the same.
+            return replace(problem, cause="null-omitted", everyday=False)
+        return problem
+
+    def declines(self, grammar: str) -> str:
+        """Why the builder makes no grammar for the tool, so that a server goes without."""
+        tag = self._bench.engines.grammar(grammar).tag(self._wire.whole({}).request)
+        return tag.error if isinstance(tag, Failure) and tag.kind == "unsupported" else ""
+
+    def admitted(
+        self, grammar: str, probes: Sequence[Probe], problems: list[Problem]
+    ) -> list[tuple[Probe, Case]]:
+        kept = []
+        for probe, word in zip(probes, self._ask(grammar, probes), strict=True):
+            if word.case:
+                kept.append((probe, word.case))
+                if word.reordered:
+                    order = Problem.of(replace(probe, varied={}), "argument-order", "forbidden")
+                    problems.append(replace(order, everyday=False))
+            elif word.failure:
+                problem = Problem.of(Probe(probe.base), "no-grammar", "forbidden")
+                said = f"{word.failure.kind}: {quoted(word.failure.error, limit=200)}"
+                problems.append(replace(problem, instead=said, case=self._wire.whole(probe.base)))
+            else:
+                kept += self._taken_apart(grammar, probe, problems)
+        return kept
+
+    def _taken_apart(
+        self, grammar: str, probe: Probe, problems: list[Problem]
+    ) -> list[tuple[Probe, Case]]:
+        least, tool = Probe(probe.base), self._wire.tool
+        if not self._ask(grammar, [least])[0].case and not schema_errors(tool, probe.base):
+            problems.append(self._forbidden(least))
+            return []
+        singles = list(map(probe.alone, probe.varied))
+        kept, forbidden = [], []
+        for single, word in zip(singles, self._ask(grammar, singles), strict=True):
+            if word.case:
+                kept.append((single, word.case))
+            elif not schema_errors(tool, single.arguments):
+                forbidden.append(single)
+        problems += map(self._forbidden, forbidden or [probe])
+        return kept
+
+    def _forbidden(self, probe: Probe) -> Problem:
+        problem = Problem.of(probe, "forbidden-value", "forbidden")
+        if self._matches_in_part(problem):
+            return replace(problem, cause="pattern-whole-string")
+        return problem
+
+    def _matches_in_part(self, problem: Problem) -> bool:
+        root = self._wire.tool.parameters or {}
+        schema: Json = root.get("properties", {}).get(problem.argument, root)
+        if "$ref" in exact_json.dumps(schema):
+            schema = root
+        patterns = {sub["pattern"] for sub in schemas.subschemas(schema) if "pattern" in sub}
+        strings = [node for node in exact_json.nodes(problem.sent) if isinstance(node, str)]
+        return any(matches_in_part(pattern, text) for pattern in patterns for text in strings)
+
+    def tally(self) -> Tally:
+        """How many calls met a grammar, and how many of them none admitted."""
+        admitted = {call for (_, call), word in self._words.items() if word.case}
+        gated = {call for _, call in self._words}
+        return Tally(gated=len(gated), rejected=len(gated - admitted))
+
+    def _ask(self, grammar: str, probes: Sequence[Probe]) -> list[Admission]:
+        keys = [(grammar, repr(probe.arguments)) for probe in probes]
+        fresh = {k: p.arguments for k, p in zip(keys, probes, strict=True) if k not in self._words}
+        words = self._wire.admit(self._bench, grammar, list(fresh.values()))
+        self._words.update(zip(fresh, words, strict=True))
+        return [self._words[key] for key in keys]

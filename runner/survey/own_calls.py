@@ -1,0 +1,101 @@
+"""A user's own calls, written in each family's format and sent through each target."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from callfuzz.case import Case
+from callfuzz.errors import UsageError, located
+from callfuzz.exact_json import JsonObject
+from callfuzz.formats import FAMILIES
+from callfuzz.result import Acceptance, Failure, Outcome
+from callfuzz.runner.survey.probes.fixed import FixedPass
+from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
+from callfuzz.runner.survey.probes.probe import Probe
+from callfuzz.runner.survey.reading.shapes import OwnTool
+from callfuzz.runner.survey.reading.toolbox import Toolbox
+from callfuzz.runner.survey.trial import Trial, Tried
+from callfuzz.runner.survey.verdicts import Row
+from callfuzz.runner.survey.wire import Wire
+from callfuzz.runner.survey.work import Job
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.turn import Invocation
+from callfuzz.validation import check_schema, schema_errors
+
+_SECONDS_TO_VALIDATE = 5.0
+
+
+@dataclass(frozen=True)
+class OwnCall:
+    # Where in a log it stands.
+    place: str
+    own: OwnTool
+    probe: Probe
+    schema_errors: list[str]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What becomes of one call in one family."""
+
+    call: OwnCall
+    # As the template writes it.
+    case: Case
+    results: dict[str, Outcome]
+    rows: list[Row]
+
+    @property
+    def is_intact(self) -> bool:
+        return not any(row.problems for row in self.rows)
+
+
+def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iterator[OwnCall]:
+    named: dict[str, list[OwnTool]] = {}
+    for own in toolbox.tools:
+        for name in {own.label, own.tool.name}:
+            named.setdefault(name, []).append(own)
+    bases: dict[str, JsonObject] = {}
+    for place, call in calls:
+        with located(place):
+            if call.name not in named:
+                raise toolbox.no_such_tool(call.name)
+            own, *others = named[call.name]
+            if others and own.label != call.name:
+                labels = ", ".join(other.label for other in named[call.name])
+                raise UsageError(f"several tools are named {call.name!r}: {labels}; use --tool")
+            if own.label not in bases:
+                check_schema(own.meant)
+                bases[own.label] = FixedPass(own.meant).least_call
+            errors = _errors(own, call.arguments)
+        probe = Probe(
+            call.arguments, dict.fromkeys(call.arguments, True), bases[own.label], not errors
+        )
+        yield OwnCall(place, own, probe, errors)
+
+
+def _errors(own: OwnTool, arguments: JsonObject) -> list[str]:
+    try:
+        with cpu_limit(_SECONDS_TO_VALIDATE):
+            return list(map(str, schema_errors(own.meant, arguments)))
+    except TooSlow:
+        raise UsageError("the tool's schema takes too long on these arguments") from None
+
+
+def send(bench: Bench, job: Job, call: OwnCall, family: str) -> Passage:
+    trial = Trial(bench, FAMILIES[family], call.own, grammars=job.grammars)
+    results: dict[str, Outcome] = {}
+    rows = []
+    for target in job.targets[family]:
+        tried = trial.run(target, [call.probe])
+        rows.append(row := Row(call.own.label, family, target, len(tried.cases)))
+        row.add(tried.problems)
+        if any(problem.effect == "forbidden" for problem in row.problems):
+            cannot = Failure("unsupported", "the model cannot write this call")
+            results[target] = Acceptance(False) if bench.is_grammar(target) else cannot
+        elif not tried.cases:
+            results[target] = Failure("unsupported", tried.unsupported or "was not sent the call")
+        elif bench.is_grammar(target):
+            results[target] = Acceptance(True)
+        else:
+            results[target] = trial.send(target, [call.probe], Tried())[0].outcome
+    case = Wire(FAMILIES[family], call.own.tool).whole(call.probe.arguments)
+    return Passage(call, case, results, rows)

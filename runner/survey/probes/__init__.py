@@ -1,0 +1,1 @@
+"""The calls that a survey sends: one fixed pass, and then drawn ones."""

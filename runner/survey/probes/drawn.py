@@ -1,0 +1,44 @@
+"""Hostile calls, drawn for as long as a budget lasts."""
+
+from contextlib import suppress
+
+from hypothesis import strategies as st
+
+from callfuzz.case import SURROGATE, Tool
+from callfuzz.exact_json import JsonObject, dumps
+from callfuzz.formats.family import Family
+from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
+from callfuzz.runner.survey.probes.probe import Probe
+from callfuzz.strategies.choices import some
+from callfuzz.strategies.drawing import examples
+from callfuzz.strategies.swarm import TEXT_HAZARDS, Swarm
+from callfuzz.strategies.values import Unbuildable, draw_arguments
+from callfuzz.validation import schema_errors
+
+_NUMBER_HAZARDS = ("big-integers", "long-decimals")
+_SECONDS = 3.0
+
+
+@st.composite
+def _hostile_arguments(draw: st.DrawFn, family: Family, tool: Tool) -> JsonObject | None:
+    hazards = some(draw, TEXT_HAZARDS, 1, 3) + some(draw, _NUMBER_HAZARDS, 0, 1)
+    try:
+        return draw_arguments(Swarm(draw, family, frozenset(hazards)), tool)
+    except Unbuildable:
+        return None
+
+
+def drawn_probes(
+    family: Family, tool: Tool, base: JsonObject, seed: str, count: int
+) -> list[Probe]:
+    """At most `count` of them, all valid and distinct."""
+    found: dict[str, Probe] = {}
+    with suppress(TooSlow, RecursionError), cpu_limit(_SECONDS):
+        for arguments in examples(_hostile_arguments(family, tool), seed, attempts=2 * count):
+            text = dumps(arguments)
+            if arguments and not SURROGATE.search(text) and not schema_errors(tool, arguments):
+                varied = dict.fromkeys(arguments or (), False)
+                found[text] = Probe(arguments, varied, base, drawn=True)
+            if len(found) == count:
+                break
+    return list(found.values())

@@ -1,0 +1,70 @@
+"""Turns the dialects in which APIs describe parameters into plain JSON Schema."""
+
+from callfuzz import schemas
+from callfuzz.exact_json import Json, JsonObject
+
+# Gemini's Python SDK writes snake case, and its REST API writes counts as strings.
+_COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
+_SNAKE_CASE = {
+    "any_of": "anyOf",
+    "additional_properties": "additionalProperties",
+    **{f"{count[:3]}_{count[3:].lower()}": count for count in _COUNTS},
+}
+_STAY_OUTSIDE = ("title", "description", "default", "$defs", "definitions")
+
+
+def plain_schema(schema: Json) -> Json:
+    """Changes spellings only, so that an engine sees what it would be sent."""
+    return schemas.rewrite(schema, _respell)
+
+
+def _respell(schema: JsonObject) -> JsonObject:
+    respelled = {}
+    for keyword, value in schema.items():
+        # An SDK's dump lists each unset field as null.
+        if value is None and keyword not in ("default", "const"):
+            continue
+        if keyword in _SNAKE_CASE:
+            keyword = _SNAKE_CASE[keyword]
+            value = plain_schema({keyword: value})[keyword]
+        if keyword == "type":
+            value = [*map(_lower, value)] if isinstance(value, list) else _lower(value)
+        elif keyword in _COUNTS and isinstance(value, str) and value.isdecimal():
+            value = int(value[:100])
+        respelled[keyword] = value
+    if respelled.get("type") == "type_unspecified":
+        del respelled["type"]
+    return _hoist_required(respelled)
+
+
+def _lower(name: Json) -> Json:
+    return name.lower() if isinstance(name, str) else name
+
+
+def _hoist_required(schema: JsonObject) -> JsonObject:
+    """Draft 3 marks a property as required inside the property."""
+    properties, required = schema.get("properties"), schema.get("required", [])
+    if not isinstance(properties, dict):
+        return schema
+    flags = {
+        name: member.pop("required")
+        for name, member in properties.items()
+        if isinstance(member, dict) and isinstance(member.get("required"), bool)
+    }
+    if isinstance(required, list) and any(flags.values()):
+        schema["required"] = required + [n for n, on in flags.items() if on and n not in required]
+    return schema
+
+
+def with_null_unions(schema: Json) -> Json:
+    """OpenAPI's `nullable`, which no validator knows, written as Pydantic writes it."""
+
+    def unite(node: JsonObject) -> JsonObject:
+        if node.get("nullable") is not True:
+            return node
+        outside = {key: node[key] for key in _STAY_OUTSIDE if key in node}
+        inside = {k: v for k, v in node.items() if k not in outside and k != "nullable"}
+        branches = inside["anyOf"] if inside.keys() == {"anyOf"} else [inside]
+        return {"anyOf": [*branches, {"type": "null"}], **outside}
+
+    return schemas.rewrite(schema, unite)

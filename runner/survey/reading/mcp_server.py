@@ -1,0 +1,72 @@
+"""Lists the tools of an MCP server on standard input and output. No tool is ever called."""
+
+import asyncio
+import logging
+import os
+import shlex
+import tempfile
+from importlib.util import find_spec
+from typing import IO
+
+from callfuzz import exact_json, files
+from callfuzz.errors import UsageError
+from callfuzz.exact_json import Json
+
+SECONDS = 60.0
+_MOST_PAGES = 1000
+_LAST_WORDS = 600
+
+
+def list_tools(command: str, seconds: float = SECONDS) -> Json:
+    """The `tools/list` result, with its pages joined."""
+    try:
+        argv = shlex.split(command)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    if not argv:
+        raise UsageError("the command is empty")
+    if find_spec("mcp") is None:
+        raise UsageError("needs the MCP SDK; install callfuzz with its extra, as 'callfuzz[mcp]'")
+    # The SDK would log a server's stray output to the terminal as it is.
+    logging.disable()
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        try:
+            tools = asyncio.run(asyncio.wait_for(_list(argv, log), seconds))
+        except Exception as error:
+            log.seek(0)
+            said = log.read(files.MAX_BYTES).strip()[-_LAST_WORDS:]
+            problem = _problem(error, argv[0], seconds)
+            raise UsageError(f"{problem}. It said:\n{said}" if said else problem) from None
+        finally:
+            logging.disable(logging.NOTSET)
+    # Through text, so that its floats become exact numbers and the limit of depth holds.
+    return files.parse_json(exact_json.dumps({"tools": tools}))
+
+
+async def _list(argv: list[str], log: IO[str]) -> list[Json]:
+    from mcp import ClientSession, StdioServerParameters, stdio_client, types
+
+    # Servers take their settings from the environment, which the SDK would withhold.
+    server = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(os.environ))
+    tools: list[Json] = []
+    async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
+        await session.initialize()
+        page = None
+        for _ in range(_MOST_PAGES):
+            result = await session.list_tools(params=page)
+            listed = result.model_dump(mode="json", by_alias=True)
+            tools += listed["tools"]
+            if not listed.get("nextCursor"):
+                return tools
+            page = types.PaginatedRequestParams(cursor=listed["nextCursor"])
+    raise UsageError(f"its list goes on past the limit of {_MOST_PAGES:,} pages")
+
+
+def _problem(error: BaseException, program: str, seconds: float) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return f"listed no tools within {seconds:g} s; is it an MCP server on stdio?"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{program} cannot be started: {error.strerror}"
+    return f"listed no tools: {str(error)[:_LAST_WORDS] or type(error).__name__}"

@@ -1,0 +1,1 @@
+"""What a terminal shows of a survey. Names and values only ever go in as escaped text."""
