@@ -60,7 +60,12 @@ def _init(ray: Any, address: str, local_cpus: int | None) -> None:
     if address == LOCAL:
         sizes = {"num_cpus": local_cpus, "num_gpus": 0, "object_store_memory": _OBJECT_STORE_BYTES}
         with without_api_server():
-            ray.init(LOCAL, include_dashboard=False, **sizes, **quiet)
+            try:
+                ray.init(LOCAL, include_dashboard=False, **sizes, **quiet)
+            except Exception as error:  # Ray raises the bare class when a node is slow to start.
+                raise UsageError(
+                    f"--ray {LOCAL}: Ray did not start, as happens on a busy machine: {error}"
+                ) from None
         return
     try:
         if address != "auto":

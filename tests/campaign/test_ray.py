@@ -67,6 +67,12 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
+def await_a_finding(run, folder):
+    """It must reach the disk while the run goes on."""
+    wait_until(lambda: finding_files(folder) or run.poll() is not None)
+    assert run.poll() is None, run.stderr.read()
+
+
 @contextmanager
 def started(arguments, folder, env):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -107,7 +113,7 @@ def test_one_machine_shards_and_two_nodes_find_the_same_even_if_one_is_lost(
         assert all(list(cache.glob("shipped/*/callfuzz-bridge")) for cache in caches)
 
         with started(["-m", "callfuzz", *on_ray, "--out=lost"], tmp_path, env) as run:
-            wait_until(lambda: finding_files(tmp_path / "lost"))
+            await_a_finding(run, tmp_path / "lost")
             print(file=cluster.stdin, flush=True)
             assert "Lost a worker" in run.communicate()[1]
         assert outcome(tmp_path / "lost") == expected
@@ -121,7 +127,7 @@ def test_a_local_cluster_stays_on_loopback_and_ends_with_the_run(tmp_path, env, 
     plain = {name: value for name, value in env.items() if name not in LOOPBACK_ONLY}
     flags = ("--ray=local", "--workers=1", "--time=10m", "--out=run", "--json")
     with started(["-m", "callfuzz", *RUN, *flags], tmp_path, plain) as run:
-        wait_until(lambda: finding_files(tmp_path / "run"))
+        await_a_finding(run, tmp_path / "run")
         family = psutil.Process(run.pid).children(recursive=True)
         hosts = {c.laddr.ip for process in family for c in process.net_connections()}
         assert {host.removeprefix("::ffff:") for host in hosts} - {"::1"} == {"127.0.0.1"}

@@ -1,0 +1,115 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+    inputs:
+      time:
+        description: How long each shard fuzzes
+        default: 1h
+
+permissions:
+  contents: read
+
+env:
+  CALLFUZZ_CACHE: ${{ github.workspace }}/.callfuzz_cache
+  BUDGET: ${{ inputs.time || '1h' }}
+
+jobs:
+  fuzz:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        fuzzer: [hypothesis, atheris]
+        shard: [1, 2, 3]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # The built programs are enough, and Cargo's folder is gigabytes.
+      - name: Cache the bridge
+        uses: actions/cache@v4
+        with:
+          path: |
+            .callfuzz_cache/bridge/*
+            !.callfuzz_cache/bridge/target
+          key: bridge-${{ runner.os }}-${{ matrix.fuzzer }}-${{ hashFiles('targets/bridge/**', 'targets/dynamo/**') }}
+      # A cache never changes, so each night saves under a new key and restores the newest.
+      - name: Carry on from the last night's inputs
+        if: matrix.fuzzer == 'atheris'
+        uses: actions/cache@v4
+        with:
+          path: .callfuzz_cache/inputs
+          key: inputs-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: inputs-${{ matrix.shard }}-
+      # A new finding (exit code 1) fails the report. Failing here would leave the caches unsaved.
+      - name: Fuzz
+        run: |
+          ./dev tox -e nightly --notest
+          ./dev tox -e nightly --skip-pkg-install -- \
+            --fuzzer ${{ matrix.fuzzer }} --shard ${{ matrix.shard }}/3 \
+            --seed "$GITHUB_RUN_NUMBER" --time "$BUDGET" --out callfuzz-runs/shard || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: run-${{ matrix.fuzzer }}-${{ matrix.shard }}
+          path: callfuzz-runs/shard
+          if-no-files-found: error
+          overwrite: true
+
+  peers:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        id: python
+        with:
+          python-version: "3.11"
+      - name: Cache the engines' environments
+        uses: actions/cache@v4
+        with:
+          path: .callfuzz_cache/peers
+          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('targets/peers/**') }}
+      - run: ./dev tox -e peers
+      - run: ./dev tox -e replay -- --target vllm --target sglang --target deepseek-recipe
+      - name: Fuzz
+        run: |
+          ./dev tox -e nightly --notest
+          ./dev tox -e nightly --skip-pkg-install -- \
+            --target vllm --target sglang --target deepseek-recipe \
+            --seed "$GITHUB_RUN_NUMBER" --time "$BUDGET" --out callfuzz-runs/peers || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: run-peers
+          path: callfuzz-runs/peers
+          overwrite: true
+
+  report:
+    needs: [fuzz, peers]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: run-*
+          path: callfuzz-runs/shards
+      - name: Merge, and fail on a new finding
+        run: ./dev tox -e report -- callfuzz-runs/shards --out callfuzz-runs/report
+      - name: Summarize
+        if: ${{ !cancelled() }}
+        run: cat callfuzz-runs/report/report.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          path: callfuzz-runs/report
+          overwrite: true
