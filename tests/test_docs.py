@@ -74,7 +74,7 @@ def test_the_command_line_parses(line, whole):
 
 
 @pytest.mark.parametrize(
-    "line", ["rum", "run --sead 1", "run --time soon", "tox -e lints", "check"]
+    "line", ["rum", "run --sead 1", "run --time soon", "tox -e lints", "promote"]
 )
 def test_a_wrong_command_line_would_be_caught(line):
     with pytest.raises((AssertionError, click.UsageError)):
