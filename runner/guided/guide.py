@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 from callfuzz.errors import UsageError
 from callfuzz.targets.worker import Worker, WorkerCommand
@@ -33,8 +34,8 @@ def find_runtime() -> Path:
     elif not ((spec := importlib.util.find_spec("atheris")) and spec.origin):
         reason = (
             "needs Atheris, which is not installed. Install callfuzz with its `atheris` extra. "
-            "Atheris has wheels for CPython 3.11 to 3.13 on x86-64, and elsewhere builds only with "
-            f"Clang and libFuzzer; this is Python {platform.python_version()} on {platform.machine()}"
+            "Atheris supports Python 3.11 to 3.13, and without a wheel it needs Clang to build; "
+            f"this is Python {platform.python_version()} on {platform.machine()}"
         )
     elif (runtime := Path(spec.origin).parent.with_name(_RUNTIME)).exists():
         return runtime
@@ -51,6 +52,7 @@ class Harness:
     library: Path
     # For libFuzzer's own files.
     scratch: Path
+    workers: int = 1
 
 
 @dataclass(frozen=True)
@@ -59,15 +61,15 @@ class Feedback:
     kept: bool
     # The input that it makes needless.
     replaced: bytes | None = None
-    # libFuzzer died, and has forgotten every input before this one.
+    # libFuzzer died, and has forgotten the inputs before this one.
     restarted: bool = False
 
 
 class Guide:
-    def __init__(self, harness: Harness, seed: int) -> None:
+    def __init__(self, harness: Harness, seed: str) -> None:
         script = Path(__file__).with_name("probe.py")
         paths = map(str, (script, harness.runtime, harness.library, harness.scratch))
-        argv = (sys.executable, "-P", *paths, f"-seed={seed % 2**31 + 1}", *_FLAGS)
+        argv = (sys.executable, "-P", *paths, f"-seed={Random(seed).randrange(1, 2**31)}", *_FLAGS)
         self.worker = Worker(WorkerCommand("Atheris", argv, _SECONDS))
         # The kept input that libFuzzer wants mutated next. Until it has kept one, a stand-in.
         self.parent = b""
@@ -84,5 +86,5 @@ class Guide:
         expected, self._runs = self._runs + 1, reply.get("runs", 0)
         parent, self.parent = self.parent, bytes.fromhex(reply.get("parent", ""))
         if self._runs != expected:
-            return Feedback(reply.get("kept", False), restarted=True)
+            return Feedback(kept=False, restarted=True)
         return Feedback(reply["kept"], parent if reply["replaces"] else None)

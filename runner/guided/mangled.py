@@ -3,8 +3,17 @@
 from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
 from callfuzz.runner.triage.bench import Bench
+
+
+def is_a_turn(case: Case) -> bool:
+    """Whether it is still text that a strategy could have written, for the oracle to judge."""
+    verdict = read(case)
+    if verdict.status != "valid" or verdict.errors or verdict.spelling is None:
+        return False
+    return broken_rule(case, verdict.turn) is None
 
 
 class MangledBench(Bench):

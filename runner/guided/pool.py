@@ -31,15 +31,15 @@ class GuidedPool(LocalPool):
             )
         runtime = find_runtime()
         library = instrumented(select(job.plan.engines.dynamo), EDGES, progress)
-        self._harness = Harness(runtime, library, directory.resolve() / ".atheris")
+        self._harness = Harness(runtime, library, directory.resolve() / ".atheris", workers)
         self._harness.scratch.mkdir(exist_ok=True)
-        self._seeds = count(job.plan.seed)
+        self._numbers = count()
         super().__init__(job, workers)
 
     def _start(self) -> _Slot:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        arguments = (self._job, theirs, self._harness, next(self._seeds))
+        arguments = (self._job, theirs, self._harness, next(self._numbers))
         process = context.Process(target=_serve, args=arguments, daemon=True)
         process.start()
         theirs.close()
@@ -50,13 +50,13 @@ class GuidedPool(LocalPool):
         shutil.rmtree(self._harness.scratch, ignore_errors=True)
 
 
-def _serve(job: Job, connection: Connection, harness: Harness, seed: int) -> None:
+def _serve(job: Job, connection: Connection, harness: Harness, number: int) -> None:
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
         try:
             with Engines(job.setup) as engines:
-                runner = GuidedRunner(job, engines, connection.send, harness, seed)
+                runner = GuidedRunner(job, engines, connection.send, harness, number)
                 connection.send(_READY)
                 while True:
                     runner.run(*connection.recv())

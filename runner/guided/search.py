@@ -1,5 +1,6 @@
 """One mode's search: which input to try next, and which to keep."""
 
+import zlib
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from random import Random
@@ -10,12 +11,14 @@ from callfuzz.runner.guided.inputs import Input, InputStore
 from callfuzz.strategies.samples import Sample
 
 Mutator: TypeAlias = Callable[[bytes], bytes]
-# Judges samples, and returns the bridge's requests for them. None leaves the input undecided.
-Judge: TypeAlias = Callable[[Sequence[Sample]], list[str] | None]
+# Judges samples, and says whether it had the time for all.
+Judge: TypeAlias = Callable[[Sequence[Sample]], bool]
 
 
 class Mode(Protocol):
     name: str
+    # Of the inputs. The rest are mutants.
+    fresh_share: float
 
     def fresh(self, family: str, random: Random) -> Input: ...
 
@@ -34,10 +37,16 @@ class Search:
         guide: Guide,
         store: InputStore,
         families: Collection[str],
-        fresh_share: float,
+        requests: Callable[[Sequence[Sample]], list[str]],
+        share: tuple[int, int] = (0, 1),
     ) -> None:
+        """`requests` gives what the instrumented bridge is to run for an input's samples.
+
+        Every worker's libFuzzer needs all saved inputs, but one worker is enough to judge each.
+        `share` is this one's number, from 0, and the number of workers.
+        """
         self._mode, self._guide, self._store = mode, guide, store
-        self._families, self._fresh_share = families, fresh_share
+        self._families, self._requests, self._share = families, requests, share
         self._saved = deque(store.load(families))
         # Inputs that libFuzzer died on, which must not bring it down at every replay.
         self._fatal: set[Input] = set()
@@ -46,9 +55,10 @@ class Search:
         """A fresh input is of the given family, and a mutant of its parent's."""
         saved = self._saved.popleft() if self._saved else None
         tried, samples = self._mode.decode(saved or self._propose(family, random))
-        if (requests := judge(samples)) is None:
+        number, workers = self._share
+        if (not saved or zlib.crc32(saved.body) % workers == number) and not judge(samples):
             return
-        data, kept = tried.to_bytes(), False
+        data, requests, kept = tried.to_bytes(), self._requests(samples), False
         if requests and len(data) <= MAX_INPUT_BYTES and tried not in self._fatal:
             feedback = self._guide.run(data, requests)
             if feedback.restarted:
@@ -63,6 +73,6 @@ class Search:
 
     def _propose(self, family: str, random: Random) -> Input:
         parent = Input.from_bytes(self._guide.parent)
-        if parent.family not in self._families or random.random() < self._fresh_share:
+        if parent.family not in self._families or random.random() < self._mode.fresh_share:
             return self._mode.fresh(family, random)
         return self._mode.mutant(parent, random, self._guide.mutate)

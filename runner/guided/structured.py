@@ -18,6 +18,7 @@ _NEXT_BYTES = st.binary(min_size=8, max_size=8)
 
 class Structured:
     name = "structured"
+    fresh_share = 0.5
 
     def __init__(self, strategy_of: Callable[[str], st.SearchStrategy[list[Sample]]]) -> None:
         self._decoder = cache(lambda family: decoder(st.tuples(strategy_of(family), _NEXT_BYTES)))

@@ -20,7 +20,7 @@ from callfuzz.runner.campaign.working import Job, UnitRunner, digest
 from callfuzz.runner.engines import DYNAMO_PARSERS, Engines
 from callfuzz.runner.guided.guide import Guide, Harness
 from callfuzz.runner.guided.inputs import InputStore, inputs_dir
-from callfuzz.runner.guided.mangled import MangledBench
+from callfuzz.runner.guided.mangled import MangledBench, is_a_turn
 from callfuzz.runner.guided.raw import Raw
 from callfuzz.runner.guided.search import Mode, Search
 from callfuzz.runner.guided.structured import Structured
@@ -31,8 +31,6 @@ from callfuzz.targets.target import request_line
 
 _SAMPLES_PER_INPUT = 3
 _RAW_STEPS_PER_ROUND = 3
-# Of the inputs. The rest are mutants.
-_FRESH_STRUCTURED, _FRESH_RAW = 0.5, 0.1
 _MOST_ROUNDS_PER_CASE = 20
 
 
@@ -40,30 +38,38 @@ class GuidedRunner(UnitRunner):
     """Every case is judged on the ordinary engines. The instrumented bridge only gives coverage."""
 
     def __init__(
-        self, job: Job, engines: Engines, emit: Callable[[Event], None], harness: Harness, seed: int
+        self,
+        job: Job,
+        engines: Engines,
+        emit: Callable[[Event], None],
+        harness: Harness,
+        number: int,
     ) -> None:
+        """`number` counts the workers that the run has started, from 0."""
         super().__init__(job, engines, emit)
-        plan, self._harness, self._seed = job.plan, harness, seed
+        plan, self._harness, self._number = job.plan, harness, number
         self._families = [name for name in plan.families or FAMILIES if engines.serving(name)]
         self._guiding = [target for target in DYNAMO_PARSERS if target in engines.selected]
         self._mangled = Examiner(Explainer(MangledBench(engines), self._known), emit)
         self._distinct = DistinctCounter()
-        self._structured = self._search(Structured(self._strategy), _FRESH_STRUCTURED)
+        self._structured = self._search(Structured(self._strategy), self._bench)
         # Whoever names sources or turns hazards off has not asked for arbitrary text.
         wants_raw = plan.hazards and (not plan.sources or "broken" in plan.sources)
         self._seeds = Structured(lambda name: sample_batches(family_named(name), size=1))
-        self._raw = self._search(Raw(self._draw_seed), _FRESH_RAW) if wants_raw else None
+        self._raw = self._search(Raw(self._draw_seed), self._mangled.bench) if wants_raw else None
 
-    def _search(self, mode: Mode, fresh_share: float) -> Search:
+    def _search(self, mode: Mode, bench: Bench) -> Search:
         """Each mode has its own libFuzzer, or raw text would leave nothing new for a turn."""
-        guide, plan = Guide(self._harness, self._seed), self._plan
+        plan, workers = self._plan, self._harness.workers
+        guide = Guide(self._harness, f"{plan.seed}/{plan.shard}/{self._number}")
         self._engines.workers.append(guide.worker)  # To be timed and closed with the others.
         guide.worker.greeting()
         # A run with other settings would drop inputs that only these settings have a use for.
         settings = sorted(self._engines.selected), plan.sources, plan.hazards, plan.split_tokens
         key = hashlib.blake2b(repr(settings).encode(), digest_size=4).hexdigest()
         store = InputStore(inputs_dir() / f"{mode.name}-{key}")
-        return Search(mode, guide, store, self._families, fresh_share)
+        requests, share = partial(self._requests, bench), (self._number % workers, workers)
+        return Search(mode, guide, store, self._families, requests, share)
 
     def _strategy(self, family: str) -> st.SearchStrategy[list[Sample]]:
         targets = self._engines.serving(family)
@@ -105,35 +111,33 @@ class GuidedRunner(UnitRunner):
 
     def _judge_turns(
         self, unit: Unit, tally: Tally, digests: set[bytes], samples: Sequence[Sample]
-    ) -> list[str] | None:
-        if not samples:
-            return []
-        targets = self._engines.serving(samples[0].case.family)
+    ) -> bool:
+        # A mutant shares the samples that were drawn before the mutation with its parent.
         unseen = [sample for sample in samples if self._distinct.is_new(_chunked_digest(sample))]
-        self._count(
-            self._examiner.examine(unseen[: unit.size - len(digests)], targets, tally), digests
-        )
-        if self._examiner.out_of_time():
-            return None
-        return self._requests([s.case for s in samples if s.source != "near-miss"], self._bench)
+        if unseen := unseen[: unit.size - len(digests)]:
+            targets = self._engines.serving(unseen[0].case.family)
+            self._count(self._examiner.examine(unseen, targets, tally), digests)
+        return not self._examiner.out_of_time()
 
-    def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> list[str]:
-        bench, cases = self._mangled.bench, [sample.case for sample in samples]
-        for case in cases:
+    def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> bool:
+        bench = self._mangled.bench
+        for case in (sample.case for sample in samples):
             parsers = [t for t in self._engines.serving(case.family) if not bench.is_grammar(t)]
             outcomes = {target: bench.outcome(case, target) for target in parsers}
             if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
-                self._mangled.judge(case, outcomes)
+                in_full = is_a_turn(case) and self._bench.can_happen(case)
+                (self._examiner if in_full else self._mangled).judge(case, outcomes)
                 self._count([case], digests)
                 tally.judged.update(f"{case.family}/{target}" for target in outcomes)
                 tally.sources[Raw.name] += 1
-        return self._requests(cases, bench)
+        return True
 
     def _count(self, cases: Sequence[Case], digests: set[bytes]) -> None:
         digests.update(filter(self._distinct.is_new, map(digest, cases)))
 
-    def _requests(self, cases: Sequence[Case], bench: Bench) -> list[str]:
-        """None that crashes or hangs: it would stop libFuzzer, and its mutants would do the same."""
+    def _requests(self, bench: Bench, samples: Sequence[Sample]) -> list[str]:
+        """None if one crashes or hangs: it would stop libFuzzer, as most of its mutants would."""
+        cases = [sample.case for sample in samples if sample.source != "near-miss"]
         requests = []
         for target in self._engines.serving(cases[0].family, self._guiding) if cases else ():
             for case, outcome in zip(cases, bench.outcomes(cases, target), strict=True):
@@ -144,5 +148,4 @@ class GuidedRunner(UnitRunner):
 
 
 def _chunked_digest(sample: Sample) -> bytes:
-    case = sample.case
-    return hashlib.blake2b(request_line("", case).encode(), digest_size=16).digest()
+    return hashlib.blake2b(request_line("", sample.case).encode(), digest_size=16).digest()

@@ -3,7 +3,6 @@
 They share the ordinary build's target folder, so that only the crates under test compile again.
 """
 
-import json
 import shlex
 import shutil
 import zlib
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from callfuzz.targets.cache import Progress, cache_dir, exclusive
 from callfuzz.targets.dynamo.build import PROGRAM, bridge, write_project
-from callfuzz.targets.dynamo.cargo import BuildError, cargo
+from callfuzz.targets.dynamo.cargo import BuildError, cargo, package_folders
 from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import CRATES, Selection
 from callfuzz.targets.worker import Worker, WorkerCommand
@@ -53,10 +52,12 @@ LINES = Instrumentation(
 )
 
 
-def instrumented(selection: Selection, kind: Instrumentation, progress: Progress) -> Path:
-    """The path of the build's artifact, which lies in its Cargo project."""
+def instrumented(
+    selection: Selection, kind: Instrumentation, progress: Progress, *, variant: str = ""
+) -> Path:
+    """The path of the artifact, which lies in its Cargo project. Each variant is built anew."""
     home = cache_dir() / "bridge"
-    project = home / f"{selection.fingerprint()}-{kind.stamp:08x}"
+    project = home / f"{selection.fingerprint()}-{kind.stamp:08x}{variant}"
     artifact = project / kind.artifact
     if artifact.exists():
         return artifact
@@ -80,8 +81,7 @@ def instrumented(selection: Selection, kind: Instrumentation, progress: Progress
 def crate_folders(artifact: Path, progress: Progress) -> dict[str, Path]:
     """Where the source of each stack in an instrumented build lies."""
     with exclusive(artifact.parent, progress):
-        metadata = json.loads(cargo(["metadata", "--format-version=1"], artifact.parent, progress))
-    folders = {p["name"]: Path(p["manifest_path"]).parent for p in metadata["packages"]}
+        folders = package_folders(artifact.parent, progress)
     return {stack: folders[crate] for stack, crate in CRATES.items() if crate in folders}
 
 

@@ -1,0 +1,60 @@
+"""`callfuzz coverage`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from callfuzz import files
+from callfuzz.errors import UsageError
+from callfuzz.runner.campaign import starting
+from callfuzz.runner.campaign.directory import RunDirectory
+from callfuzz.runner.cli import INTERRUPTED, OWN_FAULT
+from callfuzz.runner.cli import options as shared
+from callfuzz.runner.cli.run import _cores, _plan, run
+from callfuzz.runner.coverage import report
+from callfuzz.runner.coverage.measuring import measure
+from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.reports.terminal import console
+from callfuzz.runner.reports.writing import write_reports
+from callfuzz.visible import safe
+
+_AS_IN_RUN = (
+    *("families", "dynamo", "seconds", "cases", "seed", "workers", "fuzzer", "sources"),
+    *("corpus", "no_known", "out", "as_json"),
+)
+
+
+@click.command(params=[option for option in run.params if option.name in _AS_IN_RUN])
+def coverage(
+    dynamo: str | None, workers: int | None, out: Path | None, as_json: bool, **settings: Any
+) -> int:
+    """Fuzz, and show which lines of Dynamo's parsers were never reached."""
+    plan = _plan(EngineOptions(dynamo=dynamo), settings | {"shard": (1, 1)})
+    directory = RunDirectory(out or starting.new_folder(plan.seed))
+    if directory.has_run():
+        raise UsageError(f"{directory.path} holds a run already; choose another --out")
+    record, done = starting.start(plan, directory)
+    lines = measure(record, done, directory, workers or _cores())
+    if not record.tally.cases:
+        raise UsageError("the run judged no case; give it more time")
+    write_reports(record, directory.path)
+    files.write_text(directory.path / report.UNREACHED, report.unreached_source(lines))
+    new = sum(finding.is_new() for finding in record.findings)
+    if as_json:
+        summary = record.to_json()
+        kept = ("seed", "engines", "seconds", "finished", "cases", "cpu_seconds", "own_faults")
+        about = {"out": str(directory.path), "fuzzer": plan.fuzzer, "new_findings": new}
+        shared.print_json(about | {key: summary[key] for key in kept} | report.to_json(lines))
+    else:
+        report.show(console(), lines)
+        console().print(
+            safe(
+                f"\n{plan.fuzzer} judged {record.tally.cases:,} cases in {record.seconds:.0f} s. "
+                f"New findings: {new}. Faults in callfuzz itself: {len(record.own_faults)}.\n"
+                f"The run is in {directory.path}, with the unreached source in {report.UNREACHED}."
+            )
+        )
+    if not record.finished:
+        return INTERRUPTED
+    return OWN_FAULT if record.own_faults else 0

@@ -1,0 +1,1 @@
+"""Which lines of Dynamo's parsers a run reaches."""

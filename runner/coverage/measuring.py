@@ -1,0 +1,56 @@
+"""Runs a campaign on the bridge that counts lines."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from callfuzz.formats import FAMILIES
+from callfuzz.runner.campaign import starting
+from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
+from callfuzz.runner.campaign.pool import LocalPool, Pool
+from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.campaign.working import Job
+from callfuzz.runner.coverage.lines import Line, source_lines
+from callfuzz.runner.coverage.llvm import Llvm
+from callfuzz.runner.engines import DYNAMO
+from callfuzz.runner.guided.guide import find_runtime
+from callfuzz.runner.guided.pool import GuidedPool
+from callfuzz.runner.reports.progress import run_progress, say
+from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
+from callfuzz.targets.dynamo.selection import select
+
+
+def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: int) -> list[Line]:
+    """After Ctrl-C, the record is unfinished and the lines are those reached so far."""
+    plan = record.plan
+    llvm = Llvm.find()
+    if plan.fuzzer == "atheris":
+        find_runtime()
+    # Another LLVM could not read this build's profiles.
+    program = instrumented(select(plan.engines.dynamo), LINES, say, variant=f"llvm{llvm.major}")
+    folders = crate_folders(program, say)
+    with tempfile.TemporaryDirectory(prefix="callfuzz-") as profiles:
+
+        def make_pool(job: Job) -> Pool:
+            # One profile for each process, which is written as the process goes.
+            env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
+            commands = tuple(
+                replace(command, argv=(str(program),), env=env)
+                if command.name == DYNAMO
+                else command
+                for command in job.setup.commands
+            )
+            job = replace(job, setup=replace(job.setup, commands=commands))
+            if plan.fuzzer == "atheris":
+                return GuidedPool(job, workers, directory.path, say)
+            return LocalPool(job, workers)
+
+        try:
+            starting.conduct(
+                record, done, directory, make_pool=make_pool, watch=run_progress, progress=say
+            )
+        except KeyboardInterrupt:
+            if not record.tally.cases:
+                raise
+        counts = llvm.line_counts(program, Path(profiles))
+    return source_lines(counts, folders, plan.families or tuple(FAMILIES))

@@ -1,0 +1,96 @@
+"""Coverage as JSON, as a table, and as the source of what was never reached."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from callfuzz.exact_json import JsonObject
+from callfuzz.runner.coverage.lines import Line, share
+from callfuzz.visible import safe
+
+UNREACHED = "unreached.txt"
+_MOST_FUNCTIONS = 12
+
+
+def to_json(lines: Sequence[Line]) -> JsonObject:
+    counted = [line for line in lines if not line.apart]
+    by_reason = _grouped((line for line in lines if line.apart), lambda line: line.apart or "")
+    return {
+        "total": share(counted),
+        "files": _files(counted),
+        "apart": [
+            {"reason": reason, **share(group), "files": _files(group)}
+            for reason, group in by_reason.items()
+        ],
+        "everything": share(lines),
+    }
+
+
+def show(out: Console, lines: Sequence[Line]) -> None:
+    summary = to_json(lines)
+    table = Table("parser file", box=box.SIMPLE_HEAD)
+    for heading in ("lines", "reached", "%"):
+        table.add_column(heading, justify="right")
+
+    def add(label: str, row: JsonObject, style: str = "") -> None:
+        figures = f"{row['lines']:,}", f"{row['reached']:,}", f"{row['percent']:.1f}"
+        table.add_row(safe(label), *figures, style=style)
+
+    for row in summary["files"]:
+        add(row["file"], row)
+    add("total", summary["total"], "bold")
+    table.add_section()
+    for row in summary["apart"]:
+        add(f"apart: {row['reason']}", row, "dim")
+    add("everything in the crates", summary["everything"], "dim")
+    out.print(table)
+    missed = Counter((line.file, line.item) for line in lines if not (line.reached or line.apart))
+    if missed:
+        out.print("Most lines never reached:")
+    for (file, item), count in missed.most_common(_MOST_FUNCTIONS):
+        out.print(safe(f"{count:>6}  {file}  {item}"))
+
+
+def unreached_source(lines: Sequence[Line]) -> str:
+    """Each stretch of parser code that never ran, under its place."""
+    return "\n".join(
+        f"{stretch[0].file}:{stretch[0].number}  {stretch[0].item}\n"
+        + "".join(f"{line.number:>6} {line.text}\n" for line in stretch)
+        for stretch in _stretches(line for line in lines if not line.apart)
+    )
+
+
+def _files(lines: Sequence[Line]) -> list[JsonObject]:
+    return [
+        {
+            "file": file,
+            **share(group),
+            "unreached": [
+                {
+                    "item": run[0].item,
+                    "first": run[0].number,
+                    "last": run[-1].number,
+                    "lines": len(run),
+                }
+                for run in _stretches(group)
+            ],
+        }
+        for file, group in _grouped(lines, lambda line: line.file).items()
+    ]
+
+
+def _stretches(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    for (*_, reached), run in groupby(lines, lambda line: (line.file, line.item, line.reached)):
+        if not reached:
+            yield list(run)
+
+
+def _grouped(lines: Iterable[Line], key: Callable[[Line], str]) -> dict[str, list[Line]]:
+    groups = defaultdict(list)
+    for line in lines:
+        groups[key(line)].append(line)
+    return dict(sorted(groups.items()))
