@@ -9,6 +9,8 @@ from callfuzz.errors import choose, expect, optional, required
 from callfuzz.exact_json import Json, JsonObject
 
 FAILURE_KINDS = ("refused", "crash", "timeout", "unsupported")
+# Where an engine is installed differs by machine, and is nobody's business in a shared corpus.
+_INSTALL_FOLDER = re.compile(r"/\S*/(registry/src/[^/\s]+|site-packages)/")
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def outcome_from_json(data: Json) -> Outcome:
     data = expect(data, dict, "a result")
     if "error" in data:
         kind = choose("kind of error", required(data, "kind", str), FAILURE_KINDS)
-        return Failure(kind, required(data, "error", str))
+        return Failure(kind, _INSTALL_FOLDER.sub("", required(data, "error", str)))
     if "accepts" in data:
         return Acceptance(required(data, "accepts", bool), optional(data, "dead_end", bool, False))
     return result_from_json(data)

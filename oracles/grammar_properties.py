@@ -43,7 +43,7 @@ def judge_grammar(case: Case, verdict: Verdict, outcome: Outcome) -> list[Mismat
 def _does_not_compile(failure: Failure) -> Mismatch:
     """A refusal gives its own reason, in the first words after XGrammar's source position."""
     reason = re.split(r"is false: |\.cc:\d+: ", failure.error)[-1].strip()
-    words = re.findall(r"[A-Za-z_]+", re.split("[:\"']", reason)[0])[:8]
+    words = re.findall(r"\w+", re.split("[:\"']", reason)[0])[:6]
     cause = ("-".join(words).lower(),) if failure.kind == "refused" and words else ()
     detail = f"no grammar for a valid request: {quoted(reason, limit=300)}"
     return Mismatch("compiles", failure.kind, detail, cause)

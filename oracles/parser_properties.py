@@ -35,8 +35,11 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     family = family_named(case.family)
     if policy.idle_under_none and case.tool_choice == "none" and family.write(Turn()):
         return []
-    prose = compare_prose(verdict, outcome, family, policy)
-    return by_harm([*_calls(verdict, outcome), *_deltas(outcome), *prose])
+    calls = list(_calls(verdict, outcome))
+    # The text of a call that was lost or invented ends up in the prose, or is missing from it.
+    derailed = any(mismatch.property == "calls" for mismatch in calls)
+    prose = [m for m in compare_prose(verdict, outcome, family, policy) if m.cause or not derailed]
+    return by_harm([*calls, *_deltas(verdict, outcome), *prose])
 
 
 def judge_chunking(verdict: Verdict, chunked: Outcome, whole: Outcome) -> list[Mismatch]:
@@ -83,6 +86,8 @@ def _calls(verdict: Verdict, result: Result) -> Iterator[Mismatch]:
         yield from compare_arguments(call.name, call.arguments, parsed.arguments, ambiguous)
 
 
-def _deltas(result: Result) -> Iterator[Mismatch]:
+def _deltas(verdict: Verdict, result: Result) -> Iterator[Mismatch]:
     for error in result.delta_errors:
+        if error == "repeated-id" and verdict.spelling is None:
+            continue  # Some formats have the model write the ids, and only our writer's differ.
         yield Mismatch("deltas", error, f"the call deltas are unsound: {error.replace('-', ' ')}")

@@ -26,3 +26,11 @@ def _build(request: Case) -> str | Failure:
         return exact_json.dumps(reference_grammar(request).tag)
     except UsageError as error:
         return Failure("unsupported", str(error))
+
+
+def named_limits(request: Case) -> str:
+    """What the builder says that it cannot enforce for the request."""
+    from callfuzz.formats.reference_grammar import reference_grammar
+
+    limits = "; ".join(map(str, reference_grammar(request).unenforced))
+    return limits and f"The builder names these limits: {limits}"

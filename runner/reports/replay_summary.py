@@ -57,8 +57,7 @@ def scores(replays: Sequence[Replayed]) -> Scores:
 def suite_table(replays: Sequence[Replayed]) -> list[list[str]]:
     """A row of headings, then one for each requirement."""
     table = scores(replays)
-    order = list(dict.fromkeys(replayed.target for replayed in replays))
-    targets = sorted(order, key=lambda target: "grammar" in target)
+    targets = sorted({r.target for r in replays}, key=lambda target: ("grammar" in target, target))
 
     def cell(score: tuple[int, int] | None) -> str:
         return "-" if not score else "ok" if score[0] == score[1] else "{}/{}".format(*score)

@@ -4,6 +4,7 @@ from callfuzz.case import Case
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Acceptance, Outcome, is_unsupported
+from callfuzz.runner.reference import REFERENCE_GRAMMAR, named_limits
 from callfuzz.runner.triage import traits
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.faults import Fault
@@ -38,9 +39,15 @@ def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
         results=results,
         engines={name: engines.targets[name].about.release for name in (*results, *admitted_by)},
         labels=tuple(label for label, applies in labels.items() if applies),
-        note=engines.targets[target].about.notes.get(case.family, ""),
+        note=_note(fault, bench),
         nearest_passing=None if briefly else _nearest_passing(fault, bench),
     )
+
+
+def _note(fault: Fault, bench: Bench) -> str:
+    if fault.target == REFERENCE_GRAMMAR:
+        return named_limits(fault.case)
+    return bench.engines.targets[fault.target].about.notes.get(fault.case.family, "")
 
 
 def _expected(fault: Fault, bench: Bench) -> Outcome:

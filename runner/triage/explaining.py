@@ -12,8 +12,10 @@ does not hide a new one.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from callfuzz.case import Case
+from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.runner.triage import traits
@@ -50,6 +52,9 @@ class Explainer:
             if not pending:
                 return
             case, mismatch = pending.pop(0)
+            if undamaged := self._without_damage(case, target, mismatch):
+                pending += undamaged
+                continue
             if suspect := self._suspect(case, target, mismatch):
                 fault, rest = suspect
                 left = self.bench.mismatches(rest, target) if rest else []
@@ -67,6 +72,15 @@ class Explainer:
                 fresh = [(rest, other) for other in left if (rest, other) not in seen]
                 seen.update(fresh)
                 pending += fresh
+
+    def _without_damage(self, case: Case, target: str, mismatch: Mismatch) -> list[tuple[Case, Mismatch]]:
+        """What goes wrong with the finished calls of damaged output even when they stand alone."""
+        if mismatch.property != "recovery" or mismatch.symptom not in ("lost-call", "changed-call"):
+            return []
+        text = family_named(case.family).write(read(case).turn, in_reasoning=case.starts_in_reasoning)
+        intact = replace(case, chunks=(text,), finish="stop")
+        found = self.bench.mismatches(intact, target) if read(intact).is_whole else []
+        return [(intact, m) for m in found if m.property in ("calls", "arguments") and not m.cause]
 
     def _faults(self, case: Case, target: str) -> list[Fault]:
         return self.known.on(case.family, target) + self._learned[case.family, target]
@@ -147,17 +161,18 @@ def _derails(fault: Fault) -> bool:
 
 
 def _could_cause(fault: Fault, mismatch: Mismatch) -> bool:
-    if fault.mismatch.kind() == mismatch.kind() or fault.traits == ("split-token",):
-        return True
     if fault.traits == (BOUNDED_STRING,) and mismatch.symptom in BROKEN_BOUNDS:
         return False
+    if fault.mismatch.kind() == mismatch.kind() or fault.traits == ("split-token",):
+        return True
     return _derails(fault) and _could_follow(mismatch, fault.mismatch)
 
 
 def _covers(known: Fault, shrunk: Fault) -> bool:
     """Whether a freshly shrunk fault is this known one."""
     same_case = known.case == shrunk.case and known.mismatch.kind() == shrunk.mismatch.kind()
-    return same_case or known.identity() == shrunk.identity()
+    derailed = _derails(known) and _could_follow(shrunk.mismatch, known.mismatch)
+    return same_case or known.identity() == shrunk.identity() or (derailed and known.cause == shrunk.cause)
 
 
 def _names_same_cause(seen: Mismatch, known: Mismatch) -> bool:

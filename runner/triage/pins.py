@@ -27,7 +27,7 @@ def standing(
     # One case can show a second fault that needs nothing from it, such as a leaked separator.
     # Curing either of the two is then no new wrong result.
     own, *bystanders = judge(pin.result) or [None]
-    if all(other and other.cause for other in bystanders) and len(now) <= len(bystanders):
-        if all(mismatch == own or mismatch in bystanders for mismatch in now):
-            return "open" if own in now else "fixed"
+    fewer = len(now) <= len(bystanders) and set(now) <= {own, *bystanders}
+    if fewer and all(other and other.cause for other in bystanders):
+        return "open" if own in now else "fixed"
     return "changed"

@@ -95,7 +95,7 @@ def unwrap(case: Case) -> Proposals:
 
 
 def retype(case: Case) -> Proposals:
-    """Changes a value's type and its schema's together, so that the type is no part of the cause."""
+    """Changes a value's type together with its schema's, to keep the type out of the cause."""
     view = view_of(case)
     for kind in dict.fromkeys(map(exact_json.type_of, view.values)):
         for instead in ("x", 1):

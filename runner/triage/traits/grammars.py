@@ -38,12 +38,9 @@ def broaden(names: tuple[str, ...], mismatch: Mismatch, family: Family) -> tuple
     """The cause of a grammar's fault, from the traits of its shrunk case."""
     found = set(names)
     if mismatch.property == "sound":
-        # A bound that is needed for some other rule to be broken has let the string run on.
-        if (
-            family.raw_closer
-            and found & {"length", "pattern"}
-            and mismatch.symptom not in BROKEN_BOUNDS
-        ):
+        # A bound that breaks another rule, or needs more text after it, has let a string run on.
+        runs_on = mismatch.symptom not in BROKEN_BOUNDS or found & {"several-keys", "several-calls"}
+        if family.raw_closer and found & {"length", "pattern"} and runs_on:
             return (BOUNDED_STRING,)
         return tuple(name for name in names if name in _OF_REQUEST)
     if mismatch.property != "complete":

@@ -1,0 +1,72 @@
+"""Rewrites the two pages that are made from the corpus: `python docs/generate.py`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from callfuzz.corpus import store
+from callfuzz.corpus.entry import Entry
+from callfuzz.runner.engines import DEFAULT_TARGETS, Engines, prepare
+from callfuzz.runner.peers import PEER_TARGETS, engine_of
+from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.runner.regression.replaying import replay
+from callfuzz.runner.reports.replay_summary import remedy, suite_table
+from callfuzz.runner.triage.bench import Bench
+
+DOCS = Path(__file__).parent
+MARK = "<!-- The rest of this page is written by docs/generate.py. -->\n"
+_MOST_FAMILIES = 4
+
+
+def _table(headings: Sequence[str], *rows: Sequence[str]) -> Iterator[str]:
+    for row in (headings, ["---"] * len(headings), *rows):
+        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
+
+
+def _section(targets: set[str]) -> str:
+    if all("grammar" in target for target in targets):
+        return "Grammars"
+    if targets <= set(PEER_TARGETS):
+        return "Parsers of " + " and ".join(sorted(set(map(engine_of, targets))))
+    return "Parsers of Dynamo"
+
+
+def faults(entries: Sequence[Entry]) -> Iterator[str]:
+    sections = defaultdict(list)
+    for entry in entries:
+        pins = [(s.case.family, t) for s in entry.cases for t, pin in s.pins.items() if pin.is_open]
+        if pins and not entry.suite:
+            families, targets = list(dict(pins)), {target for _, target in pins}
+            many = len(families) > _MOST_FAMILIES
+            where = f"{len(families)} families" if many else ", ".join(families)
+            link = f"[{entry.id}](../corpus/faults/{entry.id}.json)"
+            summary = entry.summary + (" Deliberate." if entry.deliberate else "")
+            sections[_section(targets)].append([link, summary, ", ".join(sorted(targets)), where])
+    for title in sorted(sections, key=lambda title: (title == "Grammars", title)):
+        yield f"\n## {title}\n"
+        yield from _table(["Fault", "What goes wrong", "Targets", "Families"], *sections[title])
+
+
+def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:
+    suite = [entry for entry in entries if entry.suite]
+    replays = list(replay(suite, Bench(engines)))
+    headings, *rows = suite_table(replays)
+    linked = [[f"[{n}](../corpus/conformance/deepseek_v41/{n}.json)", *rest] for n, *rest in rows]
+    yield ""
+    yield from _table(headings, *linked)
+    yield "\nServing v1's interface from v2's parser, as Dynamo's maintainers have proposed:\n"
+    for verb, names in remedy(replays).items():
+        yield f"- {verb} {', '.join(f'`{name}`' for name in names)}"
+
+
+def pages(engines: Engines) -> dict[Path, str]:
+    entries = store.read_entries([store.SHIPPED])
+    made = {"faults.md": faults(entries), "conformance.md": conformance(entries, engines)}
+    intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
+    return {DOCS / name: intros[name] + MARK + "\n".join(lines) + "\n" for name, lines in made.items()}
+
+
+if __name__ == "__main__":
+    with Engines(prepare(defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR))) as running:
+        for path, text in pages(running).items():
+            path.write_text(text, encoding="utf-8")

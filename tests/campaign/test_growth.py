@@ -1,0 +1,40 @@
+"""The decision, on made-up clocks. Only the slow test measures real time."""
+
+import itertools
+
+import pytest
+
+from callfuzz.formats import FAMILIES
+from callfuzz.oracles import read
+from callfuzz.runner.campaign.growth import shapes, superlinear
+
+
+def test_quadratic_time_is_found_over_several_sizes():
+    times = superlinear(lambda size: size, lambda size: (size / 20_000) ** 2)
+    assert [size for size, _ in times] == [2000, 4000, 8000, 16000]
+
+
+@pytest.mark.parametrize("per_character", [1e-7, 1e-5, 1e-3])
+def test_linear_time_raises_no_alarm(per_character):
+    assert superlinear(lambda size: size, lambda size: size * per_character) is None
+
+
+def test_noise_that_does_not_repeat_raises_no_alarm():
+    noise = itertools.chain([1, 2, 4, 8], itertools.repeat(1))
+    assert superlinear(lambda size: size, lambda size: size * 1e-5 * next(noise)) is None
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMILIES))
+def test_every_shape_is_a_whole_turn_in_small_chunks(family):
+    for _, case_of in shapes(family):
+        case = case_of(400)
+        assert read(case).is_whole
+        assert len(case.chunks) > 20
+
+
+@pytest.mark.slow
+def test_minimax_m2_is_superlinear_on_v2_and_deepseek_v41_is_not(callfuzz):
+    flags = ("run", "--source", "growth", "--no-known", "--json", "--time", "2m")
+    slow = callfuzz(*flags, "--family", "minimax_m2", "--target", "v2-tool")
+    assert [finding["property"] for finding in slow.json["findings"]] == ["growth"]
+    assert callfuzz(*flags, "--family", "deepseek_v41", "--target", "v2-unified").returncode == 0

@@ -1,0 +1,98 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+V4 = ("--family", "deepseek_v4", "--target", "v1-batch", "--target", "v2-unified", "--seed", "5")
+
+pytestmark = pytest.mark.usefixtures("engines")
+
+
+def essence(findings):
+    return [(finding["signature"], finding["case"]) for finding in findings]
+
+
+def test_a_run_finds_shrinks_and_saves_and_promoting_makes_it_all_known(callfuzz, tmp_path):
+    run = callfuzz("run", *V4, "--cases", 600, "--no-known", "--out", "out", "--json")
+    assert run.returncode == 1
+    assert run.json["cases"] >= 590
+    assert run.json["engines"]["dynamo-parsers"] == "11.0.1"
+    found = {finding["signature"]: finding for finding in run.json["findings"]}
+    assert len(found) == len(run.json["findings"]) == len(list(tmp_path.glob("out/*.json")))
+    trimmed = found["deepseek_v4/v1-batch/arguments/edge-whitespace"]
+    assert (trimmed["shrunk"], trimmed["fault"], len(trimmed["case"]["tools"])) == (True, None, 1)
+    assert trimmed["results"]["v2-unified"]["calls"] != trimmed["observed"]["calls"]
+    assert "xgrammar" in trimmed["admitted_by"]
+
+    assert callfuzz("promote", "out", "--corpus", "mine").returncode == 0
+    assert callfuzz("replay", "mine", "--strict").returncode == 0
+    again = callfuzz("run", *V4, "--cases", 600, "--corpus", "mine", "--json")
+    assert again.returncode == 0
+    assert again.json["findings"]
+
+
+def test_the_same_seed_and_cases_give_the_same_findings_whoever_runs_them(callfuzz):
+    flags = ("run", *V4, "--cases", 450, "--no-known", "--json")
+    one, two = callfuzz(*flags, "--workers", 1), callfuzz(*flags, "--workers", 2)
+    assert essence(one.json["findings"]) == essence(two.json["findings"]) != []
+    assert one.json["cases"] == two.json["cases"]
+
+
+def test_cuts_inside_a_token_are_labelled_and_never_fail_a_run(callfuzz):
+    flags = ("--family", "deepseek_v3_2", "--target", "v1-stream", "--no-hazards", "--seed", 1)
+    run = callfuzz("run", *flags, "--cases", 200, "--split-tokens", "--json")
+    assert any("split-token" in finding["labels"] for finding in run.json["findings"])
+    assert run.returncode == 0
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 130)])
+def test_a_killed_run_leaves_no_child_loses_nothing_and_resumes(callfuzz, tmp_path, number, code):
+    flags = ("run", *V4, "--cases", "800", "--no-known", "--workers", "1")
+    command = [sys.executable, "-m", "callfuzz", *flags, "--out", "out"]
+    silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=tmp_path, **silent) as process:
+        while not list(tmp_path.glob("out/*.json")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+    assert process.returncode == code
+    _, alive = psutil.wait_procs(children, timeout=5)
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    saved = {json.loads(path.read_text())["signature"] for path in tmp_path.glob("out/*.json")}
+
+    resumed = callfuzz("run", "--resume", "--out", "out", "--json")
+    assert saved <= {finding["signature"] for finding in resumed.json["findings"]}
+    assert resumed.json["finished"]
+    assert resumed.json["cases"] >= 790
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--family", "deepseek_v5"), "Did you mean"),
+        (("--target", "v1-bach"), "Did you mean 'v1-batch'"),
+        (("--time", "soon"), "such as 90s"),
+        (("--time", "1s", "--cases", "1"), "give one"),
+        (("--shard", "3/2"), "I/N"),
+        (("--resume",), "--out"),
+        (("--resume", "--out", "nowhere"), "holds no run"),
+        (("--corpus", "nowhere"), "not a folder"),
+        (("--family", "hermes", "--target", "v2-tool"), "callfuzz targets"),
+    ],
+)
+def test_bad_usage_says_what_to_do(callfuzz, flags, message):
+    done = callfuzz("run", *flags)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_a_run_directory_is_never_overwritten(callfuzz):
+    flags = ("run", *V4, "--cases", 5, "--workers", 1, "--out", "out")
+    callfuzz(*flags)
+    assert "--resume" in callfuzz(*flags).stderr
+    assert "--seed differs" in callfuzz(*flags, "--resume", "--seed", 6).stderr

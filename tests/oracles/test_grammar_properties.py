@@ -1,0 +1,93 @@
+"""Each property catches a deliberately broken grammar, compiled by real XGrammar."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from planting import PLANTED, among, fuzz, written
+
+from callfuzz import schemas
+from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.target import GrammarTarget
+
+
+def grammar(engines, build):
+    reference = engines.grammar(REFERENCE_GRAMMAR)
+    about = replace(reference.about, name=PLANTED)
+    return among(engines, GrammarTarget(about, build, reference._xgrammar))
+
+
+def for_another_request(engines, change):
+    return grammar(engines, lambda request: engines.grammar(REFERENCE_GRAMMAR).tag(change(request)))
+
+
+def with_schemas(change):
+    def changed(request):
+        tools = (replace(t, parameters=schemas.rewrite(t.parameters, change)) for t in request.tools)
+        return replace(request, tools=tuple(tools))
+
+    return changed
+
+
+def names(findings):
+    """Less what the reference builder itself names as beyond it."""
+    limits = ("condition", "repeated-key", "unclear-json", "unique-items", "no-schema", "pattern")
+    return {f"{f.property}/{f.cause}" for f in findings if not any(n in f.cause for n in limits)}
+
+
+def near_misses(engines, targets=(PLANTED,)):
+    return fuzz(engines, targets, cases=300, sources=("near-miss",), hazards=False)
+
+
+def test_a_sound_grammar_gives_no_finding(engines):
+    assert names(near_misses(engines, [REFERENCE_GRAMMAR])) == set()
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (lambda request: replace(request, parallel_tool_calls=True), "sound/too-many-calls"),
+        (lambda request: replace(request, tool_choice="auto"), "sound/missing-call"),
+        (
+            with_schemas(lambda s: {k: v for k, v in s.items() if k != "required"}),
+            "sound/invalid-required",
+        ),
+        (
+            with_schemas(lambda s: s | {"const": True} if s.get("type") == "boolean" else s),
+            "complete/boolean",
+        ),
+    ],
+)
+def test_a_grammar_that_breaks_one_rule_is_caught(engines, change, name):
+    found = names(near_misses(for_another_request(engines, change)))
+    assert any(signature.startswith(name) for signature in found), found
+
+
+def tag(ebnf):
+    return json.dumps({"type": "structural_tag", "format": {"type": "grammar", "grammar": ebnf}})
+
+
+def broken_properties(engines, ebnf, case):
+    mismatches = Bench(grammar(engines, lambda _: tag(ebnf))).mismatches(case, PLANTED)
+    return [(mismatch.property, mismatch.symptom) for mismatch in mismatches]
+
+
+def test_a_grammar_that_does_not_compile_is_caught(engines):
+    case = written({"a": 1}, "deepseek_v41")
+    assert broken_properties(engines, "root ::= missing", case) == [("compiles", "refused")]
+
+
+def test_a_prefix_that_can_never_end_is_caught(engines):
+    prefix = replace(written({}, "deepseek_v41"), chunks=("ab",), finish="length")
+    nothing = r"[^\x00-\U0010ffff]"
+    assert broken_properties(engines, 'root ::= "abc"', prefix) == []
+    assert broken_properties(engines, f'root ::= "ab" {nothing}', prefix) == [("can-end", "dead-end")]
+
+
+def test_endless_whitespace_is_a_fault_in_framing_and_not_in_a_string(engines):
+    case = written({"a": 1}, "deepseek_v41")
+    padded = replace(case, chunks=(case.text.replace(">1<", ">1" + " " * 300 + "<"),))
+    anything = r"root ::= [^\x00]*"
+    assert broken_properties(engines, anything, padded) == [("can-end", "endless-whitespace")]
+    assert broken_properties(engines, anything, written({"a": " " * 300}, "deepseek_v41")) == []

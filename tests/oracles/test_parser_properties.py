@@ -1,0 +1,148 @@
+"""Each property catches a parser with one planted fault, and passes it without."""
+
+from dataclasses import replace
+
+import pytest
+from planting import PLANTED, Planted, among, fuzz, right, with_values, written
+
+from callfuzz.exact_json import Number
+from callfuzz.oracles import read
+from callfuzz.oracles.arguments import WHITESPACE
+from callfuzz.oracles.parser_properties import judge_parser
+from callfuzz.oracles.policies import EXACT, LENIENT, policy_of
+from callfuzz.result import Call, Failure, Result
+
+
+def when(applies, change):
+    return lambda case: change(right(case)) if applies(case) else right(case)
+
+
+def valid(case):
+    return read(case).status == "valid"
+
+
+def has_calls(count):
+    return lambda case: valid(case) and len(read(case).turn.calls) >= count
+
+
+def passes_on_what_is_cut_off(case):
+    call, tail = read(case).open_call, case.text.rpartition('string="true">')[2]
+    if read(case).status == "truncated" and call and tail.isalpha() and tail != case.text:
+        return Result(calls=(*right(case).calls, Call(call.name, f'{{"z": "{tail}"}}')))
+    return right(case)
+
+
+FAULTS = {
+    "arguments/edge-whitespace": with_values(lambda v: v.strip(WHITESPACE) if type(v) is str else v),
+    "arguments/backslash": with_values(lambda v: v.replace("\\", "/") if type(v) is str else v),
+    "arguments/boolean": with_values(lambda v: int(v) if type(v) is bool else v),
+    "arguments/64-bit-integer": with_values(
+        lambda v: int(float(v)) if type(v) is int and abs(v) < 2**63 else v
+    ),
+    "calls/lost-call+several-calls": when(has_calls(2), lambda r: replace(r, calls=r.calls[:1])),
+    "calls/wrong-name": when(
+        has_calls(1), lambda r: replace(r, calls=tuple(replace(c, name="?") for c in r.calls))
+    ),
+    "content/separator": when(
+        lambda case: has_calls(1)(case) and read(case).is_native,
+        lambda r: replace(r, content=r.content + "\n\n"),
+    ),
+    "content/lost-text+chunked": when(
+        lambda case: valid(case) and len(case.chunks) > 1 and not read(case).turn.calls,
+        lambda r: replace(r, content=""),
+    ),
+    "reasoning/leaked-markup+reasoning": when(
+        lambda case: valid(case) and case.starts_in_reasoning,
+        lambda r: replace(r, reasoning=r.reasoning + "</think>"),
+    ),
+    "deltas/repeated-id+several-calls": when(
+        has_calls(2), lambda r: replace(r, delta_errors=("repeated-id",))
+    ),
+    "chunking/markup-in-prose": when(
+        lambda case: read(case).markup_in_prose and len(case.chunks) > 1,
+        lambda r: replace(r, content="other"),
+    ),
+    "no-crash/crash+null": when(
+        lambda case: valid(case) and '"false">null<' in case.text, lambda _: Failure("crash", "boom")
+    ),
+    "recovery/cut-off+partial-value": passes_on_what_is_cut_off,
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_found_under_its_own_name_and_no_other(engines, name):
+    sources = {"recovery": ("cut-off",), "chunking": ("broken",)}.get(name.split("/")[0])
+    mixed = among(engines, Planted(FAULTS[name]))
+    findings = fuzz(mixed, [PLANTED], cases=500, sources=sources or ("written",))
+    names = {f"{f.property}/{f.cause}".replace("nested-", "") for f in findings}
+    assert names == {name}
+    assert all(finding.shrunk and len(finding.case.tools) == 1 for finding in findings)
+
+
+@pytest.mark.parametrize("family", ["deepseek_v41", "qwen3_coder", "kimi_k3", "hermes"])
+def test_a_right_parser_gives_no_finding(engines, family):
+    assert fuzz(among(engines, Planted(right)), [PLANTED], family=family) == []
+
+
+def symptoms(case, result, policy=EXACT):
+    return [(m.property, m.symptom) for m in judge_parser(case, read(case), result, policy)]
+
+
+@pytest.mark.parametrize(
+    ("sent", "arrived", "symptom"),
+    [
+        (1, "true", "wrong-type"),
+        (1, '"1"', "stringified"),
+        ("1", "1", "coerced"),
+        (2**64 + 1, "18446744073709551618", "changed-number"),
+        (2**64 + 1, "1.8446744073709552e19", "rounded"),
+        (" x ", '"x"', "trimmed"),
+        (" x ", '"x "', "changed-string"),
+        ("&lt;", '"<"', "decoded"),
+        ([1, 2], "[1]", "wrong-length"),
+        ({"b": 1, "c": 1}, '{"c": 1, "b": 1}', "reordered"),
+        (1, "NaN", "invalid-json"),
+        (1, '1, "a": 1', "invalid-json"),
+    ],
+)
+def test_arguments_are_exact_in_type_byte_and_digit(sent, arrived, symptom):
+    result = Result(calls=(Call("f", f'{{"a": {arrived}}}'),))
+    assert symptoms(written({"a": sent}), result) == [("arguments", symptom)]
+
+
+def test_a_number_may_be_respelled():
+    result = Result(calls=(Call("f", '{"a":150.0}'),))
+    assert symptoms(written({"a": Number("1.5e2")}), result) == []
+
+
+def test_each_argument_is_judged_apart():
+    result = Result(calls=(Call("f", '{"a": "x", "b": 2}'),))
+    found = symptoms(written({"a": " x", "b": 1}), result)
+    assert found == [("arguments", "changed-number"), ("arguments", "trimmed")]
+
+
+def test_an_ambiguous_argument_blames_nobody_and_the_others_are_still_judged():
+    either = {"type": ["string", "integer"]}
+    schema = {"type": "object", "properties": {"a": either, "b": {"type": "integer"}}}
+    case = written({"a": 5, "b": 1}, "glm47", schema=schema)
+    assert symptoms(case, Result(calls=(Call("f", '{"a": 5, "b": 1}'),))) == []
+    assert symptoms(case, Result(calls=(Call("f", '{"a": "5", "b": 1}'),))) == []
+    assert symptoms(case, Result(calls=(Call("f", '{"a": 5, "b": 2}'),))) != []
+
+
+def test_a_documented_policy_excuses_outer_whitespace_and_nothing_else():
+    case = written({"a": 1}, content=" Hi there. ")
+    trimmed = replace(right(case), content="Hi there.")
+    assert symptoms(case, trimmed, policy_of("v1-batch", case.family)) == []
+    assert symptoms(case, trimmed, policy_of("v2-unified", case.family)) != []
+    assert symptoms(case, replace(trimmed, content="Hithere."), LENIENT) != []
+    assert symptoms(case, replace(trimmed, content=" Hi there. \n\n"), LENIENT) != []
+
+
+def test_cut_off_output_must_keep_its_finished_calls():
+    case = written({"a": 1})
+    cut = replace(case, chunks=(case.text[:-3],), finish="length")
+    assert symptoms(cut, right(case)) == []
+    assert symptoms(cut, Result()) == [("recovery", "lost-call")]
+    extra = Result(calls=(*right(case).calls, Call("rm", "{}")))
+    assert symptoms(cut, extra) == [("recovery", "invented-call")]

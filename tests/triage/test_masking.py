@@ -1,0 +1,100 @@
+"""A known fault explains itself and nothing else."""
+
+from dataclasses import replace
+
+import pytest
+from planting import PLANTED, Planted, among, right, with_values, written
+
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.formats import FAMILIES
+from callfuzz.result import Acceptance, Call, Failure, Result
+from callfuzz.runner.regression.checking import check
+from callfuzz.runner.regression.loading import load_corpus
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.targets.target import Description
+
+CORPUS = [entry for entry in load_corpus(None) if not entry.suite]
+CLOSER = FAMILIES["deepseek_v4"].markers["invoke-closer"]
+
+
+def otherwise_wrong(pinned):
+    if isinstance(pinned, Acceptance):
+        return Failure("crash", "planted")
+    if isinstance(pinned, Failure):
+        return Failure("timeout" if pinned.kind == "crash" else "crash", "planted")
+    return replace(pinned, calls=(*pinned.calls, Call("planted", '{"planted": "planted"}')))
+
+
+@pytest.mark.parametrize("entry", CORPUS, ids=lambda entry: entry.id)
+def test_another_wrong_result_on_a_pinned_input_is_new(engines, entry):
+    for saved in entry.cases:
+        for target, pin in saved.pins.items():
+            mode = "grammar" if saved.accepts is not None else "stream"
+            about = Description(target, mode, PLANTED, "1", frozenset(FAMILIES))
+
+            def behave(case, saved=saved, pin=pin):
+                return otherwise_wrong(pin.result) if case == saved.case else right(case)
+
+            bench = Bench(among(engines, Planted(behave, about)))
+            mismatches = bench.mismatches(saved.case, target)
+            explainer = Explainer(bench, KnownFaults([entry], bench))
+            assert mismatches, (target, saved.case)
+            assert next(explainer.explain(saved.case, target, mismatches)).entry is None
+
+
+def tampered(engines, target, change):
+    """The real target, with `change` applied to each of its results."""
+    real = engines.targets[target]
+    return among(engines, Planted(lambda case: change(real.run([case])[0]), real.about))
+
+
+def shouts_q(result):
+    calls = tuple(replace(call, arguments=call.arguments.replace("q", "Q")) for call in result.calls)
+    return replace(result, calls=calls)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"a": " q"}, {"a": " x", "b": "q"}, {"a": f"q{CLOSER}"}, {"a": CLOSER, "b": "q"}],
+    ids=["trimmed-too", "beside-a-trimmed-one", "cut-too", "after-a-cut-one"],
+)
+def test_a_known_fault_does_not_hide_a_new_one_in_the_same_case(engines, arguments):
+    case = written(arguments)
+    clean = check(case, among(engines, engines.targets["v1-batch"]), CORPUS, ())
+    assert clean.findings and all(finding.fault for finding in clean.findings)
+    findings = check(case, tampered(engines, "v1-batch", shouts_q), CORPUS, ()).findings
+    assert [finding.cause for finding in findings if not finding.fault] == ["changed-string-q"]
+
+
+def entry_for(case, result, *, is_open=True):
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", result, is_open)})
+    return Entry("filed", "", (saved,))
+
+
+def faults(engines, behave, case, entry):
+    return [f.fault for f in check(case, among(engines, Planted(behave)), [entry], ()).findings]
+
+
+def test_an_entry_explains_a_larger_case_with_its_cause(engines):
+    behave = with_values(lambda v: v.replace("\\", "") if isinstance(v, str) else v)
+    small, large = written({"a": "\\"}), written({"n": 1, "path": "C:\\temp"}, content="Hi.")
+    assert faults(engines, behave, large, entry_for(small, behave(small))) == ["filed"]
+
+
+def test_a_fixed_entry_explains_nothing(engines):
+    behave = with_values(lambda v: v.strip() if isinstance(v, str) else v)
+    case = written({"a": " x"})
+    assert faults(engines, behave, case, entry_for(case, behave(case))) == ["filed"]
+    assert faults(engines, behave, case, entry_for(case, behave(case), is_open=False)) == [None]
+
+
+def test_an_entry_whose_pin_no_longer_holds_explains_no_other_case(engines):
+    pinned = written({"a": CLOSER})
+    entry = entry_for(pinned, Result(calls=(Call("f", "{}"),)))
+
+    def loses_the_call(case):
+        return Result() if case.text.count(CLOSER) > 1 else right(case)
+
+    assert faults(engines, loses_the_call, written({"b": f"x{CLOSER}y"}), entry) == [None]

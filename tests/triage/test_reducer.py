@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+from planting import written
+
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import split
+from callfuzz.oracles import read
+from callfuzz.runner.triage.reducer import reduce
+from callfuzz.runner.triage.rewriting import splits_a_token
+from callfuzz.runner.triage.traits import cause_of
+
+LARGE = written(
+    {"count": 12, "options": {"tags": ["red", 'say "hi" now'], "deep": None}, "path": "src/a.py"},
+    content="Let me check.",
+    starts_in_reasoning=True,
+)
+
+
+def values(case):
+    return [call.arguments for call in read(case).turn.calls]
+
+
+def test_a_case_shrinks_to_what_its_fault_needs():
+    small = reduce(LARGE, lambda case: '"' in str(values(case))).case
+    assert values(small) == [{"a": '"'}]
+    assert not small.starts_in_reasoning
+    assert read(small).is_native
+    assert not read(small).errors
+    assert cause_of(small) == ("quote",)
+
+
+def test_shrinking_does_not_slide_to_a_cause_that_the_case_never_had():
+    def fails(case):
+        return "red" in case.text or values(case) in ([{}], [{"a": ""}])
+
+    assert values(reduce(LARGE, fails).case) == [{"a": "red"}]
+
+
+def test_a_cut_that_the_fault_needs_is_kept_and_the_others_go():
+    family = FAMILIES[LARGE.family]
+    finest = replace(LARGE, chunks=split(LARGE.text, family.legal_cuts(LARGE.text)))
+    small = reduce(finest, lambda case: any(c.endswith("</") for c in case.chunks)).case
+    assert len(small.chunks) == 2
+    assert not splits_a_token(small)
+    assert len(small.text) < len(LARGE.text) / 2
+
+
+def test_a_reduction_that_is_stopped_says_so():
+    assert reduce(LARGE, lambda _: True, deadline=1e-9).finished is False
