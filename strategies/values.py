@@ -40,7 +40,7 @@ _CHECKED = frozenset(
     | {"dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"}
 )
 TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
-_ANY_TYPE = ("string", "integer", "number", "boolean", "null", "array", "object")
+ANY_TYPE = ("string", "integer", "number", "boolean", "null", "array", "object")
 
 
 class Unbuildable(Exception):
@@ -136,7 +136,7 @@ def _build(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> Json:
 
 def _draw_type(swarm: Swarm, schema: JsonObject, depth: int) -> str:
     hinted = [kind for keyword, kind in TYPE_HINTS.items() if keyword in schema][:1]
-    kinds = schema.get("type") or hinted or _ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
+    kinds = schema.get("type") or hinted or ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
     return kinds if isinstance(kinds, str) else str(pick(swarm.draw, kinds))
 
 

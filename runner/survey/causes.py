@@ -35,7 +35,7 @@ CAUSES = {
     "entities-in-json": Cause("an object or list with an HTML entity turns into a string", _ENCODE),
     "null-as-none": Cause(
         'null, which the template spells None, arrives as the string "None"',
-        "drop null from the type and leave the argument optional",
+        "take null out of the type and the default, and leave the argument optional",
         "template",
     ),
     "string-as-null": Cause(
@@ -58,6 +58,11 @@ CAUSES = {
         f"{_ONE_TYPE}, or split it in two",
         "format",
     ),
+    "null-not-in-type": Cause(
+        'null, which the schema offers but leaves out of its `type`, reads as the string "null"',
+        "add null to the type, or take out the default",
+        "format",
+    ),
     "closer-in-value": Cause(
         "the format has no escape for the marker that ends a value", _ENCODE, "format"
     ),
@@ -70,6 +75,16 @@ CAUSES = {
     "pattern-whole-string": Cause(
         "the grammar holds the whole string to a `pattern` that is meant for a part of it",
         "make the pattern span the string, as `^=.*$` for `^=`",
+        "grammar",
+    ),
+    "length-bound": Cause(
+        "the grammar forbids a string within its length bounds, often for a quote or a newline",
+        "take out `minLength` and `maxLength`, and check the length in the tool",
+        "grammar",
+    ),
+    "undescribed-contents": Cause(
+        "the grammar forbids plain contents in a list or object that does not describe them",
+        'give the list `items`, and the object `properties` or "additionalProperties": true',
         "grammar",
     ),
     "argument-order": Cause(

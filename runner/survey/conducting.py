@@ -12,7 +12,7 @@ from callfuzz.runner.campaign.events import OwnFault
 from callfuzz.runner.campaign.tally import DistinctCounter
 from callfuzz.runner.engines import Engines
 from callfuzz.runner.survey.crew import Crew
-from callfuzz.runner.survey.probes.probe import Probe
+from callfuzz.runner.survey.probes.drawn import Drawing
 from callfuzz.runner.survey.survey import Survey
 from callfuzz.runner.survey.work import Done, Job, Surveyor, Task, to_explain
 from callfuzz.runner.triage.bench import Bench
@@ -25,7 +25,7 @@ class Conductor:
     def __init__(self, survey: Survey, job: Job, progress: Callable[[str], None]) -> None:
         self._survey, self._record, self._job, self._progress = survey, survey.record, job, progress
         self._distinct = DistinctCounter()
-        self._least: dict[str, Probe] = {}
+        self._drawings: dict[str, Drawing] = {}
         self._started = time.monotonic()
 
     def conduct(self, engines: Engines, workers: int) -> None:
@@ -38,8 +38,8 @@ class Conductor:
                 if done.tool:
                     survey.arguments[done.tool] = done.arguments
                     survey.skipped[done.tool] = done.skipped
-                if done.least and done.arguments:
-                    self._least[done.tool] = done.least
+                if done.drawing:
+                    self._drawings[done.tool] = done.drawing
                 self._progress(f"{len(survey.arguments):,} of {len(survey.tools):,} tools")
             if self._record.plan.seconds or self._record.plan.cases:
                 self._draw(crew)
@@ -58,7 +58,7 @@ class Conductor:
         enough = tally.cases + plan.cases if plan.cases else None
         deadline = time.monotonic() + plan.seconds if plan.seconds else None
         # Small schemas run out of new calls, and a budget of cases would then never be met.
-        patience = fruitless = 3 * len(self._least) * len(self._job.targets)
+        patience = fruitless = 3 * len(self._drawings) * len(self._job.targets)
         for done in crew.do(self._draws()):
             before = tally.cases
             self._keep(done)
@@ -70,14 +70,14 @@ class Conductor:
             self._progress("drawing hostile values")
 
     def _draws(self) -> Iterator[Task]:
-        places = list(product(self._job.targets, self._least))
+        places = list(product(self._job.targets, self._drawings))
         for number in count() if places else ():
             for family, tool in places:
                 yield partial(
                     Surveyor.draw,
                     own=self._survey.tools[tool],
                     family=family,
-                    least=self._least[tool],
+                    drawing=self._drawings[tool],
                     seed=f"{self._record.plan.seed}/{number}/{family}/{tool}",
                     count=_DRAWS_PER_TASK,
                 )

@@ -1,21 +1,33 @@
 """Values that cannot be sent: the format cannot write them, or a grammar forbids them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from callfuzz import exact_json, schemas
+from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.result import Failure
 from callfuzz.runner.campaign.tally import Tally
 from callfuzz.runner.survey.causes import holds_marker
-from callfuzz.runner.survey.probes.patterns import matches_in_part
 from callfuzz.runner.survey.probes.probe import Probe
 from callfuzz.runner.survey.problems import Problem
+from callfuzz.runner.survey.suspects import why_forbidden
 from callfuzz.runner.survey.wire import Admission, Wire
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.validation import schema_errors
 from callfuzz.visible import quoted
+
+_ITEMS_NARROWED = 4
+
+
+def _smaller(value: Json) -> Iterator[Json]:
+    """The value less one member, at any depth."""
+    if isinstance(value, dict):
+        yield from ({k: v for k, v in value.items() if k != key} for key in value)
+        yield from (value | {key: less} for key in value for less in _smaller(value[key]))
+    elif isinstance(value, list):
+        for index, item in enumerate(value[:_ITEMS_NARROWED]):
+            yield from ([*value[:index], less, *value[index + 1 :]] for less in _smaller(item))
 
 
 class Obstacles:
@@ -24,6 +36,7 @@ class Obstacles:
     def __init__(self, bench: Bench, wire: Wire) -> None:
         self._bench, self._wire = bench, wire
         self._words: dict[tuple[str, str], Admission] = {}
+        self._narrowed: dict[tuple[object, ...], Problem] = {}
 
     def writable(self, probes: Sequence[Probe], problems: list[Problem]) -> list[Probe]:
         kept = []
@@ -68,7 +81,7 @@ class Obstacles:
                 problem = Problem.of(Probe(probe.base), "no-grammar", "forbidden")
                 said = f"{word.failure.kind}: {quoted(word.failure.error, limit=200)}"
                 problems.append(replace(problem, instead=said, case=self._wire.whole(probe.base)))
-            else:
+            elif probe.valid:
                 kept += self._taken_apart(grammar, probe, problems)
         return kept
 
@@ -77,7 +90,7 @@ class Obstacles:
     ) -> list[tuple[Probe, Case]]:
         least, tool = Probe(probe.base), self._wire.tool
         if not self._ask(grammar, [least])[0].case and not schema_errors(tool, probe.base):
-            problems.append(self._forbidden(least))
+            problems.append(self._forbidden(grammar, least))
             return []
         singles = list(map(probe.alone, probe.varied))
         kept, forbidden = [], []
@@ -86,23 +99,28 @@ class Obstacles:
                 kept.append((single, word.case))
             elif not schema_errors(tool, single.arguments):
                 forbidden.append(single)
-        problems += map(self._forbidden, forbidden or [probe])
+        problems += [self._forbidden(grammar, culprit) for culprit in forbidden or [probe]]
         return kept
 
-    def _forbidden(self, probe: Probe) -> Problem:
-        problem = Problem.of(probe, "forbidden-value", "forbidden")
-        if self._matches_in_part(problem):
-            return replace(problem, cause="pattern-whole-string")
-        return problem
+    def _forbidden(self, grammar: str, probe: Probe) -> Problem:
+        problem = Problem.of(
+            probe, why_forbidden(self._bench, grammar, self._wire, probe.arguments), "forbidden"
+        )
+        kind = grammar, problem.argument, problem.cause, problem.rank()
+        if kind not in self._narrowed:
+            self._narrowed[kind] = self._narrow(grammar, problem)
+        return self._narrowed[kind]
 
-    def _matches_in_part(self, problem: Problem) -> bool:
-        root = self._wire.tool.parameters or {}
-        schema: Json = root.get("properties", {}).get(problem.argument, root)
-        if "$ref" in exact_json.dumps(schema):
-            schema = root
-        patterns = {sub["pattern"] for sub in schemas.subschemas(schema) if "pattern" in sub}
-        strings = [node for node in exact_json.nodes(problem.sent) if isinstance(node, str)]
-        return any(matches_in_part(pattern, text) for pattern in patterns for text in strings)
+    def _narrow(self, grammar: str, problem: Problem) -> Problem:
+        """A grammar does not say which member of a large value it minds, so drop the others."""
+        probe, key = problem.probe, problem.argument
+        for value in _smaller(problem.sent) if key is not None else ():
+            less = replace(probe, arguments=probe.arguments | {key or "": value})
+            if schema_errors(self._wire.tool, less.arguments) or self._ask(grammar, [less])[0].case:
+                continue
+            if why_forbidden(self._bench, grammar, self._wire, less.arguments) == problem.cause:
+                return self._narrow(grammar, replace(problem, probe=less, sent=value))
+        return problem
 
     def tally(self) -> Tally:
         """How many calls met a grammar, and how many of them none admitted."""

@@ -63,8 +63,8 @@ def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iter
                 labels = ", ".join(other.label for other in named[call.name])
                 raise UsageError(f"several tools are named {call.name!r}: {labels}; use --tool")
             if own.label not in bases:
-                check_schema(own.meant)
-                bases[own.label] = FixedPass(own.meant).least_call
+                check_schema(own.tool)
+                bases[own.label] = FixedPass(own).least_call
             errors = _errors(own, call.arguments)
         probe = Probe(
             call.arguments, dict.fromkeys(call.arguments, True), bases[own.label], not errors
@@ -75,7 +75,7 @@ def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iter
 def _errors(own: OwnTool, arguments: JsonObject) -> list[str]:
     try:
         with cpu_limit(_SECONDS_TO_VALIDATE):
-            return list(map(str, schema_errors(own.meant, arguments)))
+            return list(map(str, schema_errors(own.tool, arguments)))
     except TooSlow:
         raise UsageError("the tool's schema takes too long on these arguments") from None
 
@@ -92,7 +92,9 @@ def send(bench: Bench, job: Job, call: OwnCall, family: str) -> Passage:
             cannot = Failure("unsupported", "the model cannot write this call")
             results[target] = Acceptance(False) if bench.is_grammar(target) else cannot
         elif not tried.cases:
-            results[target] = Failure("unsupported", tried.unsupported or "was not sent the call")
+            results[target] = Failure(
+                "unsupported", tried.unsupported or "its grammar forbids an invalid call"
+            )
         elif bench.is_grammar(target):
             results[target] = Acceptance(True)
         else:

@@ -70,10 +70,10 @@ class Trial:
 
     def send(self, target: str, probes: Sequence[Probe], tried: Tried) -> list["Sent"]:
         """Those of the probes that a model can write for the parser, each with its outcome."""
-        gate = self.gate_of(target)
-        gated = [probe for probe in probes if gate and probe.valid]
-        written = [(p, self._written(p.arguments)) for p in probes if not (gate and p.valid)]
-        written += self.obstacles.admitted(gate, gated, tried.problems) if gate else []
+        if gate := self.gate_of(target):
+            written = self.obstacles.admitted(gate, probes, tried.problems)
+        else:
+            written = [(probe, self._written(probe.arguments)) for probe in probes]
         for _, case in written:
             if case.text not in self._streamed:
                 self._streamed[case.text] = self._wire.streamed(case)
@@ -161,6 +161,8 @@ class Trial:
         if not problem.case or problem.cause not in _EITHER_READING or not self._family.untyped:
             return problem
         verdict = read(problem.case)
+        if (problem.sent, problem.arrived) == (None, "null") and not problem.probe.valid:
+            return replace(problem, cause="null-not-in-type")
         if problem.argument in verdict.ambiguous_keys(0) and problem.effect == "silent":
             return replace(problem, cause="ambiguous-type")
         return problem

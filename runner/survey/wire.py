@@ -64,9 +64,13 @@ class Wire:
         required_first = in_order(declared, dict.fromkeys(schema.get("required", ())))
         for ordered in {tuple(o): o for o in (arguments, declared, required_first)}.values():
             for spelling in SPELLINGS[:3]:
-                if (case := self.whole(ordered, spelling)).text not in seen:
-                    seen.add(case.text)
-                    yield case, list(ordered) != list(arguments)
+                written = self.whole(ordered, spelling).text
+                # A grammar may end the message itself, right after the calls.
+                for text in (written, written.removesuffix(self.family.message_closer)):
+                    if text not in seen:
+                        seen.add(text)
+                        case = replace(self._request, chunks=(text,))
+                        yield case, list(ordered) != list(arguments)
 
 
 def _word(outcome: Outcome, case: Case, reordered: bool) -> Admission:

@@ -16,7 +16,7 @@ from callfuzz.runner.campaign.examining import Examiner
 from callfuzz.runner.campaign.tally import Tally
 from callfuzz.runner.campaign.working import digest
 from callfuzz.runner.engines import Engines, Setup
-from callfuzz.runner.survey.probes.drawn import drawn_probes
+from callfuzz.runner.survey.probes.drawn import Drawing, drawn_probes
 from callfuzz.runner.survey.probes.fixed import FixedPass, Skip
 from callfuzz.runner.survey.probes.probe import Probe
 from callfuzz.runner.survey.probes.samples import samples_for
@@ -45,10 +45,10 @@ class Done:
     # Of each judged case's tool and text.
     digests: set[bytes] = field(default_factory=set)
     events: list[Event] = field(default_factory=list)
-    # Of a fixed pass: its tool's label, arguments, least call and skips.
+    # Of a fixed pass: its tool's label, arguments and skips, and what to draw from.
     tool: str = ""
     arguments: list[str] = field(default_factory=list)
-    least: Probe | None = None
+    drawing: Drawing | None = None
     skipped: list[Skip] = field(default_factory=list)
 
 
@@ -74,16 +74,17 @@ class Surveyor:
         return done
 
     def fixed_pass(self, own: OwnTool) -> Done:
-        fixed, done = FixedPass(own.meant), Done(tool=own.label)
+        fixed, done = FixedPass(own), Done(tool=own.label)
         for family in self._job.targets:
             probes = fixed.probes(samples_for(FAMILIES[family]))
             self._try(own, family, probes, done)
-            done.least = probes[0] if probes else None
+            if probes and fixed.arguments:
+                done.drawing = Drawing(fixed.drawable(), fixed.least_call)
         return replace(done, arguments=fixed.arguments, skipped=list(fixed.skipped.values()))
 
-    def draw(self, own: OwnTool, family: str, least: Probe, seed: str, count: int) -> Done:
+    def draw(self, own: OwnTool, family: str, drawing: Drawing, seed: str, count: int) -> Done:
         done = Done(tool=own.label)
-        probes = drawn_probes(FAMILIES[family], own.meant, least.base, seed, count)
+        probes = drawn_probes(FAMILIES[family], drawing, seed, count)
         self._try(own, family, probes, done)
         return done
 

@@ -1,6 +1,7 @@
 """Hostile calls, drawn for as long as a budget lasts."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from hypothesis import strategies as st
 
@@ -19,6 +20,13 @@ _NUMBER_HAZARDS = ("big-integers", "long-decimals")
 _SECONDS = 3.0
 
 
+@dataclass(frozen=True)
+class Drawing:
+    tool: Tool
+    # Its least call.
+    base: JsonObject
+
+
 @st.composite
 def _hostile_arguments(draw: st.DrawFn, family: Family, tool: Tool) -> JsonObject | None:
     hazards = some(draw, TEXT_HAZARDS, 1, 3) + some(draw, _NUMBER_HAZARDS, 0, 1)
@@ -28,17 +36,16 @@ def _hostile_arguments(draw: st.DrawFn, family: Family, tool: Tool) -> JsonObjec
         return None
 
 
-def drawn_probes(
-    family: Family, tool: Tool, base: JsonObject, seed: str, count: int
-) -> list[Probe]:
+def drawn_probes(family: Family, drawing: Drawing, seed: str, count: int) -> list[Probe]:
     """At most `count` of them, all valid and distinct."""
     found: dict[str, Probe] = {}
+    tool = drawing.tool
     with suppress(TooSlow, RecursionError), cpu_limit(_SECONDS):
         for arguments in examples(_hostile_arguments(family, tool), seed, attempts=2 * count):
             text = dumps(arguments)
             if arguments and not SURROGATE.search(text) and not schema_errors(tool, arguments):
-                varied = dict.fromkeys(arguments or (), False)
-                found[text] = Probe(arguments, varied, base, drawn=True)
+                varied = dict.fromkeys(arguments, False)
+                found[text] = Probe(arguments, varied, drawing.base, drawn=True)
             if len(found) == count:
                 break
     return list(found.values())

@@ -4,21 +4,25 @@ One call carries a sample in all of its arguments at once, and is only taken apa
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.survey.probes.filling import Filler, rounds
+from callfuzz.runner.survey.probes import outline
+from callfuzz.runner.survey.probes.filling import Filler, has_cross_rules, rounds
 from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
+from callfuzz.runner.survey.probes.plain import Plain
 from callfuzz.runner.survey.probes.probe import Probe, in_order
 from callfuzz.runner.survey.probes.samples import PLAIN, Sample
+from callfuzz.runner.survey.reading.shapes import OwnTool
 from callfuzz.strategies.values import Unbuildable
 from callfuzz.validation import check_schema, schema_errors
 
 # Of CPU time, for one argument.
-_SECONDS = 5.0
+_SECONDS = 4.0
 
 
 @dataclass(frozen=True)
@@ -32,24 +36,30 @@ class Skip:
 class FixedPass:
     """One tool's probes, and what could not be tried."""
 
-    def __init__(self, tool: Tool) -> None:
-        self._tool, self._filler = tool, Filler(tool)
+    def __init__(self, own: OwnTool) -> None:
+        self._tool, self._as_sent = own.meant, own.tool
+        tool, self._outline = self._tool, outline.Outline(self._tool)
+        self._plain = Plain(self._outline)
+        self._filler = Filler(self._outline, self._plain)
         self._root = {"type": "object"} | (tool.parameters or {})
         self.skipped: dict[str | None, Skip] = {}
         # For each branch of the root: the schema of each argument, and the least call.
         self._shapes: list[tuple[JsonObject, Probe]] = []
+        # By the identities of schema and sample, which both outlive this.
         self._placed: dict[tuple[int, int], list[Json]] = {}
         self._tried: set[str] = set()
         try:
-            with cpu_limit(4 * _SECONDS):
-                check_schema(tool)
-                self._shapes = list(map(self._shape, self._filler.branches(self._root)))
+            check_schema(own.tool)
+            with cpu_limit(_SECONDS):
+                branches = self._outline.branches(self._root)
+            objects = [flat for flat in branches if "object" in outline.kinds(flat)]
+            self._shapes = list(map(self._shape, objects))
+            if not objects:
+                self._skip(None, "type" if branches else "$ref", schema=self._root)
         except UsageError as error:
             self._skip(None, "schema", str(error).removeprefix(f"tool {tool.name!r}: "))
         except (TooSlow, RecursionError):
-            self._skip(None, "schema", "its schema takes too long to follow")
-        if not self._shapes:
-            self._skip(None, "$ref")
+            self._skip(None, "$ref", "its `$ref` takes too long to follow")
 
     @property
     def arguments(self) -> list[str]:
@@ -60,6 +70,15 @@ class FixedPass:
     @property
     def least_call(self) -> JsonObject:
         return self._shapes[0][1].arguments if self._shapes else {}
+
+    def drawable(self) -> Tool:
+        """The tool, with each skipped argument ruled out."""
+        schema = self._as_sent.parameters or {}
+        declared = schema.get("properties", {})
+        ruled_out = {key: False for key in declared if key in self.skipped}
+        return Tool(
+            self._tool.name, schema | {"properties": declared | ruled_out} if ruled_out else schema
+        )
 
     def probes(self, samples: Sequence[Sample]) -> list[Probe]:
         """The least call comes first. Empty if there are arguments and none can be tried."""
@@ -84,49 +103,54 @@ class FixedPass:
     def _shape(self, flat: JsonObject) -> tuple[JsonObject, Probe]:
         is_free = isinstance(flat.get("additionalProperties"), dict)
         has_keys = flat.get("properties") or flat.get("required") or is_free
-        members = self._filler.members(flat) if has_keys else {}
+        members = outline.members(flat) if has_keys else {}
         base = {}
         for key, schema in members.items():
-            try:
-                value = self._filler.plain(schema)
-            except Unbuildable as error:
-                self._skip(key, str(error), reference=_dangling(schema, self._root))
-                continue
-            self._skip_inside(key, schema, [])
-            if key in flat.get("required", ()):
-                base[key] = value
-        return members, Probe(base, base=base, valid=not schema_errors(self._tool, base))
+            with self._trying(key, schema):
+                value = self._plain.value(schema)
+                self._skip_inside(key, schema, set())
+                if key in flat.get("required", ()):
+                    base[key] = value
+        return members, Probe(base, base=base, valid=not schema_errors(self._as_sent, base))
 
-    def _skip_inside(self, path: str, schema: Json, seen: list[int]) -> None:
+    @contextmanager
+    def _trying(self, key: str, schema: Json) -> Iterator[None]:
+        """Whatever stands in the way of one argument costs that argument alone."""
+        try:
+            with cpu_limit(_SECONDS):
+                yield
+        except Unbuildable as error:
+            self._skip(key, str(error), schema=schema)
+        except (TooSlow, RecursionError):
+            keyword = "pattern" if '"pattern"' in exact_json.dumps(schema) else "$ref"
+            self._skip(key, keyword, f"its `{keyword}` takes too long to follow")
+
+    def _skip_inside(self, path: str, schema: Json, seen: set[int]) -> None:
         """Names each part of an argument that is left out although the rest is tried."""
         if not isinstance(schema, dict) or id(schema) in seen:
             return
-        seen.append(id(schema))
-        if reference := _dangling(schema, self._root, deep=False):
-            self._skip(f"{path} (a branch)", "$ref", reference=reference)
-        for flat in self._filler.branches(schema):
+        seen.add(id(schema))
+        for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+            if _dangling(branch, self._root) and not self._outline.branches(branch):
+                self._skip(f"{path}, in one branch", "$ref", schema=branch)
+        for flat in self._outline.branches(schema):
             inner = {f"{path}.{key}": sub for key, sub in flat.get("properties", {}).items()}
             if isinstance(flat.get("items"), dict):
                 inner[f"{path}[]"] = flat["items"]
             for name, sub in inner.items():
                 try:
-                    self._filler.plain(sub)
+                    self._plain.value(sub)
                     self._skip_inside(name, sub, seen)
                 except Unbuildable as error:
-                    self._skip(name, str(error), reference=_dangling(sub, self._root))
+                    self._skip(name, str(error), schema=sub)
 
     def _place(self, key: str, schema: Json, samples: Sequence[Sample]) -> list[list[Json]]:
         """By sample. Families share most samples, so each is placed once."""
-        try:
-            with cpu_limit(_SECONDS):
-                for sample in () if key in self.skipped else samples:
-                    if (slot := (id(schema), id(sample))) not in self._placed:
-                        self._placed[slot] = self._filler.placements(schema, sample)
-                if key not in self.skipped and not self._placed[id(schema), id(PLAIN)]:
-                    self._placed[id(schema), id(PLAIN)] = [self._filler.plain(schema)]
-        except (TooSlow, RecursionError):
-            keyword = "pattern" if '"pattern"' in exact_json.dumps(schema) else "$ref"
-            self._skip(key, keyword, f"its `{keyword}` takes too long to follow")
+        with self._trying(key, schema):
+            for sample in () if key in self.skipped else samples:
+                if (slot := (id(schema), id(sample))) not in self._placed:
+                    found = self._filler.placements(schema, sample)
+                    self._placed[slot] = found or [self._plain.value(schema)] * (sample is PLAIN)
         if key in self.skipped:
             return [[] for _ in samples]
         return [self._placed[id(schema), id(sample)] for sample in samples]
@@ -136,31 +160,22 @@ class FixedPass:
     ) -> Iterator[Probe]:
         varied = {key: sample.is_everyday_for(key) for key in packed}
         whole = Probe(in_order(least.base | packed, members), varied, least.base, least.valid)
-        if not self._has_cross_rules() or not schema_errors(self._tool, whole.arguments):
+        may_be_invalid = has_cross_rules(self._root) or self._tool != self._as_sent
+        if not may_be_invalid or not schema_errors(self._as_sent, whole.arguments):
             yield whole
             return
         for probe in map(whole.alone, packed):
-            errors = schema_errors(self._tool, probe.arguments)
-            if not errors or not least.valid:
-                yield replace(probe, valid=not errors)
+            if not least.valid or not schema_errors(self._tool, probe.arguments):
+                yield replace(probe, valid=not schema_errors(self._as_sent, probe.arguments))
 
-    def _has_cross_rules(self) -> bool:
-        """Whether arguments that are each valid can make an invalid call."""
-        simple = {"type", "properties", "required", "additionalProperties", "$defs", "definitions"}
-        return bool(self._root.keys() - simple - {"title", "description", "$schema"})
-
-    def _skip(self, path: str | None, keyword: str, reason: str = "", reference: str = "") -> None:
-        if reference:
-            keyword, reason = "$ref", f"`$ref` {reference} is not in the schema, and is not fetched"
+    def _skip(self, path: str | None, keyword: str, reason: str = "", schema: Json = None) -> None:
+        if keyword == "$ref" and (reference := _dangling(schema, self._root)):
+            reason = f"`$ref` {reference} is not in the schema, and is never fetched"
         reason = reason or f"no value was found for `{keyword}`"
         self.skipped.setdefault(path, Skip(path, keyword, reason))
 
 
-def _dangling(schema: Json, root: Json, *, deep: bool = True) -> str:
+def _dangling(schema: Json, root: Json) -> str:
     """The first reference in the schema that leads nowhere."""
-    if deep:
-        inside = list(schemas.subschemas(schema))
-    else:
-        inside = [branch for key in schemas.COMBINATORS for branch in schema.get(key, ())]
-    references = (sub["$ref"] for sub in inside if isinstance(sub, dict) and "$ref" in sub)
+    references = (sub["$ref"] for sub in schemas.subschemas(schema) if "$ref" in sub)
     return next((str(ref) for ref in references if schemas.follow(ref, root) is None), "")

@@ -55,14 +55,13 @@ _TEXTS = (
     "SELECT \"name\" FROM users WHERE age < 30 AND city <> 'O''Fallon';",
     '{"status": "open", "labels": ["bug"]}',
     "=SUM(A1:A9)",
-    "NULL",
 )
 _SHORT = (
     *("007", "12345", "C:\\Users\\ada\\new notes.txt", "Zürich 東京 🙂"),
     *(None, True, False, 0, -7, Number("19.99"), [], {}),
 )
 _HOSTILE = (
-    *("", " x ", "null", "None", "true", "[1]"),
+    *("", " x ", "NULL", "null", "None", "true", "[1]"),
     *(2**53 + 1, 2**64 + 1, Number("0.12345678901234567891")),
 )
 _FOR_EVERY_FAMILY = (

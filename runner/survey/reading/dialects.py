@@ -31,6 +31,8 @@ def _respell(schema: JsonObject) -> JsonObject:
             value = [*map(_lower, value)] if isinstance(value, list) else _lower(value)
         elif keyword in _COUNTS and isinstance(value, str) and value.isdecimal():
             value = int(value[:100])
+        elif keyword == "description":
+            value = ""  # No engine reads it, and it would go with each case and into each finding.
         respelled[keyword] = value
     if respelled.get("type") == "type_unspecified":
         del respelled["type"]
@@ -56,11 +58,16 @@ def _hoist_required(schema: JsonObject) -> JsonObject:
     return schema
 
 
-def with_null_unions(schema: Json) -> Json:
-    """OpenAPI's `nullable`, which no validator knows, written as Pydantic writes it."""
+def with_null_unions(schema: Json, *, by_default: bool = False) -> Json:
+    """OpenAPI's `nullable`, which no validator knows, written as Pydantic writes it.
+
+    With `by_default`, so is a default of null: some servers write `str | None` as just a string.
+    """
 
     def unite(node: JsonObject) -> JsonObject:
-        if node.get("nullable") is not True:
+        has_one_type = isinstance(node.get("type"), str) and node["type"] != "null"
+        defaults_to_null = has_one_type and node.get("default", "") is None
+        if node.get("nullable") is not True and not (by_default and defaults_to_null):
             return node
         outside = {key: node[key] for key in _STAY_OUTSIDE if key in node}
         inside = {k: v for k, v in node.items() if k not in outside and k != "nullable"}

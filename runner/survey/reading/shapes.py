@@ -32,7 +32,7 @@ class OwnTool:
     @cached_property
     def meant(self) -> Tool:
         """The tool that values are built for and held to."""
-        return Tool(self.tool.name, with_null_unions(self.tool.parameters))
+        return Tool(self.tool.name, with_null_unions(self.tool.parameters, by_default=True))
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,14 @@ def entries(sightings: Iterable[Sighting], tools: Mapping[str, OwnTool]) -> list
         problem = sighting[1]
         is_text = is_for_writing(problem.argument or "")
         is_nested = isinstance(problem.sent, dict | list)
-        return harm(sighting), problem.drawn, not is_text, is_nested, _size(problem) > 200
+        return (
+            harm(sighting),
+            problem.drawn,
+            problem.sent in ([], {}),
+            not is_text,
+            is_nested,
+            _size(problem) // 100,
+        )
 
     grouped: dict[str, list[Sighting]] = defaultdict(list)
     for sighting in sightings:

@@ -1,0 +1,52 @@
+"""Why a grammar forbids a valid call: the change to the schema after which it admits it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+from callfuzz import exact_json, schemas
+from callfuzz.case import Tool
+from callfuzz.exact_json import JsonObject
+from callfuzz.runner.survey.probes.patterns import matches_in_part
+from callfuzz.runner.survey.wire import Wire
+from callfuzz.runner.triage.bench import Bench
+
+
+def _without(*keywords: str) -> Callable[[JsonObject], JsonObject]:
+    return lambda schema: {key: value for key, value in schema.items() if key not in keywords}
+
+
+def _opened(schema: JsonObject) -> JsonObject:
+    if schema.get("type") == "array":
+        return {"items": {}} | schema
+    if schema.get("type") == "object" and not schema.get("properties"):
+        return {"additionalProperties": True} | schema
+    return schema
+
+
+_CURES = {
+    "pattern-whole-string": _without("pattern"),
+    "length-bound": _without("minLength", "maxLength"),
+    "undescribed-contents": _opened,
+}
+
+
+@lru_cache(maxsize=8)
+def _cured(tool: Tool, cause: str) -> Tool:
+    return replace(tool, parameters=schemas.rewrite(tool.parameters, _CURES[cause]))
+
+
+def why_forbidden(bench: Bench, grammar: str, wire: Wire, arguments: JsonObject) -> str:
+    for cause in _CURES:
+        if cause == "pattern-whole-string" and not _matches_in_part(wire.tool, arguments):
+            continue
+        cured = Wire(wire.family, _cured(wire.tool, cause))
+        if cured.tool != wire.tool and cured.admit(bench, grammar, [arguments])[0].case:
+            return cause
+    return "forbidden-value"
+
+
+def _matches_in_part(tool: Tool, arguments: JsonObject) -> bool:
+    patterns = {sub["pattern"] for sub in schemas.subschemas(tool.parameters) if "pattern" in sub}
+    strings = [node for node in exact_json.nodes(arguments) if isinstance(node, str)]
+    return any(matches_in_part(pattern, text) for pattern in patterns for text in strings)
