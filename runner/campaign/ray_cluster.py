@@ -73,8 +73,8 @@ def _init(ray: Any, address: str, local_cpus: int | None) -> None:
         ray.init(address, **quiet)
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise UsageError(
-            f"--ray: cannot reach a cluster at {address}: {error}. Give the HOST:PORT that "
-            f"`ray start --head` prints, `auto` on one of its nodes, or `{LOCAL}`."
+            f"--ray: cannot reach a cluster at {address}. Give the HOST:PORT that "
+            f"`ray start --head` prints, `auto` on one of its nodes, or `{LOCAL}`.\n{error}"
         ) from None
 
 
