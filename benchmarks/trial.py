@@ -19,7 +19,7 @@ from callfuzz.runner.campaign.directory import STATE, finding_files, read_findin
 from callfuzz.runner.engines import DYNAMO_PARSERS
 from callfuzz.targets import processes
 
-_SECONDS_BETWEEN_LOOKS = 0.2
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def run_command(families: Sequence[str], *flags: object) -> list[str]:
@@ -33,7 +33,7 @@ def run_command(families: Sequence[str], *flags: object) -> list[str]:
 
 
 class Trial:
-    """All the faults are on at once. Only a finding that is reported as new can count."""
+    """All the faults are on at once. With no corpus, the crates' own faults must be shrunk too."""
 
     def __init__(self, crates: Path, faults: Sequence[Fault], truth: Truth) -> None:
         self._crates, self._faults, self._truth = crates, faults, truth
@@ -49,7 +49,7 @@ class Trial:
             env = switches(self._faults) | {"CALLFUZZ_INPUTS": str(Path(folder, "inputs"))}
             with log.open("wb") as output:
                 process = processes.spawn(
-                    run_command(families(), *flags, "--time=24h", f"--out={out}"),
+                    run_command(families(), *flags, "--no-known", "--time=24h", f"--out={out}"),
                     cwd=folder,
                     env=os.environ | env,
                     stdout=output,
