@@ -8,16 +8,9 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.result import Acceptance
 from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.reports import markdown
 from callfuzz.runner.reports.evidence import caveats, printable_json, replay, request_lines
-from callfuzz.runner.reports.markdown import (
-    block,
-    code,
-    codes,
-    document,
-    folded,
-    prose,
-    results_table,
-)
+from callfuzz.runner.reports.markdown import block, code, codes, prose
 from callfuzz.runner.reports.peer_script import peer_script
 from callfuzz.runner.reports.rust_test import rust_test
 from callfuzz.runner.reports.wire import LEGEND, wire_text
@@ -39,7 +32,9 @@ _ENTRY_POINTS = {
 
 
 def bug_report(finding: Finding) -> str:
-    return document([*_problem(finding), *_input(finding), *_results(finding), *_steps(finding)])
+    return markdown.document(
+        [*_problem(finding), *_input(finding), *_results(finding), *_steps(finding)]
+    )
 
 
 def _problem(finding: Finding) -> Iterator[str]:
@@ -78,7 +73,7 @@ def _results(finding: Finding) -> Iterator[str]:
         yield block(_one_line_each(outcome.to_json()), "json")
     if len(finding.results) > 1:
         yield "## The same case on every target"
-        yield results_table(finding)
+        yield markdown.results_table(finding)
         yield f"Versions: {codes(dict.fromkeys(finding.engines.values()))}."
     if passing := finding.nearest_passing:
         yield "## The nearest case that passes"
@@ -89,7 +84,7 @@ def _steps(finding: Finding) -> Iterator[str]:
     yield "## To reproduce"
     for write, language, title in _REPRODUCERS:
         try:
-            yield folded(title, block(write(finding), language))
+            yield markdown.folded(title, block(write(finding), language))
         except UsageError:
             continue  # It is for other targets or properties.
     if isinstance(finding.expected, Acceptance):
@@ -99,7 +94,7 @@ def _steps(finding: Finding) -> Iterator[str]:
             "`GrammarMatcher.accept_string` takes it and the stop token may follow."
         )
     command = replay(finding, None, EngineOptions())
-    yield folded("With callfuzz, which found it", block(command, "sh"))
+    yield markdown.folded("With callfuzz, which found it", block(command, "sh"))
 
 
 def _request(case: Case) -> JsonObject:

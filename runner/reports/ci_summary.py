@@ -3,19 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from callfuzz.runner.reports import across_engines, figures
+from callfuzz.runner.reports import across_engines, figures, markdown
 from callfuzz.runner.reports.evidence import caveats, replay, request_lines
 from callfuzz.runner.reports.grouping import Group
-from callfuzz.runner.reports.markdown import (
-    block,
-    code,
-    codes,
-    document,
-    folded,
-    prose,
-    results_table,
-    table,
-)
+from callfuzz.runner.reports.markdown import block, code, codes, prose
 from callfuzz.runner.reports.overview import Overview, counted
 from callfuzz.runner.reports.terminal import places
 from callfuzz.runner.reports.wire import LEGEND, clip, wire_text
@@ -34,7 +25,7 @@ def ci_summary(overview: Overview, folder: Path | None) -> str:
             parts.append("The rest is in `report.html`.")
             break
         parts.append(part)
-    return document(parts)
+    return markdown.document(parts)
 
 
 def _parts(overview: Overview, folder: Path | None) -> Iterator[str]:
@@ -60,7 +51,9 @@ def _parts(overview: Overview, folder: Path | None) -> Iterator[str]:
         ]
         yield _short_table(("Fault", "Now right on"), rows)
     if overview.known:
-        yield folded(f"Still open: {len(overview.known)}", _faults(overview, overview.known))
+        yield markdown.folded(
+            f"Still open: {len(overview.known)}", _faults(overview, overview.known)
+        )
     yield from _asides(overview)
 
 
@@ -82,7 +75,7 @@ def _in_full(group: Group, command: str) -> Iterator[str]:
     finding = group.lead
     yield f"#### {code(finding.signature())}"
     yield block(clip("\n".join(request_lines(finding.case))) + "\n\n" + wire_text(finding.case))
-    yield results_table(finding)
+    yield markdown.results_table(finding)
     yield " ".join(map(prose, caveats(finding)))
     yield block(command, "sh")
 
@@ -91,7 +84,7 @@ def _asides(overview: Overview) -> Iterator[str]:
     if crossings := across_engines.crossings(overview.faults):
         rows = [(code(c.grammar), code(c.parser), str(len(c.faults))) for c in crossings]
         title = "Text that one engine's grammar admits and another's parser misreads"
-        yield folded(title, _short_table(("Grammar", "Parser", "Faults"), rows))
+        yield markdown.folded(title, _short_table(("Grammar", "Parser", "Faults"), rows))
     tally = overview.record.tally
     kinds = figures.exercised(tally).values()
     asides = {
@@ -106,4 +99,4 @@ def _asides(overview: Overview) -> Iterator[str]:
 def _short_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     left_out = len(rows) - _MOST_ROWS
     rest = f"\n\n`report.html` has {counted(left_out, 'more row')}." if left_out > 0 else ""
-    return table(headings, rows[:_MOST_ROWS]) + rest
+    return markdown.table(headings, rows[:_MOST_ROWS]) + rest

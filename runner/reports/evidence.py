@@ -58,7 +58,7 @@ def mark_of(finding: Finding, target: str) -> Mark:
 def result_rows(finding: Finding) -> list[Row]:
     """The wrong ones first."""
     results = finding.results or {finding.target: finding.observed}
-    marks = {target: mark_of(finding, target) for target in results}
+    marks = {target: mark_of(finding, target) for target in sorted(results)}
     return [
         Row(targets, outcome, mark)
         for mark in SIGNS

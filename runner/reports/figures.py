@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from callfuzz.runner.campaign.tally import Tally
 from callfuzz.runner.reports.across_engines import in_order
-from callfuzz.runner.reports.grouping import Group
 from callfuzz.runner.reports.overview import Overview
 from callfuzz.strategies import swarm
 from callfuzz.strategies.samples import SOURCES
 
+_PLOT = 1000
 _KINDS_OF_FEATURE = {
     "Schema features": swarm.SCHEMA_FEATURES,
     "Hazards": (*swarm.TEXT_HAZARDS, *swarm.OTHER_HAZARDS),
@@ -32,6 +32,15 @@ class Matrix:
     rows: dict[str, dict[str, Cell]]
 
 
+@dataclass(frozen=True)
+class Point:
+    seconds: float
+    is_new: bool
+    # From the plot's top left corner, in thousandths of its width and height.
+    x: int
+    y: int
+
+
 def matrix(overview: Overview) -> Matrix:
     rows: dict[str, dict[str, Cell]] = defaultdict(dict)
     for pair, cases in overview.record.tally.judged.items():
@@ -47,9 +56,17 @@ def matrix(overview: Overview) -> Matrix:
     return Matrix(columns, dict(sorted(rows.items())))
 
 
-def first_sights(faults: Sequence[Group]) -> list[float]:
-    """The second at which each fault was first seen, in order."""
-    return sorted(min(f.seconds or 0.0 for f in group.findings) for group in faults)
+def timeline(overview: Overview) -> list[Point]:
+    """The number of faults steps up at the first sight of each."""
+    sights = sorted(
+        (min(finding.seconds or 0.0 for finding in group.findings), group.lead.is_new())
+        for group in overview.faults
+    )
+    end = max([overview.record.seconds, *(seconds for seconds, _ in sights)]) or 1
+    return [
+        Point(seconds, is_new, round(_PLOT * seconds / end), round(_PLOT * (1 - n / len(sights))))
+        for n, (seconds, is_new) in enumerate(sights, 1)
+    ]
 
 
 def exercised(tally: Tally) -> dict[str, dict[str, int]]:

@@ -20,8 +20,6 @@ from callfuzz.visible import safe
 _TEMPLATES = Path(__file__).with_name("page_templates")
 # Each fault shows its clearest case. This many more are shared among the new ones.
 _FURTHER_CASES = 120
-# The plot's width and height, in its own units.
-_PLOT = 1000
 
 
 def page(overview: Overview, folder: Path | None) -> str:
@@ -46,21 +44,20 @@ def page(overview: Overview, folder: Path | None) -> str:
         "folder": folder,
         "counted": counted,
         "duration": duration,
+        "rounded": _rounded,
         "in_one_line": in_one_line,
         "by_engine": _by_engine,
         "anchor": lambda group: anchors[id(group)],
         "marks": lambda group: marks[id(group)],
         "on_grammar": lambda finding: isinstance(finding.expected, Acceptance),
-        "shown_cases": partial(_shown_cases, further=_FURTHER_CASES // (len(overview.new) or 1)),
-        "replay": partial(evidence.replay, folder=folder, options=record.plan.engines),
+        "further_cases": partial(_further_cases, most=_FURTHER_CASES // (len(overview.new) or 1)),
+        "replay": lambda finding: evidence.replay(finding, folder, record.plan.engines),
     }
-    curve = partial(_curve, seconds=record.seconds, most=len(overview.faults))
     return environment.get_template("page.html.jinja").render(
         overview=overview,
         matrix=figures.matrix(overview),
         exercised=figures.exercised(record.tally),
-        curves={"known": curve(overview.faults), "new": curve(overview.new)},
-        last_sight=max(figures.first_sights(overview.faults), default=0),
+        points=figures.timeline(overview),
         compared=across_engines.in_order(target for row in marks.values() for target in row),
         style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),
@@ -75,21 +72,20 @@ def _printable(value: object) -> object:
     return safe(str(value))
 
 
-def _shown_cases(group: Group, further: int) -> list[Finding]:
+def _further_cases(group: Group, most: int) -> list[Finding]:
     distinct: dict[object, Finding] = {}
     for finding in group.findings:
         distinct.setdefault(finding.case, finding)
-    return list(distinct.values())[: 1 + further * group.lead.is_new()]
+    return list(distinct.values())[1 : 1 + most] if group.lead.is_new() else []
 
 
 def _by_engine(targets: Sequence[str]) -> list[tuple[str, list[str]]]:
     return [(engine, [*run]) for engine, run in groupby(targets, across_engines.engine_behind)]
 
 
-def _curve(faults: Sequence[Group], seconds: float, most: int) -> str:
-    """An SVG path that steps up at the first sight of each fault."""
-    steps = (
-        f"H{min(sight / (seconds or 1), 1) * _PLOT:.0f}V{(1 - count / most) * _PLOT:.0f}"
-        for count, sight in enumerate(figures.first_sights(faults), 1)
-    )
-    return f"M0 {_PLOT}{''.join(steps)}H{_PLOT}"
+def _rounded(count: int) -> str:
+    """Short enough for a cell of the matrix."""
+    for unit, size in (("M", 10**6), ("k", 10**3)):
+        if count >= size:
+            return f"{round(count / size, 1 if count < 10 * size else 0):g}{unit}"
+    return str(count)

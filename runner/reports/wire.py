@@ -1,6 +1,7 @@
 """Text cut into pieces that a report can style, so that nothing in it is hidden."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
@@ -36,13 +37,17 @@ def _characters(case: Case) -> Iterator[Piece]:
     for offset, character in enumerate(text):
         if offset in cuts:
             yield Piece("cut", CUT)
-        shown = f"\\u{ord(CUT):04x}" if character == CUT else visible(character)
-        kind: Literal["text", "sign"] = "text" if shown == character else "sign"
-        yield Piece("marker" if in_marker[offset] else kind, shown)
+        yield _shown(character, in_marker[offset])
         if character == "\n" and text[offset + 1 :].strip("\n") and text[offset + 1] != "\n":
             yield Piece("break", "\n")
     if len(case.text) > _LONGEST:
         yield Piece("omitted", f" … and {len(case.text) - _LONGEST:,} more characters")
+
+
+@lru_cache(maxsize=1024)
+def _shown(character: str, in_marker: bool) -> Piece:
+    shown = f"\\u{ord(CUT):04x}" if character == CUT else visible(character)
+    return Piece("marker" if in_marker else "text" if shown == character else "sign", shown)
 
 
 def difference(line: str, other: str) -> list[Piece]:

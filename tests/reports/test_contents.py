@@ -65,6 +65,16 @@ def test_the_matrix_tells_clean_from_untried(make_record, make_finding):
     }
 
 
+def test_the_plot_rises_at_the_first_sight_of_each_fault(make_record, make_finding):
+    record = make_record(
+        make_finding(seconds=9.0),
+        make_finding("glm47", seconds=5.0),
+        make_finding(cause="entities", fault="v1-decodes", seconds=1.0),
+    )
+    points = [(p.x, p.y, p.is_new) for p in figures.timeline(Overview.of(record))]
+    assert points == [(100, 500, False), (500, 0, True)]
+
+
 def test_features_that_no_case_had_are_listed(make_record):
     record = make_record()
     counts = figures.exercised(record.tally)["Schema features"]
