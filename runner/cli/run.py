@@ -151,7 +151,7 @@ def _plan(options: EngineOptions, settings: dict[str, Any]) -> Plan:
     if settings["seed"] is None and settings["shard"] != (1, 1) and settings["cases"]:
         raise UsageError("shards of one run must share a seed; add --seed")
     sources = (choose("source", name, [*SOURCES, GROWTH]) for name in settings["sources"])
-    resolved = {
+    resolved: dict[str, Any] = {
         "seed": secrets.randbelow(10**6) if settings["seed"] is None else settings["seed"],
         "seconds": None if settings["cases"] else settings["seconds"] or DEFAULT_SECONDS,
         "families": tuple(dict.fromkeys(family_named(name).name for name in settings["families"])),

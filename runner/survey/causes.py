@@ -24,6 +24,7 @@ class Cause:
 
 _ENCODE = "take such text in an encoding, such as base64"
 _ONE_TYPE = "give the argument one plain `type`"
+_NO_NULL = "take null out of the type and the default, and leave the argument optional"
 _RELAX = 'say "strict": false'
 
 CAUSES = {
@@ -35,11 +36,14 @@ CAUSES = {
     "entities-in-json": Cause("an object or list with an HTML entity turns into a string", _ENCODE),
     "null-as-none": Cause(
         'null, which the template spells None, arrives as the string "None"',
-        "take null out of the type and the default, and leave the argument optional",
+        _NO_NULL,
         "template",
     ),
+    "null-as-false": Cause(
+        "null, which the template spells None, arrives as false", _NO_NULL, "template"
+    ),
     "string-as-null": Cause(
-        "a string such as NULL arrives as null", "have the tool ask for it in quotes"
+        "a string such as NULL arrives as null", "have the tool refuse a null where it needs text"
     ),
     "string-coerced": Cause("a string arrives as a number, a boolean or JSON", _ONE_TYPE),
     "stringified": Cause("a value arrives as a string", f"{_ONE_TYPE}, with no `$ref` or union"),
@@ -110,7 +114,9 @@ _BY_SYMPTOM = {
     "stringified": "stringified",
 }
 # What these do to one argument says nothing about the others, so a call need not be taken apart.
-LOCAL = frozenset({*_BY_SYMPTOM.values(), "entities-in-json", "null-as-none", "string-as-null"})
+LOCAL = frozenset(
+    {*_BY_SYMPTOM.values(), "entities-in-json", "null-as-none", "null-as-false", "string-as-null"}
+)
 
 
 def differences(sent: Json, arrived: Json) -> Iterator[tuple[Json, Json]]:
@@ -134,6 +140,8 @@ def causes_of(family: Family, sent: Json, arrived: Json) -> list[str]:
 def _causes(family: Family, sent: Json, arrived: Json) -> Iterator[str]:
     if sent is None and arrived == "None":
         yield "null-as-none"
+    elif sent is None and arrived is False:
+        yield "null-as-false"
     elif isinstance(sent, str) and arrived is None:
         yield "string-as-null"
     else:

@@ -82,7 +82,10 @@ def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
                 refuse(names, "needs --tools or --mcp")
             return command(own=own, **arguments)
 
-        return functools.reduce(lambda inner, option: option(inner), options[::-1], gathered)
+        result: Command = gathered
+        for option in reversed(options):
+            result = option(result)
+        return result
 
     return decorate
 

@@ -136,6 +136,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("t.json", '[{"name": "\\ud800"}]', ".*lone surrogate"),
         ("t.json", '{"messages": []}', "holds no tools"),
         ("t.json", " \n", "empty"),
+        ("t.json", '{"name": "NaN \\"",\n"x":\nNaN}', "line 3: not valid JSON: NaN"),
         ("t.json", "[" * 100_000, "nested deeper than the limit"),
         ("t.yaml", "[" * 200 + "]" * 200, "line 1: nested deeper than the limit"),
         ("t.yaml", BOMB, r"line \d+: with its aliases written out, larger than the limit"),

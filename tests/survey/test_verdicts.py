@@ -108,6 +108,8 @@ def test_a_default_of_null_is_sent_but_never_held_against_a_grammar(rows):
     assert having(rows(own, QWEN), "a", "null-as-none").keys() == ALL
     assert having(rows(own, GLM), "a", "null-not-in-type").keys() == ALL
     assert rows(own, GLM)["xgrammar"].verdict == "safe"
+    flag = tool_with({"type": "boolean", "default": None})
+    assert having(rows(flag, QWEN), "a", "null-as-false")["v2-unified"].arrived is False
 
 
 @pytest.mark.parametrize(

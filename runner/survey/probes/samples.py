@@ -56,7 +56,7 @@ _TEXTS = (
     '{"status": "open", "labels": ["bug"]}',
     "=SUM(A1:A9)",
 )
-_SHORT = (
+_SHORT: tuple[Json, ...] = (
     *("007", "12345", "C:\\Users\\ada\\new notes.txt", "Zürich 東京 🙂"),
     *(None, True, False, 0, -7, Number("19.99"), [], {}),
 )

@@ -16,6 +16,8 @@ YAML_SUFFIXES = (".yaml", ".yml")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 _NOT_SPACE = re.compile(r"\S")
+# Up to the NaN or Infinity that Python's own `json` writes. The decoder does not say where it is.
+_CONSTANT = re.compile(r'(?:[^"NI]++|"(?:[^"\\]++|\\.)*+")*+')
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,999})")
 _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,6})?")
@@ -42,7 +44,10 @@ def _json_documents(text: str) -> Iterator[tuple[int, Json]]:
         line, counted = line + text.count("\n", counted, start), start
         try:
             value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            if str(error).endswith("is not JSON") and (found := _CONSTANT.match(text, start)):
+                line += text.count("\n", start, found.end())
+                raise UsageError(f"line {line}: not valid JSON: {error}") from None
             # Read again for the sake of the message, with the column kept.
             margin = " " * (start - text.rfind("\n", 0, start) - 1)
             files.parse_json(margin + text[start:], line)

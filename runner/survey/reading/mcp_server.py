@@ -6,7 +6,7 @@ import os
 import shlex
 import tempfile
 from importlib.util import find_spec
-from typing import IO
+from typing import TextIO, cast
 
 from callfuzz import exact_json, files
 from callfuzz.errors import UsageError
@@ -31,7 +31,7 @@ def list_tools(command: str, seconds: float = SECONDS) -> Json:
     logging.disable()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            tools = asyncio.run(asyncio.wait_for(_list(argv, log), seconds))
+            tools = asyncio.run(asyncio.wait_for(_list(argv, cast(TextIO, log)), seconds))
         except Exception as error:
             log.seek(0)
             said = log.read(files.MAX_BYTES).strip()[-_LAST_WORDS:]
@@ -43,7 +43,7 @@ def list_tools(command: str, seconds: float = SECONDS) -> Json:
     return files.parse_json(exact_json.dumps({"tools": tools}))
 
 
-async def _list(argv: list[str], log: IO[str]) -> list[Json]:
+async def _list(argv: list[str], log: TextIO) -> list[Json]:
     from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
     # Servers take their settings from the environment, which the SDK would withhold.

@@ -8,6 +8,7 @@ from callfuzz import exact_json
 from callfuzz.runner.survey.probes.samples import is_for_writing
 from callfuzz.runner.survey.problems import Problem
 from callfuzz.runner.survey.reading.shapes import OwnTool
+from callfuzz.runner.survey.reports.values import name
 from callfuzz.runner.survey.verdicts import Row, Sighting
 
 
@@ -23,6 +24,11 @@ class Entry:
     @property
     def problem(self) -> Problem:
         return self.sightings[0][1]
+
+    @property
+    def subject(self) -> str:
+        argument = self.problem.argument
+        return name(self.row.tool) + ("" if argument is None else f"({name(argument)})")
 
     def tools(self, *, everyday: bool = False) -> list[str]:
         found = (row.tool for row, problem in self.sightings if problem.everyday or not everyday)

@@ -3,34 +3,27 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from callfuzz.runner.reports.terminal import row
-from callfuzz.runner.survey.modes import MODES
 from callfuzz.runner.survey.problems import EFFECTS
+from callfuzz.runner.survey.reports.advice import show_advice
 from callfuzz.runner.survey.reports.entries import Entry, entries
-from callfuzz.runner.survey.reports.values import counted, name, show_values, some, wrapped
+from callfuzz.runner.survey.reports.table import STYLES, count_verdicts, show_table
+from callfuzz.runner.survey.reports.values import counted, name, show_values, some
 from callfuzz.runner.survey.survey import Survey
-from callfuzz.runner.survey.verdicts import Verdict, verdict_of
+from callfuzz.runner.survey.verdicts import verdict_of
 from callfuzz.visible import safe
 
-Counts = dict[str, dict[str, Counter[Verdict]]]
-
-_STYLES = {"safe": "green", "at-risk": "yellow", "broken": "bold red", "untried": "dim"}
-_FIRST_STEPS = 3
 _MOST_LISTED = 10
 
 
 def show_survey(out: Console, survey: Survey, folder: Path) -> None:
-    counts: Counts = defaultdict(lambda: defaultdict(Counter))
-    for found in survey.rows.values():
-        counts[found.family][found.target][found.verdict] += 1
+    counts = count_verdicts(survey)
     everything = entries(survey.reported(), survey.tools)
-    _headline(out, survey, counts, everything)
-    _table(out, survey, counts)
+    show_advice(out, survey, counts, everything)
+    show_table(out, survey, counts)
     for entry in everything:
         if not entry.problem.about.unsendable:
             _entry(out, survey, entry)
@@ -43,115 +36,17 @@ def show_survey(out: Console, survey: Survey, folder: Path) -> None:
     _totals(out, survey, folder)
 
 
-def _headline(out: Console, survey: Survey, counts: Counts, everything: list[Entry]) -> None:
-    broken = {row.tool for row in survey.rows.values() if row.verdict == "broken"}
-    tools = counted(len(survey.tools), "tool")
-    where = " on at least one target" if sum(map(len, counts.values())) > 1 else ""
-    headline = f"Everyday values break {len(broken):,} of {tools}{where}."
-    out.print(Text(headline, "bold red" if broken else "bold green"))
-    if changes := survey.changes:
-        new, fixed = counted(len(changes.new), "new problem"), len(changes.fixed)
-        line = f"Since the baseline: {new}, {fixed:,} fixed, {changes.unchanged:,} unchanged."
-        out.print(Text(line, "bold"))
-    steps = [] if changes else _best_parsers(survey, counts)
-    steps += _schema_changes(survey, counts, everything)
-    for number, step in enumerate(steps[:_FIRST_STEPS], 1):
-        wrapped(out, step, lead=f"  {number}. ")
-
-
-def _best(survey: Survey, by_target: dict[str, Counter[Verdict]]) -> list[str]:
-    """The parsers that break the fewest tools, and then put the fewest at risk."""
-    scores = {
-        target: (count["broken"] + count["untried"], count["at-risk"])
-        for target, count in by_target.items()
-        if target not in survey.grammar_targets
-    }
-    return [target for target, score in scores.items() if score == min(scores.values())]
-
-
-def _best_parsers(survey: Survey, counts: Counts) -> list[str]:
-    if len(counts) > 1:
-        clean: dict[str, list[str]] = defaultdict(list)
-        for family, by_target in counts.items():
-            for target in _best(survey, by_target)[-1:]:
-                if not by_target[target]["broken"] and not by_target[target]["untried"]:
-                    clean[target].append(family)
-        ways = "; ".join(f"{some(found, 4)} on {name(target)}" for target, found in clean.items())
-        return [f"No tool breaks with {ways}. --family narrows this report."] if clean else []
-    for family, by_target in counts.items():
-        parsers = {t: c["broken"] for t, c in by_target.items() if t not in survey.grammar_targets}
-        if (best := _best(survey, by_target)) and parsers[best[0]] < max(parsers.values()):
-            worst = max(parsers, key=parsers.__getitem__)
-            return [
-                f"Serve {family} with {' or '.join(map(name, best))}: {parsers[best[0]]:,} broken, "
-                f"against {parsers[worst]:,} on {name(worst)}."
-            ]
-    return []
-
-
-def _schema_changes(survey: Survey, counts: Counts, everything: list[Entry]) -> list[str]:
-    """For what breaks tools even on a family's best parser, or else on any target."""
-    best = {(family, t) for family, found in counts.items() for t in _best(survey, found)}
-    breaking = [s for entry in everything for s in entry.sightings if s[1].everyday]
-    left = [s for s in breaking if (s[0].family, s[0].target) in best or survey.changes]
-    steps = []
-    for entry in entries(left or ([] if best else breaking), survey.tools):
-        problem, remedy = entry.problem, survey.remedies.of(entry.row, entry.problem)
-        tools = counted(len(entry.tools()), "tool")
-        steps.append(f"For {problem.cause} in {tools}, such as {_subject(entry)}: {remedy}.")
-    return steps
-
-
-def _table(out: Console, survey: Survey, counts: Counts) -> None:
-    targets = list(dict.fromkeys(target for found in counts.values() for target in found))
-    targets.sort(key=lambda target: (target in survey.grammar_targets, target))
-    # With few families the table is turned, so that it fits a narrow terminal.
-    turned = len(counts) < min(len(targets), 4)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for header in (
-        "safe / at risk / broken" if turned else "family",
-        *(counts if turned else targets),
-    ):
-        table.add_column(Text(name(header)), overflow="fold")
-    for first in targets if turned else counts:
-        cells = (
-            [counts[f].get(first) for f in counts] if turned else map(counts[first].get, targets)
-        )
-        table.add_row(Text(name(first)), *(_cell(count, spaced=turned) for count in cells))
-    out.print()
-    out.print(table, soft_wrap=False)
-    legend = "" if turned else "Tools safe/at risk/broken. "
-    legend += "Broken: an everyday value does not get through. At risk: a hostile one."
-    wrapped(out, legend, style="dim")
-    wrapped(out, f"Mode {survey.mode}: {MODES[survey.mode]}.", style="dim")
-    out.print()
-
-
-def _cell(count: Counter[Verdict] | None, *, spaced: bool) -> Text:
-    if not count:
-        return Text("-", "dim")
-    verdicts: tuple[Verdict, ...] = ("safe", "at-risk", "broken")
-    numbers = [Text(str(count[v]), _STYLES[v] if count[v] else "dim") for v in verdicts]
-    untried = Text(f" ({count['untried']} untried)" if count["untried"] else "", "dim")
-    return Text(" / " if spaced else "/").join(numbers) + untried
-
-
-def _subject(entry: Entry) -> str:
-    argument = entry.problem.argument
-    return name(entry.row.tool) + ("" if argument is None else f"({name(argument)})")
-
-
 def _entry(out: Console, survey: Survey, entry: Entry) -> None:
     problem, verdict = entry.problem, verdict_of(entry.problem)
     tools = entry.tools(everyday=problem.everyday)
     label = "NOTE" if verdict == "safe" else verdict.replace("-", " ").upper()
     at_risk = len(entry.tools()) - len(tools) if not problem.about.unsendable else 0
     count = counted(len(tools), "tool") + (f", and {at_risk:,} more at risk" if at_risk else "")
-    badge = Text(f"{label:<8}", "dim" if verdict == "safe" else _STYLES[verdict])
+    badge = Text(f"{label:<8}", "dim" if verdict == "safe" else STYLES[verdict])
     out.print(Text.assemble(badge, (problem.cause, "bold"), f"  {count}"))
     out.print(Text(f"  {problem.about.summary[0].upper()}{problem.about.summary[1:]}."))
     marked = ", marked destructive" if survey.tools[entry.row.tool].destructive else ""
-    row(out, "example", f"{_subject(entry)}{marked}; {EFFECTS[problem.effect]}")
+    row(out, "example", f"{entry.subject}{marked}; {EFFECTS[problem.effect]}")
     show_values(out, problem)
     places = entry.places()
     if len(places) > 3:

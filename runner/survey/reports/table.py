@@ -1,0 +1,60 @@
+"""How many tools are safe, at risk and broken, by family and target."""
+
+from collections import Counter, defaultdict
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from callfuzz.runner.survey.modes import MODES
+from callfuzz.runner.survey.reports.values import name, wrapped
+from callfuzz.runner.survey.survey import Survey
+from callfuzz.runner.survey.verdicts import Verdict
+
+Counts = dict[str, dict[str, Counter[Verdict]]]
+
+STYLES = {"safe": "green", "at-risk": "yellow", "broken": "bold red", "untried": "dim"}
+
+
+def count_verdicts(survey: Survey) -> Counts:
+    counts: Counts = defaultdict(lambda: defaultdict(Counter))
+    for found in survey.rows.values():
+        counts[found.family][found.target][found.verdict] += 1
+    return counts
+
+
+def show_table(out: Console, survey: Survey, counts: Counts) -> None:
+    targets = list(dict.fromkeys(target for found in counts.values() for target in found))
+    targets.sort(key=lambda target: (target in survey.grammar_targets, target))
+    # With few families the table is turned, so that it fits a narrow terminal.
+    turned = len(counts) < min(len(targets), 4)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in (
+        "safe / at risk / broken" if turned else "family",
+        *(counts if turned else targets),
+    ):
+        table.add_column(
+            Text(name(header).replace("-", "-" if turned else "\n", 1)), overflow="fold"
+        )
+    for first in targets if turned else counts:
+        cells = (
+            [counts[f].get(first) for f in counts] if turned else map(counts[first].get, targets)
+        )
+        table.add_row(Text(name(first)), *(_cell(count, spaced=turned) for count in cells))
+    out.print()
+    out.print(table, soft_wrap=False)
+    legend = "" if turned else "Tools safe/at risk/broken. "
+    legend += "Broken: an everyday value does not get through. At risk: a hostile one."
+    wrapped(out, legend, style="dim")
+    wrapped(out, f"Mode {survey.mode}: {MODES[survey.mode]}.", style="dim")
+    out.print()
+
+
+def _cell(count: Counter[Verdict] | None, *, spaced: bool) -> Text:
+    if not count or count["untried"] == count.total():
+        return Text("untried" if count else "-", "dim")
+    verdicts: tuple[Verdict, ...] = ("safe", "at-risk", "broken")
+    numbers = [Text(str(count[v]), STYLES[v] if count[v] else "dim") for v in verdicts]
+    untried = Text(f" ({count['untried']} untried)" if count["untried"] else "", "dim")
+    return Text(" / " if spaced else "/").join(numbers) + untried
