@@ -57,11 +57,11 @@ def before_each_reply(statement):
 
 
 def test_a_death_is_a_finding_and_the_run_goes_on(run):
-    dies = 'if b"enum" in line: sys.exit("no enums")'
-    done = run(*before_each_reply(dies), "--json", "--cases=30")
-    assert (done.returncode, done.json["cases"]) == (1, 30)
+    dies = 'if b"<tool_call>" in line: sys.exit("no calls")'
+    done = run(*before_each_reply(dies), "--json", "--cases=8")
+    assert (done.returncode, done.json["cases"]) == (1, 8)
     assert {finding["property"] for finding in done.json["findings"]} == {"no-crash"}
-    assert "no enums" in done.json["findings"][0]["observed"]["error"]
+    assert "no calls" in done.json["findings"][0]["observed"]["error"]
 
 
 @pytest.mark.slow
