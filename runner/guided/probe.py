@@ -63,7 +63,7 @@ def main(runtime: str, library: str, scratch: str, *flags: str) -> None:
     # Each binds to the one before as it loads. Under LD_PRELOAD, libFuzzer would miss the mutator.
     (mutator,) = Path(atheris.__file__).parent.glob("custom_mutator.*.so")
     for path in (mutator, runtime):
-        ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
+        ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
     folder = Path(tempfile.mkdtemp(dir=scratch))
     probe = _Probe(library, folder)
     arguments = [sys.argv[0], str(folder), f"-artifact_prefix={scratch}/", *flags]

@@ -98,7 +98,7 @@ def _edited(parts: _Parts, donor: _Parts, random: Random) -> str:
 
 class Raw:
     name = "raw"
-    fresh_share = 0.1
+    fresh_share = 0.2
 
     def __init__(self, draw: Callable[[str, Random], Case]) -> None:
         """`draw` gives a case of a family to start from."""

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Protocol, TypeAlias
 
@@ -36,7 +36,7 @@ class Search:
         mode: Mode,
         guide: Guide,
         store: InputStore,
-        families: Collection[str],
+        families: Sequence[str],
         requests: Callable[[Sequence[Sample]], list[str]],
         share: tuple[int, int] = (0, 1),
     ) -> None:
@@ -51,10 +51,9 @@ class Search:
         # Inputs that libFuzzer died on, which must not bring it down at every replay.
         self._fatal: set[Input] = set()
 
-    def step(self, family: str, random: Random, judge: Judge) -> None:
-        """A fresh input is of the given family, and a mutant of its parent's."""
+    def step(self, random: Random, judge: Judge) -> None:
         saved = self._saved.popleft() if self._saved else None
-        tried, samples = self._mode.decode(saved or self._propose(family, random))
+        tried, samples = self._mode.decode(saved or self._propose(random))
         number, workers = self._share
         if (not saved or zlib.crc32(saved.body) % workers == number) and not judge(samples):
             return
@@ -71,8 +70,8 @@ class Search:
         if saved and not (kept and saved == tried):
             self._store.drop(saved)
 
-    def _propose(self, family: str, random: Random) -> Input:
+    def _propose(self, random: Random) -> Input:
         parent = Input.from_bytes(self._guide.parent)
         if parent.family not in self._families or random.random() < self._mode.fresh_share:
-            return self._mode.fresh(family, random)
+            return self._mode.fresh(random.choice(self._families), random)
         return self._mode.mutant(parent, random, self._guide.mutate)

@@ -90,6 +90,7 @@ class GuidedRunner(UnitRunner):
         return samples[0].case
 
     def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
+        """A unit's cases are of any family, since libFuzzer picks parents among all of them."""
         self._mangled.deadline = self._examiner.deadline
         self._mangled.explainer.deadline = self._explainer.deadline
         self._mangled.explainer.on_shrinking = self._explainer.on_shrinking
@@ -101,7 +102,7 @@ class GuidedRunner(UnitRunner):
             steps += [(self._raw, partial(self._judge_raw, tally, digests))] * _RAW_STEPS_PER_ROUND
         for search, judge in steps * unit.size * _MOST_ROUNDS_PER_CASE:
             try:
-                search.step(unit.family, random, judge)
+                search.step(random, judge)
             except UsageError:
                 raise
             except Exception:  # A fault of ours must not cost the night's other findings.

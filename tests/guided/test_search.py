@@ -68,7 +68,7 @@ def store_with(tmp_path, *bodies):
 def judged_in(search, steps):
     judged = []
     for _ in range(steps):
-        search.step("hermes", Random(1), lambda samples: judged.extend(samples) or True)
+        search.step(Random(1), lambda samples: judged.extend(samples) or True)
     return judged
 
 
