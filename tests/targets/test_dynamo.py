@@ -6,6 +6,8 @@ from dynamo_copies import copy_crates, dsml_case, edit, write_manifest
 
 from callfuzz.errors import UsageError
 from callfuzz.runner.engines import DYNAMO_PARSERS
+from callfuzz.targets.dynamo.build import write_project
+from callfuzz.targets.dynamo.cargo import package_folders
 from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import Selection, pinned, select
 
@@ -70,9 +72,10 @@ def calls_by_parser(callfuzz, dynamo):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("dynamo", "targets"),
-    [("v1=8.2.0,v2=none", DYNAMO_PARSERS[:2]), ("v2=0.5.1", DYNAMO_PARSERS)],
+    [("v1=8.2.0,v2=none", DYNAMO_PARSERS[:2]), ("v2=0.5.1", DYNAMO_PARSERS[:3])],
 )
 def test_the_oldest_supported_releases_parse(callfuzz, dynamo, targets):
+    """V4 came to v2-unified in 0.6.0."""
     assert calls_by_parser(callfuzz, dynamo) == dict.fromkeys(targets, 1)
 
 
@@ -84,12 +87,10 @@ def test_a_release_that_does_not_exist_is_bad_usage(callfuzz, stack):
     assert "failed to select a version" in done.stderr
 
 
-@pytest.mark.slow
-def test_a_workspace_builds_with_its_own_copies_of_the_crates_beside_the_parsers(
-    callfuzz, tmp_path
-):
-    root, siblings = tmp_path / "checkout", ("dynamo-protocols", "dynamo-structural-tag")
-    copy_crates(tmp_path, {crate: root / "crates" / crate for crate in (V1, V2, *siblings)})
+def workspace(scratch, parsers):
+    """As upstream lays it out: the crates that the parsers need are members too."""
+    root, siblings = scratch / "checkout", ("dynamo-protocols", "dynamo-structural-tag")
+    copy_crates(scratch, {crate: root / "crates" / crate for crate in (*parsers, *siblings)})
     inherited = "".join(f'{crate} = {{ path = "crates/{crate}" }}\n' for crate in siblings)
     (root / "Cargo.toml").write_text(
         f'[workspace]\nmembers = ["crates/*"]\n[workspace.dependencies]\n{inherited}'
@@ -97,19 +98,29 @@ def test_a_workspace_builds_with_its_own_copies_of_the_crates_beside_the_parsers
     for manifest in root.glob("crates/*/Cargo.toml"):
         pin = r"(\[dependencies\.dynamo-.*\]\n)version = .*"
         manifest.write_text(re.sub(pin, r"\1workspace = true", manifest.read_text()))
-    assert calls_by_parser(callfuzz, root) == dict.fromkeys(DYNAMO_PARSERS, 1)
-    engines = callfuzz("targets", "--dynamo", root, "--json").json["engines"]
-    assert engines[V1] == f"{pinned().v1}+local"
+    return root
 
 
 @pytest.mark.slow
-def test_v2_builds_alone_and_a_breaking_edit_is_seen_whatever_its_date(callfuzz, tmp_path):
-    crate = tmp_path / "copies/v2"
-    copy_crates(tmp_path, {V2: crate})
-    assert calls_by_parser(callfuzz, crate.parent) == {"v2-tool": 1, "v2-unified": 1}
-    edit(crate / "src/lib.rs", "pub mod", "pub mud")
-    os.utime(crate / "src/lib.rs", (10**9, 10**9))
-    done = callfuzz("targets", "--dynamo", crate.parent)
+def test_every_dynamo_crate_comes_from_the_workspace(tmp_path):
+    root, project = workspace(tmp_path, (V1, V2)), tmp_path / "bridge"
+    write_project(select(str(root)), project, print)
+    used = {f for name, f in package_folders(project, print).items() if name.startswith("dynamo")}
+    assert used == set(root.resolve().glob("crates/*"))
+
+
+@pytest.mark.slow
+def test_a_workspace_without_v1_runs_and_a_breaking_edit_is_seen_whatever_its_date(
+    callfuzz, tmp_path
+):
+    root = workspace(tmp_path, (V2,))
+    assert calls_by_parser(callfuzz, root) == {"v2-tool": 1, "v2-unified": 1}
+    engines = callfuzz("targets", "--dynamo", root, "--json").json["engines"]
+    assert engines[V2] == f"{pinned().v2}+local"
+    library = root / "crates" / V2 / "src/lib.rs"
+    edit(library, "pub mod", "pub mud")
+    os.utime(library, (10**9, 10**9))
+    done = callfuzz("targets", "--dynamo", root)
     assert done.returncode == 2
     assert "did not build" in done.stderr
     assert "pub mud" in done.stderr
