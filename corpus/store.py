@@ -1,11 +1,11 @@
 """Finding corpus files, and laying a user's corpus over the shipped one."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from callfuzz import files
+from callfuzz import exact_json, files
 from callfuzz.corpus.entry import Entry, SavedCase
 from callfuzz.errors import located
 from callfuzz.finding import slug
@@ -22,6 +22,17 @@ def read_entry(path: Path) -> Entry:
 
 def read_entries(paths: Iterable[Path]) -> list[Entry]:
     return [read_entry(path) for path in files.json_files(paths)]
+
+
+def shipped(families: Collection[str] = ()) -> list[Entry]:
+    """The shipped corpus, or only its cases of these families, which is many times quicker."""
+    entries = []
+    for path in files.json_files([SHIPPED]):
+        data = exact_json.loads(path.read_text(encoding="utf-8"))
+        cases = [c for c in data["cases"] if not families or c["case"]["family"] in families]
+        if cases:
+            entries.append(Entry.from_json(data | {"cases": cases}, path))
+    return entries
 
 
 def overlay(below: Sequence[Entry], above: Sequence[Entry]) -> list[Entry]:

@@ -63,7 +63,9 @@ def pages(engines: Engines) -> dict[Path, str]:
     entries = store.read_entries([store.SHIPPED])
     made = {"faults.md": faults(entries), "conformance.md": conformance(entries, engines)}
     intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
-    return {DOCS / name: intros[name] + MARK + "\n".join(lines) + "\n" for name, lines in made.items()}
+    return {
+        DOCS / name: intros[name] + MARK + "\n".join(lines) + "\n" for name, lines in made.items()
+    }
 
 
 if __name__ == "__main__":

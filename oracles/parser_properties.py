@@ -16,7 +16,7 @@ from callfuzz.turn import Turn
 from callfuzz.visible import quoted
 
 # A server drops such calls or never parses them, so no one result is right.
-_FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool")
+_FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool", "too-many-calls")
 # The oracle's reading then leaves out part of the text, which a parser may have acted on.
 _HIDES_TEXT = ("repeated-key", "unclear-json")
 

@@ -22,6 +22,9 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d{1,4})?")
 
 def compare_recovery(case: Case, verdict: Verdict, result: Result) -> Iterator[Mismatch]:
     cut_off = verdict.status == "truncated"
+    # Output that ended by itself and still reads as unfinished has lost a closer somewhere, and
+    # may hold more calls after it.
+    hit_limit = cut_off and case.finish == "length"
     damage = "cut-off" if cut_off else "broken"
 
     def mismatch(symptom: str, detail: str) -> Mismatch:
@@ -42,12 +45,12 @@ def compare_recovery(case: Case, verdict: Verdict, result: Result) -> Iterator[M
     counts = Counter(call.name for call in runnable)
     for position, call in enumerate(recovered):
         if (
-            (cut_off and position)
+            (hit_limit and position)
             or not call.name
             or case.text.count(call.name) < counts[call.name]
         ):
             yield mismatch("invented-call", f"a call to {quoted(call.name)} is made up")
-        for value in _unfounded(call, verdict, evidence, cut_off):
+        for value in _unfounded(call, verdict, evidence, hit_limit):
             partial = cut_off and _is_spelled(value, case.text)
             shown = quoted(value) if isinstance(value, str) else exact_json.dumps(value)
             if partial:
@@ -56,7 +59,7 @@ def compare_recovery(case: Case, verdict: Verdict, result: Result) -> Iterator[M
                 yield mismatch("invented-value", f"the value {shown} is made up")
 
 
-def _unfounded(call: Call, verdict: Verdict, evidence: str, cut_off: bool) -> Iterator[Json]:
+def _unfounded(call: Call, verdict: Verdict, evidence: str, hit_limit: bool) -> Iterator[Json]:
     read = verdict.open_call.arguments if verdict.open_call else {}
     for key, argument in (parse_arguments(call.arguments) or {}).items():
         if key in read:
@@ -64,7 +67,7 @@ def _unfounded(call: Call, verdict: Verdict, evidence: str, cut_off: bool) -> It
         for value in exact_json.nodes(argument):
             if isinstance(value, dict | list):
                 continue
-            if (cut_off and value == "") or not _is_spelled(value, evidence):
+            if (hit_limit and value == "") or not _is_spelled(value, evidence):
                 yield value
 
 

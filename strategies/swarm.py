@@ -58,6 +58,7 @@ def draw_swarm(
     on = some(draw, SCHEMA_FEATURES, 0, 4)
     if hazards:
         on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
+        on += ["marker"] * chance(draw, 15)  # It has a dozen forms, each with its own faults.
     if rare and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
     return Swarm(draw, family, frozenset(on))

@@ -1,8 +1,9 @@
 """Strings: plain ones, and adversarial ones made from the family's own markers."""
 
 from collections.abc import Callable
+from functools import cache
 
-from callfuzz.formats.family import NATIVE
+from callfuzz.formats.family import NATIVE, Family
 from callfuzz.strategies.choices import between, chance, pick
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.turn import Invocation
@@ -23,12 +24,17 @@ _LITERALS = ("null", "true", "false", "none", "nil", "nan", "infinity")
 _CONTAINERS = ("[]", "{}", "[1]", '["x"]', '{"k": 1}', "{'k': 1}", "[1,", '"x"', "(1, 2)")
 
 
-def _markers(swarm: Swarm) -> list[str]:
-    return [*swarm.family.all_markers.values(), *swarm.family.special_tokens] or ["<"]
+@cache
+def _markers(family: Family) -> list[str]:
+    """Closers come most often, since finding where something ends is where parsers go wrong."""
+    closers = [marker for role, marker in family.markers.items() if "closer" in role]
+    innermost = [family.raw_closer] * 2 if family.raw_closer else []
+    every = dict.fromkeys([*family.all_markers.values(), *family.special_tokens])
+    return [*every, *closers, *innermost] or ["<"]
 
 
 def _marker(swarm: Swarm) -> str:
-    return pick(swarm.draw, _markers(swarm))
+    return pick(swarm.draw, _markers(swarm.family))
 
 
 def marker_prefix(swarm: Swarm) -> str:

@@ -7,6 +7,9 @@ from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.values import Unbuildable, draw_arguments
 from callfuzz.turn import Invocation, Turn
 
+# At drawing a call that the format can write. The last one stands either way.
+_ATTEMPTS = 3
+
 
 def draw_request(swarm: Swarm, tools: tuple[Tool, ...]) -> Case:
     draw, reasoning = swarm.draw, swarm.family.reasoning
@@ -42,9 +45,13 @@ def draw_call(swarm: Swarm, request: Case) -> Invocation | None:
     named = request.tool(choice.name) if isinstance(choice, Named) else None
     tool = named or pick(swarm.draw, request.tools)
     try:
-        return Invocation(tool.name, draw_arguments(swarm, tool))
+        for _ in range(_ATTEMPTS):
+            call = Invocation(tool.name, draw_arguments(swarm, tool))
+            if swarm.family.can_write(call):
+                break
     except Unbuildable:
         return None
+    return call
 
 
 def _count(swarm: Swarm, request: Case) -> int:

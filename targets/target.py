@@ -1,12 +1,13 @@
 """Targets: parsers and grammars, whichever worker serves them."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
 from callfuzz import exact_json
-from callfuzz.case import Case
+from callfuzz.case import Case, Tool
 from callfuzz.errors import UsageError, choose, expect, located, optional, required
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import slug
@@ -96,9 +97,16 @@ def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
 
 
 def request_line(target: str, case: Case) -> str:
-    data = case.to_json()
-    data["tools"] = [tool.to_json() | {"strict": tool.strict} for tool in case.tools]
-    return exact_json.dumps({"target": target, "case": data}, compact=True)
+    rest = case.to_json()
+    del rest["tools"]
+    tools = ",".join(map(_tool_text, case.tools))
+    return f'{{"target":{json.dumps(target)},"case":{{"tools":[{tools}],{json.dumps(rest)[1:]}}}'
+
+
+@lru_cache(maxsize=256)
+def _tool_text(tool: Tool) -> str:
+    """Kept, because one schema goes with many cases and exact numbers are slow to write."""
+    return exact_json.dumps(tool.to_json() | {"strict": tool.strict}, compact=True)
 
 
 def parser_outcome(reply: JsonObject) -> Outcome:

@@ -37,7 +37,7 @@ def shapes(family: Family) -> Iterator[tuple[str, Callable[[int], Case]]]:
     def run_of(piece: str, size: int) -> str:
         return piece * (size // len(piece)) + "x"
 
-    closer = family.raw_closer or next(reversed(family.markers.values()), "</a>")
+    closer = family.raw_closer or ["</a>", *family.markers.values()][-1]
     opener = next(iter(family.markers.values()), "<a>")
     yield "a long string", lambda size: case({"a": run_of("some text ", size)})
     yield "a long array", lambda size: case({"a": ["text"] * (size // 24)})

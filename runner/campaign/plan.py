@@ -43,7 +43,8 @@ class Plan:
 
         engines = EngineOptions(**known(EngineOptions, data.get("engines", {})))
         seconds = data.get("seconds") and float(data["seconds"])
-        return cls(**known(cls, data) | {"engines": engines, "seconds": seconds})
+        converted: JsonObject = {"engines": engines, "seconds": seconds}
+        return cls(**known(cls, data) | converted)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import multiprocessing
 import signal
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Protocol, cast
+from typing import Protocol, TypeAlias, cast
 
 from callfuzz.errors import UsageError
 from callfuzz.runner.campaign.events import Done, Event, OwnFault
@@ -19,6 +19,8 @@ from callfuzz.targets.processes import die_with_parent
 
 _READY = "ready"
 MOST_ATTEMPTS = 3
+
+RunnerFactory: TypeAlias = Callable[[Job, Engines, Callable[[Event], None]], UnitRunner]
 
 
 class Pool(Protocol):
@@ -42,13 +44,13 @@ def given_up(unit: Unit) -> Iterator[Event]:
     yield Done(unit, Tally())
 
 
-def serve(job: Job, connection: Connection) -> None:
+def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None:
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
         try:
             with Engines(job.setup) as engines:
-                runner = UnitRunner(job, engines, connection.send)
+                runner = make_runner(job, engines, connection.send)
                 connection.send(_READY)
                 while True:
                     runner.run(*connection.recv())
@@ -83,10 +85,15 @@ class LocalPool:
             self.close()
             raise
 
+    def _runner_factory(self) -> RunnerFactory:
+        """Asked once for each process that is started."""
+        return UnitRunner
+
     def _start(self) -> _Slot:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=serve, args=(self._job, theirs), daemon=True)
+        arguments = (self._job, theirs, self._runner_factory())
+        process = context.Process(target=_serve, args=arguments, daemon=True)
         process.start()
         theirs.close()
         return _Slot(process, ours)

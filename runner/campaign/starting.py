@@ -50,7 +50,7 @@ def conduct(
 ) -> None:
     """Brings the record up to date as the run goes, so that it is of use after an interrupt."""
     plan = record.plan
-    entries = [] if plan.no_known else load_corpus(plan.corpus)
+    entries = [] if plan.no_known else load_corpus(plan.corpus, plan.families)
     setup = prepare(plan.engines, progress=progress)
     with Engines(setup) as engines:
         targets = _targets_by_family(plan, engines)
@@ -68,8 +68,6 @@ def conduct(
 def _targets_by_family(plan: Plan, engines: Engines) -> dict[str, list[str]]:
     targets = {family: engines.serving(family) for family in plan.families or FAMILIES}
     if not any(targets.values()):
-        raise UsageError(
-            f"{', '.join(engines.selected)} cannot be tested on {', '.join(plan.families) or 'any family'}; "
-            "`callfuzz targets` shows which target knows which family"
-        )
+        chosen, families = ", ".join(engines.selected), ", ".join(plan.families) or "any family"
+        raise UsageError(f"{chosen} cannot be tested on {families}; see `callfuzz targets`")
     return {family: names for family, names in targets.items() if names}

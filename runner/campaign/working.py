@@ -74,7 +74,7 @@ class UnitRunner:
         self._emit(Done(unit, tally, list(digests), frozenset(self._known.fixed)))
 
     def _brief(self, fault: Fault | None) -> Finding | None:
-        return fault and describe(fault, self._bench, briefly=True)
+        return describe(fault, self._bench, briefly=True) if fault else None
 
     def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
         for target in unit.targets:

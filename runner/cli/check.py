@@ -56,7 +56,7 @@ def check(
         options = replace(options, targets=(found_on,))
     setup = prepare(options, progress=say)
     with Engines(setup) as engines:
-        entries = [] if no_known else load_corpus(corpus)
+        entries = [] if no_known else load_corpus(corpus, [case.family])
         checked = checking.check(case, engines, entries, engines.selected if setup.named else ())
     if as_json:
         shared.print_json(checked.to_json())

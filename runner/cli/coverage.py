@@ -11,7 +11,7 @@ from callfuzz.runner.campaign import starting
 from callfuzz.runner.campaign.directory import RunDirectory
 from callfuzz.runner.cli import INTERRUPTED, OWN_FAULT
 from callfuzz.runner.cli import options as shared
-from callfuzz.runner.cli.run import _cores, _plan, run
+from callfuzz.runner.cli.run import all_cores, plan_of, run
 from callfuzz.runner.coverage import report
 from callfuzz.runner.coverage.measuring import measure
 from callfuzz.runner.engines import EngineOptions
@@ -30,12 +30,12 @@ def coverage(
     dynamo: str | None, workers: int | None, out: Path | None, as_json: bool, **settings: Any
 ) -> int:
     """Fuzz, and show which lines of Dynamo's parsers were never reached."""
-    plan = _plan(EngineOptions(dynamo=dynamo), settings | {"shard": (1, 1)})
+    plan = plan_of(EngineOptions(dynamo=dynamo), settings | {"shard": (1, 1)})
     directory = RunDirectory(out or starting.new_folder(plan.seed))
     if directory.has_run():
         raise UsageError(f"{directory.path} holds a run already; choose another --out")
     record, done = starting.start(plan, directory)
-    lines = measure(record, done, directory, workers or _cores())
+    lines = measure(record, done, directory, workers or all_cores())
     if not record.tally.cases:
         raise UsageError("the run judged no case; give it more time")
     write_reports(record, directory.path)

@@ -97,12 +97,12 @@ def run(
     With --tools or --mcp, tell which of your own tools survive each family and target, and exit 1
     if one is broken. A budget then adds drawn values to the fixed pass.
     """
-    plan = _plan(options, settings)
+    plan = plan_of(options, settings)
     if own:
         from callfuzz.runner.survey.run_command import run_survey
 
         plan = replace(plan, seconds=settings["seconds"])
-        return run_survey(own, plan, out, workers or _cores(), as_json)
+        return run_survey(own, plan, out, workers or all_cores(), as_json)
     if ray_address and plan.fuzzer == "atheris":
         raise UsageError("--ray runs the hypothesis fuzzer only; use --shard for atheris")
     if resume and not out:
@@ -114,16 +114,21 @@ def run(
     else:
         record, done = starting.start(plan, directory)
 
+    if record.plan.fuzzer == "atheris":
+        from callfuzz.runner.guided.guide import find_runtime
+
+        find_runtime()  # Says why Atheris is missing before any directory is made.
+
     def make_pool(job: Job) -> Pool:
         if job.plan.fuzzer == "atheris":
             from callfuzz.runner.guided.pool import GuidedPool
 
-            return GuidedPool(job, workers or _cores(), directory.path, say)
+            return GuidedPool(job, workers or all_cores(), directory.path, say)
         if ray_address:
             from callfuzz.runner.campaign.ray_pool import RayPool
 
             return RayPool(job, ray_address, workers, say)
-        return LocalPool(job, workers or _cores())
+        return LocalPool(job, workers or all_cores())
 
     code = None
     try:
@@ -145,7 +150,7 @@ def run(
     return code or record.exit_code()
 
 
-def _plan(options: EngineOptions, settings: dict[str, Any]) -> Plan:
+def plan_of(options: EngineOptions, settings: dict[str, Any]) -> Plan:
     if settings["seconds"] and settings["cases"]:
         raise UsageError("--time and --cases are two kinds of budget; give one")
     if settings["seed"] is None and settings["shard"] != (1, 1) and settings["cases"]:
@@ -178,5 +183,5 @@ def _resumed(directory: RunDirectory, asked: Plan) -> tuple[Record, DoneUnits]:
     return record, done
 
 
-def _cores() -> int:
+def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

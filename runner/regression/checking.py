@@ -9,6 +9,7 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.oracles import Verdict, read
+from callfuzz.oracles.risks import unbounded_strings
 from callfuzz.result import Failure, Outcome, is_unsupported
 from callfuzz.runner.engines import Engines
 from callfuzz.runner.triage.bench import Bench
@@ -29,6 +30,7 @@ class Checked:
             "oracle": self.verdict.to_json(),
             "results": {target: result.to_json() for target, result in self.results.items()},
             "findings": [finding.to_json() for finding in self.findings],
+            "unbounded_strings": list(unbounded_strings(self.case)),
         }
 
 

@@ -1,6 +1,6 @@
 """Reads users' cases and corpora, and checks what their file format alone cannot."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,10 +59,10 @@ def read_entries(paths: Iterable[Path]) -> list[Entry]:
     return entries
 
 
-def load_corpus(user_corpus: Path | str | None) -> list[Entry]:
-    """The shipped corpus, with the user's over it."""
+def load_corpus(user_corpus: Path | str | None, families: Collection[str] = ()) -> list[Entry]:
+    """The shipped corpus, for these families if any are named, with the user's over it."""
     folder = Path(user_corpus or store.DEFAULT_USER_CORPUS)
     if user_corpus and not folder.is_dir():
         raise UsageError(f"--corpus: {folder} is not a folder; `callfuzz promote` makes one")
     theirs = read_entries([folder]) if folder.is_dir() else []
-    return store.overlay(read_entries([store.SHIPPED]), theirs)
+    return store.overlay(store.shipped(families), theirs)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from rich.console import Console
 from rich.text import Text
 
+from callfuzz.oracles.risks import unbounded_strings
 from callfuzz.result import Acceptance
 from callfuzz.runner.regression.checking import Checked
 from callfuzz.runner.reports.grouping import groups
@@ -22,6 +23,8 @@ def show_check(out: Console, checked: Checked, explanations: Mapping[str, str]) 
     parsers = {t: r for t, r in checked.results.items() if t not in grammars}
     wrong = {finding.target for finding in checked.findings}
     show_results(out, verdict.result, parsers | grammars, wrong)
+    if unbounded := ", ".join(unbounded_strings(checked.case)):
+        row(out, "risk", f"no maxLength, so no grammar can make it end: {unbounded}", "dim")
     out.print()
     for group in groups(checked.findings):
         finding = group.lead

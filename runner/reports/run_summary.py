@@ -59,19 +59,16 @@ def _aside(out: Console, record: Record) -> None:
 
 
 def _totals(out: Console, record: Record, new: list[Group], known: list[Group]) -> None:
-    tally, engines = record.tally, ", ".join(f"{e} {v}" for e, v in record.engines.items())
-    out.print(
-        f"\n{tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}, on {safe(engines)}"
-    )
+    tally, engines = record.tally, ", ".join(f"{e} {v}".strip() for e, v in record.engines.items())
+    effort = f"{tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}"
+    out.print(f"\n{effort}, on {safe(engines)}")
     if tally.gated:
         common = ", ".join(name for name, _ in tally.rejections.most_common(3))
         share = f"{1 - tally.rejected / tally.gated:.1%} of {tally.gated:,} valid turns"
         rejected = f"; {tally.rejected:,} rejected, most often with {common}" if common else ""
         out.print(f"Grammars admitted {share}{rejected}")
-    if alone := [family for family, count in tally.ungated.items() if count]:
-        out.print(
-            f"With no grammar, the oracle alone gated {tally.ungated.total():,} cases of {len(alone)} families"
-        )
+    if tally.ungated:
+        out.print(f"{tally.ungated.total():,} cases had no grammar; the oracle alone gated them")
     count = sum(group.lead.is_new() for group in new)
     verdict = f"{count} new {'fault' if count == 1 else 'faults'}, {len(known)} known"
     out.print(Text(verdict, "bold red" if count else "bold green"))

@@ -22,7 +22,7 @@ def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
     labels = {
         DELIBERATE: bool(fault.entry and fault.entry.deliberate),
         UNCONSTRAINED: not (briefly or on_grammar or admitted_by) and read(case).is_whole,
-        SPLIT_TOKEN: traits.has(case, "split-token"),
+        SPLIT_TOKEN: SPLIT_TOKEN in fault.traits,
     }
     return Finding(
         target=target,

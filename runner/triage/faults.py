@@ -44,7 +44,7 @@ class Fault:
 def name_fault(
     case: Case, target: str, mismatch: Mismatch, entry: Entry | None = None, *, shrunk: bool = True
 ) -> Fault:
-    if mismatch.cause and not (shrunk and has(case, "split-token")):
+    if mismatch.cause and not has(case, "split-token"):
         return Fault(case, target, mismatch, (), "+".join(mismatch.cause), entry, shrunk)
     traits = cause_of(case)
     if not is_sole_cause(traits):

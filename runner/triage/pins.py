@@ -26,8 +26,7 @@ def standing(
         return "open"
     # One case can show a second fault that needs nothing from it, such as a leaked separator.
     # Curing either of the two is then no new wrong result.
-    own, *bystanders = judge(pin.result) or [None]
-    fewer = len(now) <= len(bystanders) and set(now) <= {own, *bystanders}
-    if fewer and all(other and other.cause for other in bystanders):
-        return "open" if own in now else "fixed"
+    before = judge(pin.result)
+    if set(now) < set(before) and all(bystander.cause for bystander in before[1:]):
+        return "open" if before[0] in now else "fixed"
     return "changed"

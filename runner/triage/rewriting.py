@@ -77,7 +77,7 @@ def with_strings(
         return exact_json.transform(data, lambda v: values(v) if isinstance(v, str) else v, keys)
 
     def in_schema(schema: JsonObject) -> JsonObject:
-        changed = {k: in_data(schema[k]) for k in ("enum", "const") if k in schema}
+        changed: JsonObject = {k: in_data(schema[k]) for k in ("enum", "const") if k in schema}
         if isinstance(schema.get("properties"), dict):
             changed["properties"] = {keys(k): v for k, v in schema["properties"].items()}
         if isinstance(schema.get("required"), list):

@@ -35,6 +35,8 @@ def test_a_resumed_run_passes_over_what_is_done():
 def test_time_goes_to_the_family_and_target_that_still_yield():
     schedule = Schedule(Plan(1, seconds=60), TARGETS, [])
     schedule.reward("glm47", "p")
-    drawn = Counter((u.family, t) for _ in range(300) for u in [schedule.next_unit()] for t in u.targets)
+    drawn = Counter(
+        (u.family, t) for _ in range(300) for u in [schedule.next_unit()] for t in u.targets
+    )
     assert drawn["glm47", "p"] > 1.5 * drawn["glm47", "g"]
     assert drawn["glm47", "p"] > 2 * drawn["hermes", "p"] > 0

@@ -13,9 +13,14 @@ pytestmark = pytest.mark.usefixtures("engines")
 
 def test_a_clean_case_shows_every_result_and_exits_0(callfuzz):
     done = callfuzz("check", "-", "--json", stdin=json.dumps(written({"a": "x"}).to_json()))
-    assert (done.returncode, done.json["findings"], done.json["oracle"]["status"]) == (0, [], "valid")
+    assert (done.returncode, done.json["findings"], done.json["oracle"]["status"]) == (
+        0,
+        [],
+        "valid",
+    )
     assert done.json["results"]["v2-tool"]["calls"] == [{"name": "f", "arguments": '{"a":"x"}'}]
     assert done.json["results"]["xgrammar"] == {"accepts": True}
+    assert done.json["unbounded_strings"] == ["f.a"]
 
 
 def test_a_known_fault_is_a_finding_with_the_case_as_given(callfuzz):
@@ -53,7 +58,10 @@ def test_a_finding_on_v41_says_how_v1_was_configured(callfuzz):
 def test_a_file_as_people_save_it_gives_the_clean_result(callfuzz, tmp_path, data):
     (tmp_path / "case.json").write_bytes(data)
     flags = ("--json", "--no-known", "--target", "v1-batch")
-    assert callfuzz("check", "case.json", *flags).json == callfuzz("check", "-", *flags, stdin=TRIMMED).json
+    assert (
+        callfuzz("check", "case.json", *flags).json
+        == callfuzz("check", "-", *flags, stdin=TRIMMED).json
+    )
 
 
 @pytest.mark.parametrize(

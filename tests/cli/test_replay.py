@@ -33,7 +33,9 @@ def pin(tmp_path):
         ("v2-unified", right(CASE), False, "right", 0, 0),
     ],
 )
-def test_replay_tells_the_standings_apart(callfuzz, pin, target, result, is_open, status, code, strict_code):
+def test_replay_tells_the_standings_apart(
+    callfuzz, pin, target, result, is_open, status, code, strict_code
+):
     pin(target, result, is_open=is_open)
     done = callfuzz("replay", "mine", "--json")
     assert ([row["status"] for row in done.json["results"]], done.returncode) == ([status], code)

@@ -24,7 +24,9 @@ def for_another_request(engines, change):
 
 def with_schemas(change):
     def changed(request):
-        tools = (replace(t, parameters=schemas.rewrite(t.parameters, change)) for t in request.tools)
+        tools = (
+            replace(t, parameters=schemas.rewrite(t.parameters, change)) for t in request.tools
+        )
         return replace(request, tools=tuple(tools))
 
     return changed
@@ -82,7 +84,9 @@ def test_a_prefix_that_can_never_end_is_caught(engines):
     prefix = replace(written({}, "deepseek_v41"), chunks=("ab",), finish="length")
     nothing = r"[^\x00-\U0010ffff]"
     assert broken_properties(engines, 'root ::= "abc"', prefix) == []
-    assert broken_properties(engines, f'root ::= "ab" {nothing}', prefix) == [("can-end", "dead-end")]
+    assert broken_properties(engines, f'root ::= "ab" {nothing}', prefix) == [
+        ("can-end", "dead-end")
+    ]
 
 
 def test_endless_whitespace_is_a_fault_in_framing_and_not_in_a_string(engines):

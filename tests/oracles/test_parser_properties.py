@@ -33,7 +33,9 @@ def passes_on_what_is_cut_off(case):
 
 
 FAULTS = {
-    "arguments/edge-whitespace": with_values(lambda v: v.strip(WHITESPACE) if type(v) is str else v),
+    "arguments/edge-whitespace": with_values(
+        lambda v: v.strip(WHITESPACE) if type(v) is str else v
+    ),
     "arguments/backslash": with_values(lambda v: v.replace("\\", "/") if type(v) is str else v),
     "arguments/boolean": with_values(lambda v: int(v) if type(v) is bool else v),
     "arguments/64-bit-integer": with_values(
@@ -63,7 +65,8 @@ FAULTS = {
         lambda r: replace(r, content="other"),
     ),
     "no-crash/crash+null": when(
-        lambda case: valid(case) and '"false">null<' in case.text, lambda _: Failure("crash", "boom")
+        lambda case: valid(case) and '"false">null<' in case.text,
+        lambda _: Failure("crash", "boom"),
     ),
     "recovery/cut-off+partial-value": passes_on_what_is_cut_off,
 }

@@ -9,7 +9,12 @@ def delta(index=0, **fields):
 
 
 def test_deltas_append():
-    events = [{"reasoning": "a"}, {"content": "b"}, delta(name="f", arguments="{"), {"content": "c"}]
+    events = [
+        {"reasoning": "a"},
+        {"content": "b"},
+        delta(name="f", arguments="{"),
+        {"content": "c"},
+    ]
     assert fold([*events, delta(arguments="}")]) == Result("a", "bc", (Call("f", "{}"),))
 
 

@@ -51,7 +51,9 @@ def tampered(engines, target, change):
 
 
 def shouts_q(result):
-    calls = tuple(replace(call, arguments=call.arguments.replace("q", "Q")) for call in result.calls)
+    calls = tuple(
+        replace(call, arguments=call.arguments.replace("q", "Q")) for call in result.calls
+    )
     return replace(result, calls=calls)
 
 

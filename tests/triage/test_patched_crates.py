@@ -27,7 +27,9 @@ PATCHES = {
 @pytest.mark.slow
 def test_a_fault_patched_into_each_crate_is_new(callfuzz, tmp_path):
     command = ["cargo", "metadata", "--format-version=1", "--locked"]
-    metadata = json.loads(subprocess.run(command, cwd=BRIDGE, capture_output=True, check=True).stdout)
+    metadata = json.loads(
+        subprocess.run(command, cwd=BRIDGE, capture_output=True, check=True).stdout
+    )
     for package in metadata["packages"]:
         if package["name"] in PATCHES:
             file, old, new = PATCHES[package["name"]]

@@ -54,7 +54,9 @@ def _is_sound(root: JsonObject) -> bool:
                 target = schemas.follow(target["$ref"], root)
         if target is None or (isinstance(target, dict) and "$ref" in target):
             return False
-    branches = [b for key in schemas.COMBINATORS for b in root.get(key, ()) if isinstance(b, dict)]
+    branches: list[Json] = [
+        b for key in schemas.COMBINATORS for b in root.get(key, ()) if isinstance(b, dict)
+    ]
     if "$ref" in root:
         branches.append(schemas.follow(root["$ref"], root))
     if any(isinstance(b, dict) and b.get("type", "object") != "object" for b in branches):

@@ -118,7 +118,7 @@ def _retyped(case: Case, kind: str, instead: Json) -> Case | None:
 
     def members(old: JsonObject) -> JsonObject:
         """Changes the schemas of an object's members, and never the object's own."""
-        changed = {
+        changed: JsonObject = {
             keyword: {
                 name: schemas.rewrite(member, schema) for name, member in old[keyword].items()
             }

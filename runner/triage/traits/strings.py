@@ -55,7 +55,7 @@ def _traits(family: Family) -> Iterator[Trait]:
     for role, marker in markers:
         yield in_strings(f"embedded-{role}", re.escape(marker), derails=True)
     yield in_strings("embedded-special-token", any_of(family.special_tokens).pattern, derails=True)
-    yield in_keys("padded-key", _EDGES)
+    yield in_keys("padded-key", rf"{_EDGES}|\A\Z")
     yield in_keys("odd-key", _ODD, derails=True)
     yield in_keys("dashed-key", "[.-]")
     yield in_keys("reserved-key", _RESERVED_KEYS)

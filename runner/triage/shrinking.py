@@ -1,0 +1,51 @@
+"""Shrinks one mismatch on one target into a named fault."""
+
+from collections.abc import Callable, Sequence
+
+from callfuzz.case import Case
+from callfuzz.oracles import read
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.runner.triage import traits
+from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.faults import Fault, name_fault
+from callfuzz.runner.triage.kinship import could_follow, names_same_cause
+from callfuzz.runner.triage.reducer import OutOfTime, Reduction, reduce
+
+# Each trial of a hang costs a whole timeout.
+_MOST_TIMEOUTS = 3
+
+
+def shrink(
+    case: Case, target: str, mismatch: Mismatch, bench: Bench, deadline: float | None
+) -> Fault:
+    timeouts = bench.timeouts
+    on_grammar, whole = bench.is_grammar(target), read(case).is_whole
+    must_be_possible = not on_grammar and whole and bench.can_happen(case)
+
+    def same(other: Mismatch) -> bool:
+        return other.kind() == mismatch.kind() or names_same_cause(mismatch, other)
+
+    def related(other: Mismatch) -> bool:
+        return could_follow(other, mismatch)
+
+    def reduced(
+        start: Case, wanted: Callable[[Mismatch], bool], keeping: Sequence[str] = ()
+    ) -> Reduction:
+        def still_fails(candidate: Case) -> bool:
+            if bench.timeouts - timeouts >= _MOST_TIMEOUTS:
+                raise OutOfTime
+            if keeping and not any(traits.has(candidate, name) for name in keeping):
+                return False
+            if not any(map(wanted, bench.mismatches(candidate, target))):
+                return False
+            return not must_be_possible or bench.can_happen(candidate)
+
+        return reduce(start, still_fails, may_mangle=on_grammar or whole, deadline=deadline)
+
+    wanted, reduction = same, reduced(case, same)
+    derailing = [n for n in traits.cause_of(reduction.case) if traits.derails(case.family, (n,))]
+    if derailing and not mismatch.cause:
+        # Any symptom of a derailed parse will do, as long as the same trait derails it.
+        wanted, reduction = related, reduced(reduction.case, related, derailing)
+    shown = next(filter(wanted, bench.mismatches(reduction.case, target)), mismatch)
+    return name_fault(reduction.case, target, shown, shrunk=reduction.finished)
