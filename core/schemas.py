@@ -10,6 +10,19 @@ from callfuzz.exact_json import Json, JsonObject, type_of
 Schema: TypeAlias = JsonObject | bool
 
 COMBINATORS = ("anyOf", "oneOf", "allOf")
+# One string that is certainly valid for each `format`.
+FORMAT_EXAMPLES = {
+    "date": "2024-02-29",
+    "date-time": "2024-02-29T13:05:00Z",
+    "time": "13:05:00Z",
+    "duration": "P3D",
+    "email": "ada@example.com",
+    "hostname": "example.com",
+    "ipv4": "192.0.2.1",
+    "ipv6": "2001:db8::1",
+    "uri": "https://example.com/a?b=1&c=2",
+    "uuid": "123e4567-e89b-42d3-a456-426614174000",
+}
 _MOST_HOPS = 6
 _ONE = ("items", "additionalItems", "additionalProperties", "propertyNames", "contains")
 _CONDITIONS = ("not", "if", "then", "else")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from callfuzz import exact_json
+from callfuzz import exact_json, schemas
 from callfuzz.case import Case, Named
 from callfuzz.formats import family_named
 from callfuzz.oracles.mismatch import Mismatch, by_harm
@@ -60,7 +60,23 @@ def must_accept(case: Case, verdict: Verdict) -> bool:
     if isinstance(case.tool_choice, Named) and len(verdict.turn.calls) > 1:
         return False  # Engines differ on whether a named choice allows a second call.
     clean = verdict.is_whole and verdict.is_native and not verdict.errors
-    return clean and not any(objections(case, verdict))
+    return clean and not any(objections(case, verdict)) and _keeps_to_formats(case, verdict)
+
+
+def _keeps_to_formats(case: Case, verdict: Verdict) -> bool:
+    """A grammar may enforce `format`, and our validator does not: so only an example is sure."""
+    for call in verdict.turn.calls:
+        tool = case.tool(call.name)
+        if tool and '"format"' in tool.key:
+            for value, options in schemas.described(
+                call.arguments, [tool.parameters], tool.parameters
+            ):
+                formats = [option["format"] for option in options if "format" in option]
+                if isinstance(value, str) and any(
+                    schemas.FORMAT_EXAMPLES.get(f) != value for f in formats
+                ):
+                    return False
+    return True
 
 
 def objections(case: Case, verdict: Verdict) -> Iterator[Mismatch]:

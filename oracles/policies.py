@@ -10,6 +10,8 @@ class Policy:
     trims_reasoning: bool = False
     # Content after the first block of calls may be lost.
     drops_epilogue: bool = False
+    # Content that ends in the start of a marker may lose that.
+    drops_partial_marker: bool = False
     # Reasoning is not told from content, so neither can be judged.
     lacks_reasoning: bool = False
     # Under the choice `none` the server runs no such parser, and what then becomes of a format's
@@ -33,12 +35,19 @@ _POLICIES = {
 }
 
 
+# `flush_open_text` in v2's muse_glimmer.rs drops a marker that the output's end has cut short.
+_MUSE = Policy(drops_partial_marker=True)
+_MUSE_FAMILIES = ("muse_glimmer", "muse_spark")
+
 _FOR_ONE_FAMILY = {
     # unified/blank_tool_turn.rs drops content that is only whitespace from a turn with calls.
     ("v2-unified", "nemotron3"): Policy(trims_content=True),
+    **{("v2-unified", family): _MUSE for family in _MUSE_FAMILIES},
     # v2's tool parsers leave reasoning to v1, which has no reasoning parser for these.
-    ("v2-tool", "muse_glimmer"): Policy(lacks_reasoning=True, idle_under_none=True),
-    ("v2-tool", "muse_spark"): Policy(lacks_reasoning=True, idle_under_none=True),
+    **{
+        ("v2-tool", family): replace(_MUSE, lacks_reasoning=True, idle_under_none=True)
+        for family in _MUSE_FAMILIES
+    },
 }
 
 

@@ -20,6 +20,10 @@ def compare_prose(
         yield _mismatch("reasoning", expected.reasoning, result.reasoning, family)
     if _keeps_content(verdict.prose, result.content, policy):
         return
+    if policy.drops_partial_marker and _lost_a_partial_marker(
+        expected.content, result.content, family
+    ):
+        return
     first, *rest = verdict.prose or [""]
     if verdict.turn.calls and _keeps_content(
         [first + family.separator, *rest], result.content, policy
@@ -28,6 +32,12 @@ def compare_prose(
         yield Mismatch("content", "leaked-framing", detail, ("separator",))
     else:
         yield _mismatch("content", expected.content, result.content, family)
+
+
+def _lost_a_partial_marker(expected: str, observed: str, family: Family) -> bool:
+    markers = (*family.all_markers.values(), *family.special_tokens)
+    lost = expected.removeprefix(observed)
+    return expected.startswith(observed) and any(marker.startswith(lost) for marker in markers)
 
 
 def _keeps_content(stretches: Sequence[str], observed: str, policy: Policy) -> bool:

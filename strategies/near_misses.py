@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import count
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Case
@@ -15,6 +16,7 @@ from callfuzz.turn import Invocation, Turn
 # Longer than any indentation, so that a grammar that takes it sets no limit.
 LONG_WHITESPACE = 300
 _OTHER_TYPES: tuple[Json, ...] = ("x", 1, Number("1.5"), True, None, [], [1], {}, {"k": 1})
+_PLAIN = {"type", "properties", "items", "required", "additionalProperties", "$defs"}
 _TYPE_FLAG = re.compile(r'(?<= string=")(true|false)|(?<= type=")(string|number)')
 _FLIPPED = {"true": "false", "false": "true", "string": "number", "number": "string"}
 
@@ -43,26 +45,37 @@ def draw_near_miss(swarm: Swarm, request: Case, turn: Turn) -> str:
 
 
 def _break_a_value(swarm: Swarm, request: Case, call: Invocation) -> Invocation:
-    tool = request.tool(call.name)
+    """Mostly a value that more than its type constrains, since those rules are the hard ones."""
+    draw, tool = swarm.draw, request.tool(call.name)
+    root = tool.parameters if tool else None
+    nodes = list(schemas.described(call.arguments, [root], root))
+    constrained = [
+        n for n, (_, options) in enumerate(nodes) if any(o.keys() - _PLAIN for o in options)
+    ]
+    chosen = pick(draw, constrained if constrained and chance(draw, 75) else range(len(nodes)))
+    value, options = nodes[chosen]
     limits = [
         int(limit)
-        for schema in schemas.subschemas(tool and tool.parameters)
+        for schema in options
         for keyword, limit in schema.items()
         if re.search("[mM](in|ax)", keyword) and exact_json.is_number(limit)
     ]
-    edge = pick(swarm.draw, limits or [1]) + pick(swarm.draw, (1, -1, 0))
+    edge = pick(draw, limits or [1]) + pick(draw, (1, -1, 0))
+    if chosen and chance(draw, 25):
+        spoiled = pick(draw, _OTHER_TYPES)
+    else:
+        spoiled = pick(draw, _spoiled(value, edge, swarm.family.raw_closer or "!"))
+    positions = count()
 
-    def spoil(value: Json, is_root: bool) -> Json:
-        if isinstance(value, dict | list) and value and chance(swarm.draw, 80 if is_root else 60):
-            copy = value.copy()
-            key = pick(swarm.draw, list(value) if isinstance(value, dict) else range(len(value)))
-            copy[key] = spoil(copy[key], False)
-            return copy
-        if not is_root and chance(swarm.draw, 25):
-            return pick(swarm.draw, _OTHER_TYPES)
-        return pick(swarm.draw, _spoiled(value, edge, swarm.family.raw_closer or "!"))
+    def rebuilt(node: Json) -> Json:
+        """Visits the nodes in the order in which they were listed."""
+        if next(positions) == chosen:
+            return spoiled
+        if isinstance(node, dict):
+            return {key: rebuilt(child) for key, child in node.items()}
+        return [rebuilt(child) for child in node] if isinstance(node, list) else node
 
-    return replace(call, arguments=spoil(call.arguments, True))
+    return replace(call, arguments=rebuilt(call.arguments))
 
 
 def _spoiled(value: Json, edge: int, closer: str) -> list[Json]:
@@ -70,7 +83,8 @@ def _spoiled(value: Json, edge: int, closer: str) -> list[Json]:
     size = min(max(edge, 0), 300)
     if isinstance(value, str):
         resized = ((value or "a") * size)[:size]
-        return [resized, resized, "", " " + value, value + "Z", value[:1] + closer + "y"]
+        closed = value[:1] + closer + "y"
+        return [resized, resized, "", " " + value, value + "Z", closed, closed]
     if isinstance(value, list):
         return [(value * size)[: min(size, 8)], value + value[:1], []]
     if isinstance(value, dict):

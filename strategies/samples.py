@@ -53,8 +53,7 @@ def sample_batches(
         # Damage is judged on plain turns. Otherwise every fault would be found again, damaged.
         swarm = Swarm(draw, family, plain=True)
     else:
-        # A walk or near miss starts from a turn that grammars admit.
-        swarm = draw_swarm(draw, family, hazards=hazards, rare=source == "written")
+        swarm = draw_swarm(draw, family, hazards=hazards, for_grammars=source != "written")
     request = draw_request(swarm, tools or draw_tools(swarm))
     matcher = pick(draw, matchers) if matchers else None
     of_request, samples = set(swarm.used), []

@@ -53,12 +53,13 @@ class Swarm:
 
 
 def draw_swarm(
-    draw: st.DrawFn, family: Family, *, hazards: bool = True, rare: bool = True
+    draw: st.DrawFn, family: Family, *, hazards: bool = True, for_grammars: bool = False
 ) -> Swarm:
-    on = some(draw, SCHEMA_FEATURES, 0, 4)
+    """A walk or near miss needs rules to press on, and a turn that grammars admit to start from."""
+    on = some(draw, SCHEMA_FEATURES, 3, 6) if for_grammars else some(draw, SCHEMA_FEATURES, 0, 4)
     if hazards:
         on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
         on += ["marker"] * chance(draw, 15)  # It has a dozen forms, each with its own faults.
-    if rare and chance(draw, 10):
+    if not for_grammars and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
     return Swarm(draw, family, frozenset(on))

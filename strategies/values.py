@@ -17,18 +17,6 @@ from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.text import draw_text
 from callfuzz.validation import fits
 
-FORMAT_EXAMPLES = {
-    "date": "2024-02-29",
-    "date-time": "2024-02-29T13:05:00Z",
-    "time": "13:05:00Z",
-    "duration": "P3D",
-    "email": "ada@example.com",
-    "hostname": "example.com",
-    "ipv4": "192.0.2.1",
-    "ipv6": "2001:db8::1",
-    "uri": "https://example.com/a?b=1&c=2",
-    "uuid": "123e4567-e89b-42d3-a456-426614174000",
-}
 # Past this depth only what the schema demands is built, so that recursion ends.
 _OPTIONAL_DEPTH = 4
 _MAX_DEPTH = 24
@@ -144,7 +132,7 @@ def _string(swarm: Swarm, schema: JsonObject) -> str:
     least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", _MAX_SIZE))
     if least > min(most, _MAX_SIZE):
         raise Unbuildable("minLength")
-    text = FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
+    text = schemas.FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
     text = text[:most].ljust(least, "x")
     pattern = schema.get("pattern")
     if pattern is None or schemas.matches(pattern, text):

@@ -95,3 +95,10 @@ def test_endless_whitespace_is_a_fault_in_framing_and_not_in_a_string(engines):
     anything = r"root ::= [^\x00]*"
     assert broken_properties(engines, anything, padded) == [("can-end", "endless-whitespace")]
     assert broken_properties(engines, anything, written({"a": " " * 300}, "deepseek_v41")) == []
+
+
+@pytest.mark.parametrize(("value", "blamed"), [("2024-02-29", True), ("soon", False)])
+def test_a_grammar_may_reject_a_string_that_breaks_its_format(engines, value, blamed):
+    schema = {"type": "object", "properties": {"a": {"type": "string", "format": "date"}}}
+    case = written({"a": value}, "deepseek_v41", schema=schema)
+    assert bool(broken_properties(engines, 'root ::= "no"', case)) == blamed

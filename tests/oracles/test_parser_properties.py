@@ -6,11 +6,13 @@ import pytest
 from planting import PLANTED, Planted, among, fuzz, right, with_values, written
 
 from callfuzz.exact_json import Number
+from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import WHITESPACE
 from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.oracles.policies import EXACT, LENIENT, policy_of
 from callfuzz.result import Call, Failure, Result
+from callfuzz.turn import Turn
 
 
 def when(applies, change):
@@ -149,3 +151,18 @@ def test_cut_off_output_must_keep_its_finished_calls():
     assert symptoms(cut, Result()) == [("recovery", "lost-call")]
     extra = Result(calls=(*right(case).calls, Call("rm", "{}")))
     assert symptoms(cut, extra) == [("recovery", "invented-call")]
+
+
+def test_muse_may_drop_the_start_of_a_marker_from_the_end_of_prose():
+    text = FAMILIES["muse_glimmer"].write(Turn(content="Hi <|m"))
+    case = replace(written({}, "muse_glimmer"), chunks=(text,))
+    policy = policy_of("v2-unified", case.family)
+    assert symptoms(case, Result(content="Hi "), policy) == []
+    assert symptoms(case, Result(content="H"), policy) == [("content", "lost-text")]
+
+
+def test_a_call_after_a_dropped_closer_is_not_an_invented_one():
+    first = "<tool_call>f<arg_key>a</arg_key><arg_value>1</tool_call>"
+    case = replace(written({}, "glm47"), chunks=(first + "<tool_call>f</tool_call>",))
+    assert symptoms(case, Result(calls=(Call("f", "{}"),) * 2)) == []
+    assert symptoms(case, Result(calls=(Call("f", "{}"),) * 3)) == [("recovery", "invented-call")]
