@@ -20,7 +20,7 @@ class Number(Decimal):
         try:
             number = super().__new__(cls, spelling)
         except InvalidOperation:
-            raise ValueError(f"the number {spelling[:40]} is out of range") from None
+            raise ValueError(f"the number {spelling[:40]} is past the limit of exponents") from None
         number.spelling = spelling
         return number
 

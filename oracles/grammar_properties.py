@@ -81,7 +81,7 @@ def _keeps_to_formats(case: Case, verdict: Verdict) -> bool:
 
 def objections(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
     """Each reason for which a grammar must reject the text."""
-    if case.finish == "length":
+    if case.finish == "length" or verdict.is_past_a_limit:
         return
     if case.tool_choice == "none" and (
         verdict.turn.calls or (verdict.prose and not verdict.is_whole)

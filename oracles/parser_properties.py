@@ -38,7 +38,7 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     calls = list(_calls(verdict, outcome))
     # The text of a call that was lost or invented ends up in the prose, or is missing from it.
     derailed = any(mismatch.property == "calls" for mismatch in calls)
-    prose = [m for m in compare_prose(verdict, outcome, family, policy) if m.cause or not derailed]
+    prose = () if derailed else compare_prose(verdict, outcome, family, policy)
     return by_harm([*calls, *_deltas(verdict, outcome), *prose])
 
 

@@ -39,6 +39,11 @@ class Verdict:
         return self.status in ("valid", "ambiguous")
 
     @property
+    def is_past_a_limit(self) -> bool:
+        """Whether reading stopped at a limit of the oracle's, and not at a rule of the format."""
+        return self.status == "malformed" and "the limit of" in self.reason
+
+    @property
     def is_native(self) -> bool:
         """Whether it is spelled as the model was trained to."""
         return self.spelling == NATIVE and not self.turn.epilogue

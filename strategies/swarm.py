@@ -28,6 +28,8 @@ SCHEMA_FEATURES = (
 # Valid, but outside what grammars admit by design. Rare, so that the gate passes most samples.
 RARE_FEATURES = ("key-order", "undeclared-keys", "epilogue")
 FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES)
+# Under these a parser must guess a value's type, and a string that looks like another type tells.
+_TYPED_BY_GUESS = {"union", "nullable"}
 
 
 @dataclass
@@ -60,6 +62,8 @@ def draw_swarm(
     if hazards:
         on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
         on += ["marker"] * chance(draw, 15)  # It has a dozen forms, each with its own faults.
+        if not _TYPED_BY_GUESS.isdisjoint(on):
+            on += ["lookalike"] * chance(draw, 50)
     if not for_grammars and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
     return Swarm(draw, family, frozenset(on))

@@ -64,6 +64,8 @@ class UnitRunner:
         own, engines = time.process_time(), self._engines.cpu_seconds()
         if unit.task == "growth":
             self._measure_growth(unit, digests)
+            # Its long inputs would otherwise keep the engine's memory high for the rest of the run.
+            cast(ParserTarget, self._engines.targets[unit.targets[0]]).worker.close()
         elif unit.case:
             outcomes = {target: self._bench.outcome(unit.case, target) for target in unit.targets}
             self._examiner.judge(unit.case, outcomes)

@@ -54,16 +54,15 @@ class Explainer:
                 continue
             if suspect := self._suspect(case, target, mismatch):
                 fault, rest = suspect
-                left = self.bench.mismatches(rest, target) if rest else []
-                if mismatch.kind() not in [other.kind() for other in left]:
+                if not self._shows(rest, target, mismatch):
                     yield fault
             else:
                 self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
                 yield (fault := self._learn(case, target, mismatch))
                 self.on_shrinking(None)
                 rest = _defused(case, fault)
-                left = self.bench.mismatches(rest, target) if rest else []
             if rest:
+                left = self.bench.mismatches(rest, target)
                 if kinship.derails(fault):  # The case's other symptoms are judged anew without it.
                     pending = [(c, m) for c, m in pending if c != case or kinship.stands_apart(m)]
                 fresh = [(rest, other) for other in left if (rest, other) not in seen]
@@ -82,6 +81,10 @@ class Explainer:
         intact = replace(case, chunks=(text,), finish="stop")
         found = self.bench.mismatches(intact, target) if read(intact).is_whole else []
         return [(intact, m) for m in found if m.property in ("calls", "arguments") and not m.cause]
+
+    def _shows(self, case: Case | None, target: str, mismatch: Mismatch) -> bool:
+        found = self.bench.mismatches(case, target) if case else []
+        return mismatch.kind() in [other.kind() for other in found]
 
     def _faults(self, case: Case, target: str) -> list[Fault]:
         return self.known.on(case.family, target) + self._learned[case.family, target]
@@ -114,6 +117,10 @@ class Explainer:
             for known in self._faults(case, target):
                 if kinship.covers(known, fault):
                     return known
+            # What hid a known fault from the quick test may be gone from the shrunk case.
+            suspect = self._suspect(fault.case, target, fault.mismatch)
+            if suspect and not self._shows(suspect[1], target, fault.mismatch):
+                return suspect[0]
         self._learned[case.family, target].append(fault)
         return fault
 
@@ -123,10 +130,9 @@ class Explainer:
             for fault in faults if family == case.family else ():
                 named = fault.traits or fault.mismatch.cause
                 fits = named and all(traits.has(case, name) for name in fault.traits)
-                if fits and fault.shrunk and fault.mismatch.kind() == mismatch.kind():
-                    here = self.bench.mismatches(fault.case, target)
-                    if mismatch.kind() in [other.kind() for other in here]:
-                        yield fault.case
+                alike = fault.shrunk and fault.mismatch.kind() == mismatch.kind()
+                if fits and alike and self._shows(fault.case, target, mismatch):
+                    yield fault.case
 
 
 def _defused(case: Case, fault: Fault) -> Case | None:

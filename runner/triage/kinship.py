@@ -6,6 +6,8 @@ from callfuzz.runner.triage.faults import Fault
 from callfuzz.runner.triage.traits.grammars import BOUNDED_STRING, BROKEN_BOUNDS
 
 _OF_GRAMMARS = ("sound", "complete", "compiles", "can-end")
+# A string that loses a character looks cut if that happens to be its last.
+_LOST_CHARACTERS = {"cut", "changed-string"}
 
 
 def names_same_cause(seen: Mismatch, known: Mismatch) -> bool:
@@ -34,6 +36,8 @@ def could_cause(fault: Fault, mismatch: Mismatch) -> bool:
     if fault.traits == (BOUNDED_STRING,) and mismatch.symptom in BROKEN_BOUNDS:
         return False
     if fault.mismatch.kind() == mismatch.kind() or fault.traits == ("split-token",):
+        return True
+    if {fault.mismatch.symptom, mismatch.symptom} == _LOST_CHARACTERS:
         return True
     return derails(fault) and could_follow(mismatch, fault.mismatch)
 

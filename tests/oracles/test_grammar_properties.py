@@ -7,6 +7,9 @@ import pytest
 from planting import PLANTED, among, fuzz, written
 
 from callfuzz import schemas
+from callfuzz.oracles import read
+from callfuzz.oracles.grammar_properties import judge_grammar
+from callfuzz.result import Acceptance
 from callfuzz.runner.reference import REFERENCE_GRAMMAR
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.targets.target import GrammarTarget
@@ -102,3 +105,10 @@ def test_a_grammar_may_reject_a_string_that_breaks_its_format(engines, value, bl
     schema = {"type": "object", "properties": {"a": {"type": "string", "format": "date"}}}
     case = written({"a": value}, "deepseek_v41", schema=schema)
     assert bool(broken_properties(engines, 'root ::= "no"', case)) == blamed
+
+
+@pytest.mark.parametrize("family", ["deepseek_v41", "gemma4"])
+def test_a_number_too_large_for_the_oracle_is_not_held_against_a_grammar(family):
+    case = written({"a": 7}, family)
+    huge = replace(case, chunks=(case.text.replace("7", "7e" + "9" * 30),))
+    assert judge_grammar(huge, read(huge), Acceptance(True)) == []

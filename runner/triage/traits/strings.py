@@ -64,7 +64,7 @@ def _traits(family: Family) -> Iterator[Trait]:
     prefixes = any_of([m[:end] for _, m in markers for end in range(2, len(m))]).pattern
     yield in_strings("marker-prefix", prefixes)
     yield from (in_strings(name, pattern) for name, pattern in _IN_STRINGS.items())
-    yield Trait("empty-string", lambda view: "" in view.strings, _fill_empty_strings)
+    yield Trait("empty-string", lambda view: "" in view.values, _fill_empty_strings)
     yield _in_prose("marker-prefix", prefixes)
     yield from (_in_prose(name, pattern) for name, pattern in _IN_PROSE.items())
 
@@ -127,4 +127,4 @@ def _in_prose(name: str, pattern: str) -> Trait:
 
 
 def _fill_empty_strings(view: View) -> Case | None:
-    return with_strings(view.case, lambda text: text or "x", lambda key: key or "x")
+    return with_strings(view.case, lambda text: text or "x")
