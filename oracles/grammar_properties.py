@@ -91,10 +91,16 @@ def objections(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
         yield _self_evident("markup-in-prose", "markup in prose, which has no one reading")
     elif verdict.status == "truncated" and not verdict.prose:
         yield _self_evident("unclosed-reasoning", "reasoning that never closes")
-    elif not verdict.is_whole:
-        yield Mismatch("sound", "unreadable", f"accepts text with no reading: {verdict.reason}")
-    else:
+    elif verdict.is_whole:
         yield from _objections_to_reading(case, verdict)
+    elif not _is_read_by_an_unenforced_schema(case, verdict):
+        yield Mismatch("sound", "unreadable", f"accepts text with no reading: {verdict.reason}")
+
+
+def _is_read_by_an_unenforced_schema(case: Case, verdict: Verdict) -> bool:
+    """An untyped format is read by the schema, to which no grammar holds a non-strict tool."""
+    tool = case.tool(verdict.open_call.name) if verdict.open_call else None
+    return family_named(case.family).untyped and tool is not None and not tool.strict
 
 
 def _stops_at_an_opener(case: Case, verdict: Verdict) -> bool:

@@ -42,13 +42,15 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     return by_harm([*calls, *_deltas(verdict, outcome), *prose])
 
 
-def judge_chunking(verdict: Verdict, chunked: Outcome, whole: Outcome) -> list[Mismatch]:
+def judge_chunking(
+    verdict: Verdict, chunked: Outcome, whole: Outcome, policy: Policy
+) -> list[Mismatch]:
     """Where the oracle cannot say what is right, chunking must still make no difference."""
     if not isinstance(chunked, Result) or not isinstance(whole, Result):
         return []
     if not same_calls(chunked.calls, whole.calls):
         part = "calls"
-    elif _words(chunked) != _words(whole):
+    elif not _same_prose(chunked, whole, policy):
         part = "prose"
     else:
         return []
@@ -56,8 +58,11 @@ def judge_chunking(verdict: Verdict, chunked: Outcome, whole: Outcome) -> list[M
     return [Mismatch("chunking", "depends-on-chunks", detail, (verdict.reason,))]
 
 
-def _words(result: Result) -> tuple[str, str]:
-    return "".join(result.reasoning.split()), "".join(result.content.split())
+def _same_prose(chunked: Result, whole: Result, policy: Policy) -> bool:
+    shorter, longer = sorted(("".join(r.content.split()) for r in (chunked, whole)), key=len)
+    may_stop_short = policy.drops_epilogue and bool(whole.calls)
+    same_content = longer.startswith(shorter) if may_stop_short else shorter == longer
+    return same_content and "".join(chunked.reasoning.split()) == "".join(whole.reasoning.split())
 
 
 def _failure(verdict: Verdict, failure: Failure) -> Iterator[Mismatch]:

@@ -40,6 +40,8 @@ _MUSE = Policy(drops_partial_marker=True)
 _MUSE_FAMILIES = ("muse_glimmer", "muse_spark")
 
 _FOR_ONE_FAMILY = {
+    # `try_tool_call_parse_gemma4` drops text between calls that reach it together.
+    ("v1-stream", "gemma4"): Policy(trims_content=True, drops_epilogue=True, idle_under_none=True),
     # unified/blank_tool_turn.rs drops content that is only whitespace from a turn with calls.
     ("v2-unified", "nemotron3"): Policy(trims_content=True),
     **{("v2-unified", family): _MUSE for family in _MUSE_FAMILIES},

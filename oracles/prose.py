@@ -41,9 +41,11 @@ def _lost_a_partial_marker(expected: str, observed: str, family: Family) -> bool
 
 
 def _keeps_content(stretches: Sequence[str], observed: str, policy: Policy) -> bool:
-    shortest = 1 if policy.drops_epilogue else len(stretches)
-    counts = range(len(stretches), min(shortest, len(stretches)) - 1, -1)
-    return any(_keeps(stretches[:count], observed, policy.trims_content) for count in counts)
+    kept = [stretches]
+    if policy.drops_epilogue:
+        kept += [stretches[:count] for count in range(1, len(stretches))]
+        kept += [(stretches[0], stretches[-1])] if len(stretches) > 2 else []
+    return any(_keeps(option, observed, policy.trims_content) for option in kept)
 
 
 def _keeps(stretches: Sequence[str], observed: str, may_trim: bool) -> bool:

@@ -32,7 +32,7 @@ def assert_parses(
     mismatches = judge_parser(case, verdict, outcome, policy)
     if not mismatches and verdict.status == "ambiguous" and len(case.chunks) > 1:
         expected, _ = _outcome(parser, case.whole)
-        mismatches = judge_chunking(verdict, outcome, expected)
+        mismatches = judge_chunking(verdict, outcome, expected, policy)
     if mismatches:
         name = getattr(parser, "__name__", "the parser")
         raise AssertionError(_message(name, case, mismatches, expected, outcome)) from error

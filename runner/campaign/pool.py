@@ -46,6 +46,8 @@ def given_up(unit: Unit) -> Iterator[Event]:
 
 def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None:
     die_with_parent()
+    if (parent := multiprocessing.parent_process()) and not parent.is_alive():
+        return  # It died while this process was loading, too early for the kernel to tell us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
         try:

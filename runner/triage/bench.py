@@ -42,9 +42,10 @@ class Bench:
         verdict, outcome = read(case), outcome or self.outcome(case, target)
         if self.is_grammar(target):
             return judge_grammar(case, verdict, outcome)
-        found = judge_parser(case, verdict, outcome, policy_of(target, case.family))
+        policy = policy_of(target, case.family)
+        found = judge_parser(case, verdict, outcome, policy)
         if not found and verdict.status == "ambiguous" and len(case.chunks) > 1:
-            return judge_chunking(verdict, outcome, self.outcome(case.whole, target))
+            return judge_chunking(verdict, outcome, self.outcome(case.whole, target), policy)
         return found
 
     def is_grammar(self, target: str) -> bool:

@@ -229,7 +229,7 @@ def _shorter(text: str, family: Family) -> Iterator[str]:
     atoms = [a for p in family.pieces(text) for a in ([p] if p in markers else p)]
     for start, end in spans(len(atoms)):
         yield "".join(atoms[:start] + atoms[end:])
-    yield "x" * len(text)
+    yield from ("x" * len(text), f"x{text}x")  # The second moves whitespace off the edges.
     for index, atom in enumerate(atoms[:40]):
         for instead in ("x", atom[:2], atom[:1], atom[-1:]) if atom in markers else ("x",):
             yield "".join([*atoms[:index], instead, *atoms[index + 1 :]])
