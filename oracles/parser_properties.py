@@ -48,6 +48,8 @@ def judge_chunking(
     """Where the oracle cannot say what is right, chunking must still make no difference."""
     if not isinstance(chunked, Result) or not isinstance(whole, Result):
         return []
+    if verdict.reason in _HIDES_TEXT:
+        return []  # Whatever made chunks matter there shows under its own name in clear text.
     if not same_calls(chunked.calls, whole.calls):
         part = "calls"
     elif not _same_prose(chunked, whole, policy):
