@@ -20,7 +20,7 @@ from callfuzz.runner.campaign.record import Record
 from callfuzz.runner.campaign.working import Job
 from callfuzz.runner.cli import INTERRUPTED
 from callfuzz.runner.cli import options as shared
-from callfuzz.runner.engines import EngineOptions
+from callfuzz.runner.engines import DEFAULT_TARGETS, EngineOptions
 from callfuzz.runner.reports.grouping import program
 from callfuzz.runner.reports.progress import run_progress, say
 from callfuzz.runner.reports.run_summary import show_run
@@ -115,9 +115,10 @@ def run(
         record, done = starting.start(plan, directory)
 
     if record.plan.fuzzer == "atheris":
-        from callfuzz.runner.guided.guide import find_runtime
+        from callfuzz.runner.guided.pool import runtime_for
 
-        find_runtime()  # Says why Atheris is missing before any directory is made.
+        # Says what is missing before any directory is made.
+        runtime_for(record.plan.engines.targets or DEFAULT_TARGETS)
 
     def make_pool(job: Job) -> Pool:
         if job.plan.fuzzer == "atheris":

@@ -1,6 +1,7 @@
 """The pool of `--fuzzer atheris`: local workers, each with libFuzzers of its own."""
 
 import shutil
+from collections.abc import Collection
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -16,14 +17,19 @@ from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
 
 
+def runtime_for(targets: Collection[str]) -> Path:
+    """Atheris's runtime, or the reason why these targets cannot be fuzzed with it."""
+    if {target.lower().replace("_", "-") for target in targets}.isdisjoint(DYNAMO_PARSERS):
+        raise UsageError(
+            "--fuzzer atheris is guided by Dynamo's parsers, and none is under test. "
+            f"Add one of {', '.join(DYNAMO_PARSERS)} with --target, or use the default fuzzer."
+        )
+    return find_runtime()
+
+
 class GuidedPool(LocalPool):
     def __init__(self, job: Job, workers: int, directory: Path, progress: Progress) -> None:
-        if set(job.setup.named or job.setup.defaults).isdisjoint(DYNAMO_PARSERS):
-            raise UsageError(
-                "--fuzzer atheris is guided by Dynamo's parsers, and none is under test. "
-                f"Add one of {', '.join(DYNAMO_PARSERS)} with --target, or use the default fuzzer."
-            )
-        runtime = find_runtime()
+        runtime = runtime_for(job.setup.named or job.setup.defaults)
         library = instrumented(select(job.plan.engines.dynamo), EDGES, progress)
         self._harness = Harness(runtime, library, directory.resolve() / ".atheris", workers)
         self._harness.scratch.mkdir(exist_ok=True)

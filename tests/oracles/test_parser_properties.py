@@ -78,7 +78,8 @@ FAULTS = {
 def test_a_planted_fault_is_found_under_its_own_name_and_no_other(engines, name):
     sources = {"recovery": ("cut-off",), "chunking": ("broken",)}.get(name.split("/")[0])
     mixed = among(engines, Planted(FAULTS[name]))
-    findings = fuzz(mixed, [PLANTED], cases=500, sources=sources or ("written",))
+    cases = 1500 if "integer" in name else 500  # Few numbers lie between 2^53 and 2^63.
+    findings = fuzz(mixed, [PLANTED], cases=cases, sources=sources or ("written",))
     names = {f"{f.property}/{f.cause}".replace("nested-", "") for f in findings}
     assert names == {name}
     assert all(finding.shrunk and len(finding.case.tools) == 1 for finding in findings)
