@@ -72,6 +72,10 @@ class Case:
     finish: Literal["stop", "length"] = "stop"
     tokenization: str = "canonical"
 
+    # Cases are looked up all the time, and the generated hash would go through every chunk.
+    def __hash__(self) -> int:
+        return hash((self.text, len(self.chunks), self.family, *[tool.key for tool in self.tools]))
+
     @cached_property
     def text(self) -> str:
         return "".join(self.chunks)

@@ -122,9 +122,15 @@ class Family:
 
     def legal_cuts(self, text: str) -> list[int]:
         """Each offset at which a chunk can end in production."""
-        tokens = any_of(self.special_tokens).finditer(text)
-        inside = {offset for token in tokens for offset in range(token.start() + 1, token.end())}
-        return [offset for offset in range(1, len(text)) if offset not in inside]
+        cuts, start = list[int](), 1
+        for token in self._token.finditer(text):
+            cuts += range(start, token.start() + 1)
+            start = token.end()
+        return [*cuts, *range(start, len(text))]
+
+    @cached_property
+    def _token(self) -> re.Pattern[str]:
+        return any_of(self.special_tokens)
 
 
 def any_of(literals: Sequence[str]) -> re.Pattern[str]:
@@ -145,4 +151,4 @@ def strings_fit(call: Invocation, closer: str) -> bool:
 
 def split(text: str, cuts: Sequence[int]) -> tuple[str, ...]:
     edges = [0, *sorted(set(cuts)), len(text)]
-    return tuple(text[start:end] for start, end in pairwise(edges))
+    return tuple([text[start:end] for start, end in pairwise(edges)])

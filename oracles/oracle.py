@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
@@ -53,7 +53,7 @@ def _read(case: Case) -> Verdict:
         open_call=reading.open_call,
         ambiguous_arguments=frozenset(reading.ambiguous),
         markup_in_prose=bool(unclear),
-        errors=tuple(error for error in _errors(case, turn) if error[0] not in reading.unvalidated),
+        validate=partial(_errors, case, turn, reading.unvalidated),
         spelling=_spelling(case, family, turn),
     )
 
@@ -75,8 +75,10 @@ def _turn(reading: Reading) -> Turn:
     return Turn(tuple(reading.calls), content, reading.reasoning, epilogue)
 
 
-def _errors(case: Case, turn: Turn) -> Iterator[tuple[int, SchemaError]]:
+def _errors(case: Case, turn: Turn, skipped: set[int]) -> Iterator[tuple[int, SchemaError]]:
     for index, call in enumerate(turn.calls):
+        if index in skipped:
+            continue
         if tool := case.tool(call.name):
             yield from ((index, error) for error in schema_errors(tool, call.arguments))
         else:

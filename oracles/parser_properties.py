@@ -1,6 +1,7 @@
 """The properties that a parser is held to."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
@@ -11,7 +12,7 @@ from callfuzz.oracles.prose import compare_prose
 from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.oracles.verdict import Verdict
-from callfuzz.result import Failure, Outcome, Result, crash_site, same_calls
+from callfuzz.result import Call, Failure, Outcome, Result, crash_site, same_calls
 from callfuzz.turn import Turn
 from callfuzz.visible import quoted
 
@@ -35,7 +36,7 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     family = family_named(case.family)
     if policy.idle_under_none and case.tool_choice == "none" and family.write(Turn()):
         return []
-    calls = list(_calls(verdict, outcome))
+    calls = _compare_calls(verdict, outcome.calls)
     # The text of a call that was lost or invented ends up in the prose, or is missing from it.
     derailed = any(mismatch.property == "calls" for mismatch in calls)
     prose = () if derailed else compare_prose(verdict, outcome, family, policy)
@@ -77,9 +78,15 @@ def _failure(verdict: Verdict, failure: Failure) -> Iterator[Mismatch]:
         yield Mismatch("calls", "refused", f"valid output is refused: {error}")
 
 
-def _calls(verdict: Verdict, result: Result) -> Iterator[Mismatch]:
+@lru_cache(maxsize=64)
+def _compare_calls(verdict: Verdict, calls: tuple[Call, ...]) -> tuple[Mismatch, ...]:
+    """Kept, because most targets return the same calls."""
+    return tuple(_calls(verdict, calls))
+
+
+def _calls(verdict: Verdict, calls: tuple[Call, ...]) -> Iterator[Mismatch]:
     names = [call.name for call in verdict.turn.calls]
-    arrived = [call.name for call in result.calls]
+    arrived = [call.name for call in calls]
     if names != arrived:
         if len(names) != len(arrived):
             symptom = "lost-call" if len(arrived) < len(names) else "invented-call"
@@ -88,7 +95,7 @@ def _calls(verdict: Verdict, result: Result) -> Iterator[Mismatch]:
         expected, observed = (", ".join(map(quoted, side)) or "none" for side in (names, arrived))
         yield Mismatch("calls", symptom, f"calls: expected {expected}; got {observed}")
         return
-    for index, (call, parsed) in enumerate(zip(verdict.turn.calls, result.calls, strict=True)):
+    for index, (call, parsed) in enumerate(zip(verdict.turn.calls, calls, strict=True)):
         ambiguous = verdict.ambiguous_keys(index)
         yield from compare_arguments(call.name, call.arguments, parsed.arguments, ambiguous)
 

@@ -1,6 +1,7 @@
 """The oracle's verdict on a case."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -29,10 +30,15 @@ class Verdict:
     ambiguous_arguments: frozenset[tuple[int, str]] = frozenset()
     # Markup in prose leaves open what is a call at all.
     markup_in_prose: bool = False
-    # By call index.
-    errors: tuple[tuple[int, SchemaError], ...] = ()
+    # Validating is slow and most cases never need it, so it waits for `errors`.
+    validate: Callable[[], Iterable[tuple[int, SchemaError]]] = field(default=tuple, repr=False)
     # The spelling in which the writer gives this very text. None if there is none.
     spelling: Spelling | None = None
+
+    @cached_property
+    def errors(self) -> tuple[tuple[int, SchemaError], ...]:
+        """By call index."""
+        return tuple(self.validate())
 
     @property
     def is_whole(self) -> bool:

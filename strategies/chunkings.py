@@ -2,16 +2,14 @@
 
 from itertools import accumulate
 
-from hypothesis import strategies as st
-
 from callfuzz.formats.family import Family, split
-from callfuzz.strategies.choices import between, pick, some
+from callfuzz.strategies.choices import Draw, between, pick, some
 
 _STYLES = ("whole", "finest", "finest", "pieces", "in-a-marker", "even", "two-way", "scattered")
 
 
 def draw_chunks(
-    draw: st.DrawFn, family: Family, text: str, *, split_tokens: bool = False
+    draw: Draw, family: Family, text: str, *, split_tokens: bool = False
 ) -> tuple[str, ...]:
     """No chunk ends inside a special token, unless `split_tokens` asks for that."""
     allowed = list(range(1, len(text))) if split_tokens else family.legal_cuts(text)
@@ -21,7 +19,7 @@ def draw_chunks(
     return split(text, [cut for cut in allowed if cut in wanted])
 
 
-def _cuts(draw: st.DrawFn, family: Family, text: str, allowed: list[int]) -> list[int]:
+def _cuts(draw: Draw, family: Family, text: str, allowed: list[int]) -> list[int]:
     match pick(draw, _STYLES):
         case "finest":
             return allowed

@@ -10,7 +10,7 @@ from callfuzz.case import TOKENIZATIONS, Case, Tool
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family
-from callfuzz.strategies.choices import chance, pick
+from callfuzz.strategies.choices import BulkDraw, Draw, chance, pick
 from callfuzz.strategies.chunkings import draw_chunks
 from callfuzz.strategies.damage import draw_broken, draw_cut_off
 from callfuzz.strategies.near_misses import draw_near_miss
@@ -36,10 +36,11 @@ class Sample:
 
 @st.composite
 def sample_batches(
-    draw: st.DrawFn,
+    hypothesis_draw: st.DrawFn,
     family: Family,
     *,
     size: int,
+    drawing: type[Draw] = BulkDraw,
     sources: Sequence[Source] = ("written",),
     hazards: bool = True,
     split_tokens: bool = False,
@@ -48,6 +49,7 @@ def sample_batches(
     matchers: Sequence[Matcher] = (),
 ) -> list[Sample]:
     """Up to `size` samples of one request, from one of the sources."""
+    draw = drawing(hypothesis_draw)
     source = pick(draw, sources)
     if source in ("cut-off", "broken"):
         # Damage is judged on plain turns. Otherwise every fault would be found again, damaged.
@@ -99,5 +101,7 @@ def cases(
     """Cases whose text is a valid turn of the family, with drawn tools or with yours."""
     if not all(isinstance(tool, Tool) for tool in tools):
         raise UsageError("`tools` takes callfuzz.Tool objects; see Tool.from_json")
-    batches = sample_batches(family_named(family), size=1, hazards=hazards, tools=tuple(tools))
+    batches = sample_batches(
+        family_named(family), size=1, drawing=Draw, hazards=hazards, tools=tuple(tools)
+    )
     return batches.filter(bool).map(lambda samples: samples[0].case)

@@ -5,10 +5,8 @@ With everything on at once, the commonest fault would spoil every case and hide 
 
 from dataclasses import dataclass, field
 
-from hypothesis import strategies as st
-
 from callfuzz.formats.family import Family
-from callfuzz.strategies.choices import chance, pick, some
+from callfuzz.strategies.choices import Draw, chance, pick, some
 
 # What goes into a string.
 TEXT_HAZARDS = (
@@ -36,7 +34,7 @@ _TYPED_BY_GUESS = {"union", "nullable"}
 class Swarm:
     """The features that are on, and the means to draw for one family."""
 
-    draw: st.DrawFn
+    draw: Draw
     family: Family
     on: frozenset[str] = frozenset()
     # Even prose is kept free of anything that a parser could trip on.
@@ -55,7 +53,7 @@ class Swarm:
 
 
 def draw_swarm(
-    draw: st.DrawFn, family: Family, *, hazards: bool = True, for_grammars: bool = False
+    draw: Draw, family: Family, *, hazards: bool = True, for_grammars: bool = False
 ) -> Swarm:
     """A walk or near miss needs rules to press on, and a turn that grammars admit to start from."""
     on = some(draw, SCHEMA_FEATURES, 3, 6) if for_grammars else some(draw, SCHEMA_FEATURES, 0, 4)

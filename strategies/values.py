@@ -139,7 +139,7 @@ def _string(swarm: Swarm, schema: JsonObject) -> str:
         return text
     if (strings := _matching(pattern)) is None:
         raise Unbuildable("pattern")
-    matching = swarm.draw(strings)
+    matching = swarm.draw.example(strings)
     # A pattern without anchors may match any part of the string.
     longer = (matching + text)[:most]
     return longer if schemas.matches(pattern, longer) else matching[:most]

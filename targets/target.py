@@ -97,10 +97,15 @@ def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
 
 
 def request_line(target: str, case: Case) -> str:
+    return f'{{"target":{json.dumps(target)},"case":{_case_text(case)}}}'
+
+
+@lru_cache(maxsize=16)
+def _case_text(case: Case) -> str:
+    """Kept, because a batch of cases goes to several targets in turn."""
     rest = case.to_json()
     del rest["tools"]
-    tools = ",".join(map(_tool_text, case.tools))
-    return f'{{"target":{json.dumps(target)},"case":{{"tools":[{tools}],{json.dumps(rest)[1:]}}}'
+    return f'{{"tools":[{",".join(map(_tool_text, case.tools))}],{json.dumps(rest)[1:]}'
 
 
 @lru_cache(maxsize=256)

@@ -22,6 +22,7 @@ from callfuzz.runner.reports.terminal import show_group
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.explaining import Explainer
 from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
 
 SAVED = RunDirectory(RUNS / "pytest")
@@ -36,7 +37,9 @@ def hold(explainer, family, target, profile):
     sources = FOR_GRAMMARS if grammars else FOR_PARSERS
 
     @profile
-    @given(sample_batches(FAMILIES[family], size=4, sources=sources, matchers=grammars))
+    @given(
+        sample_batches(FAMILIES[family], size=4, drawing=Draw, sources=sources, matchers=grammars)
+    )
     def keeps_every_property(samples):
         events = []
         explainer.forget()  # Hypothesis runs a failure again, and it must fail alike.

@@ -73,15 +73,13 @@ class Examiner:
         """The cases that a parser is answerable for."""
         damaged = [sample.case for sample in samples if sample.source in ("cut-off", "broken")]
         whole = [s for s in samples if s.source in ("written", "walk") and read(s.case).is_whole]
-        for grammar in self.bench.engines.gate(whole[0].case.family) if whole else ():
-            self.bench.outcomes([sample.case for sample in whole], grammar)  # One round trip.
+        admitted = self.bench.admitted([sample.case for sample in whole])
         for sample in whole:
-            gate = self.bench.gate(sample.case)
-            if not gate:
+            if sample.case not in admitted:
                 tally.ungated[sample.case.family] += 1
             elif sample.source == "written":
                 tally.gated += 1
-                if not any(gate.values()):
+                if not admitted[sample.case]:
                     tally.rejected += 1
                     tally.rejections.update(sample.features or ["plain"])
         return damaged + [sample.case for sample in whole if self.bench.can_happen(sample.case)]

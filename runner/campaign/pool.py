@@ -1,5 +1,6 @@
 """Runs units in local processes that the run can kill."""
 
+import gc
 import multiprocessing
 import signal
 import traceback
@@ -18,6 +19,7 @@ from callfuzz.runner.engines import Engines
 from callfuzz.targets.processes import die_with_parent
 
 _READY = "ready"
+_ALLOCATIONS_PER_COLLECTION = 50_000
 MOST_ATTEMPTS = 3
 
 RunnerFactory: TypeAlias = Callable[[Job, Engines, Callable[[Event], None]], UnitRunner]
@@ -53,6 +55,9 @@ def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None
         try:
             with Engines(job.setup) as engines:
                 runner = make_runner(job, engines, connection.send)
+                # Cases hold next to no cycles, and looking for them costs a tenth of the time.
+                gc.freeze()
+                gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
                 connection.send(_READY)
                 while True:
                     runner.run(*connection.recv())

@@ -30,7 +30,7 @@ from callfuzz.targets.target import ParserTarget
 
 # A shrink that is under way at the deadline may take this much longer.
 GRACE_SECONDS = 1.0
-_SAMPLES_PER_REQUEST = 6
+_SAMPLES_PER_REQUEST = 8
 _FOR_PARSERS: dict[Source, int] = {"written": 12, "cut-off": 1, "broken": 1, "walk": 2}
 _FOR_GRAMMARS: dict[Source, int] = {"written": 4, "near-miss": 5, "walk": 3, "cut-off": 1}
 _SLOWEST_GROWTH_SECONDS = 30.0

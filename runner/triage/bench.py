@@ -26,7 +26,7 @@ class Bench:
             cases = [case.whole for case in cases]
         found = {case: self._outcomes.pop((case, target), None) for case in dict.fromkeys(cases)}
         missing = [case for case, outcome in found.items() if outcome is None]
-        fresh = dict(zip(missing, engine.run(missing), strict=True))
+        fresh = dict(zip(missing, engine.run(missing), strict=True)) if missing else {}
         self.timeouts += sum(isinstance(o, Failure) and o.kind == "timeout" for o in fresh.values())
         known = {case: outcome or fresh[case] for case, outcome in found.items()}
         self._outcomes.update({(case, target): outcome for case, outcome in known.items()})
@@ -35,7 +35,7 @@ class Bench:
         return [known[case] for case in cases]
 
     def outcome(self, case: Case, target: str) -> Outcome:
-        return self.outcomes([case], target)[0]
+        return self._outcomes.get((case, target)) or self.outcomes([case], target)[0]
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         """The most harmful first."""
@@ -56,9 +56,19 @@ class Bench:
         outcomes = {name: self.outcome(case, name) for name in self.engines.gate(case.family)}
         return {name: o.accepts for name, o in outcomes.items() if isinstance(o, Acceptance)}
 
+    def admitted(self, cases: Sequence[Case]) -> dict[Case, bool]:
+        """For cases of one family, whether any grammar admits each. Those that meet none are absent.
+
+        One grammar's yes settles it, which spares the others their compiling.
+        """
+        words: dict[Case, bool] = {}
+        for grammar in self.engines.gate(cases[0].family) if cases else ():
+            if not (cases := [case for case in cases if not words.get(case)]):
+                break
+            outcomes = zip(cases, self.outcomes(cases, grammar), strict=True)
+            words |= {case: o.accepts for case, o in outcomes if isinstance(o, Acceptance)}
+        return words
+
     def can_happen(self, case: Case) -> bool:
         """Whether a model could really write this whole text, so that a parser must read it."""
-        if read(case).is_native:
-            return True
-        gate = self.gate(case)
-        return any(gate.values()) or not gate
+        return read(case).is_native or self.admitted([case]).get(case, True)

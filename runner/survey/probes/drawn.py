@@ -10,7 +10,7 @@ from callfuzz.exact_json import JsonObject, dumps
 from callfuzz.formats.family import Family
 from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
 from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.strategies.choices import some
+from callfuzz.strategies.choices import BulkDraw, some
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.swarm import TEXT_HAZARDS, Swarm
 from callfuzz.strategies.values import Unbuildable, draw_arguments
@@ -28,7 +28,8 @@ class Drawing:
 
 
 @st.composite
-def _hostile_arguments(draw: st.DrawFn, family: Family, tool: Tool) -> JsonObject | None:
+def _hostile_arguments(hypothesis_draw: st.DrawFn, family: Family, tool: Tool) -> JsonObject | None:
+    draw = BulkDraw(hypothesis_draw)
     hazards = some(draw, TEXT_HAZARDS, 1, 3) + some(draw, _NUMBER_HAZARDS, 0, 1)
     try:
         return draw_arguments(Swarm(draw, family, frozenset(hazards)), tool)

@@ -11,6 +11,7 @@ from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.formats import FAMILIES
 from callfuzz.runner.survey.probes import outline, patterns
 from callfuzz.schemas import FORMAT_EXAMPLES
+from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.values import Unbuildable, draw_value
@@ -119,7 +120,7 @@ def _plainest(tool: Tool, holder: Tool) -> Json:
     @st.composite
     def attempts(draw: st.DrawFn) -> list[Json] | Unbuildable:
         try:
-            return [draw_value(Swarm(draw, FAMILIES["hermes"], plain=True), tool, schema)]
+            return [draw_value(Swarm(Draw(draw), FAMILIES["hermes"], plain=True), tool, schema)]
         except Unbuildable as error:
             return error
 

@@ -82,6 +82,19 @@ pub enum Reply {
 }
 
 impl Reply {
+    /// Joins each run of prose, which would otherwise be one event for each character.
+    pub fn events(mut events: Vec<Event>) -> Self {
+        events.dedup_by(|next, run| match (run, next) {
+            (Event::Content(run), Event::Content(next))
+            | (Event::Reasoning(run), Event::Reasoning(next)) => {
+                run.push_str(next);
+                true
+            }
+            _ => false,
+        });
+        Self::Events { events }
+    }
+
     pub fn error(kind: &'static str, error: String) -> Self {
         Self::Error { error, kind }
     }

@@ -85,7 +85,7 @@ pub fn batch(case: &Case) -> anyhow::Result<Reply> {
             complete: true,
         }));
     }
-    Ok(Reply::Events { events })
+    Ok(Reply::events(events))
 }
 
 pub fn stream(case: &Case) -> anyhow::Result<Reply> {
@@ -93,17 +93,16 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     let chunks = reasoning::stream(case, &mut events);
     if case.skips_tool_parser() {
         events.push(Event::Content(chunks.concat()));
-        return Ok(Reply::Events { events });
+        return Ok(Reply::events(events));
     }
     // The stream types belong to `dynamo-protocols`, whose version differs from release to
     // release. Going through JSON spares the bridge that dependency.
-    let response = |delta: Value, finish: Option<&str>| {
-        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
-        let data = json!({
-            "id": "", "created": 0, "model": "", "object": "chat.completion.chunk",
-            "choices": [choice],
-        });
-        serde_json::from_value::<Annotated<_>>(json!({"data": data}))
+    let response = |delta: &str, finish: Value| {
+        let head = r#""id":"","created":0,"model":"","object":"chat.completion.chunk""#;
+        let choice = format!(r#"{{"index":0,"delta":{delta},"finish_reason":{finish}}}"#);
+        serde_json::from_str::<Annotated<_>>(&format!(
+            r#"{{"data":{{{head},"choices":[{choice}]}}}}"#
+        ))
     };
     let mut builder = JailedStream::builder()
         .tool_call_parser(case.family.as_str())
@@ -113,10 +112,10 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     }
     let mut responses = Vec::new();
     for chunk in chunks {
-        let delta = json!({"role": "assistant", "content": chunk});
-        responses.push(response(delta, None)?);
+        let delta = format!(r#"{{"role":"assistant","content":{}}}"#, json!(chunk));
+        responses.push(response(&delta, Value::Null)?);
     }
-    responses.push(response(json!({}), Some(&case.finish))?);
+    responses.push(response("{}", json!(case.finish))?);
     let input = futures::stream::iter(responses);
     let output: Vec<_> = block_on(builder.build().apply_with_finish_reason(input).collect());
     for response in output {
@@ -139,7 +138,7 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
             }
         }
     }
-    Ok(Reply::Events { events })
+    Ok(Reply::events(events))
 }
 
 #[cfg(feature = "grammars")]

@@ -59,7 +59,7 @@ pub fn tool(case: &Case) -> anyhow::Result<Reply> {
     };
     if case.skips_tool_parser() {
         events.push(Event::Content(chunks.concat()));
-        return Ok(Reply::Events { events });
+        return Ok(Reply::events(events));
     }
     let mut keep = |result: ToolParseResult| {
         if !result.normal_text.is_empty() {
@@ -72,7 +72,7 @@ pub fn tool(case: &Case) -> anyhow::Result<Reply> {
         keep(parser.push(chunk)?);
     }
     keep(parser.finish()?);
-    Ok(Reply::Events { events })
+    Ok(Reply::events(events))
 }
 
 pub fn unified(case: &Case) -> anyhow::Result<Reply> {
@@ -101,7 +101,7 @@ pub fn unified(case: &Case) -> anyhow::Result<Reply> {
         _ => None,
     };
     let events = emitted.into_iter().filter_map(convert).collect();
-    Ok(Reply::Events { events })
+    Ok(Reply::events(events))
 }
 
 #[cfg(feature = "grammars")]
