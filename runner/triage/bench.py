@@ -57,7 +57,7 @@ class Bench:
         return {name: o.accepts for name, o in outcomes.items() if isinstance(o, Acceptance)}
 
     def admitted(self, cases: Sequence[Case]) -> dict[Case, bool]:
-        """For cases of one family, whether any grammar admits each. Those that meet none are absent.
+        """Whether any grammar admits each case of one family. One that meets none is left out.
 
         One grammar's yes settles it, which spares the others their compiling.
         """
