@@ -5,16 +5,26 @@ An adapter is a module with `ENGINE` (its distribution's name), `note(profile)`,
 """
 
 import json
+import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from types import FrameType
 from typing import Any, TextIO
 
 from .profile import Data, Profile, Refused, Unsupported
 from .vocabulary import Vocabulary
+
+# The CPU time that one answer may take. Checks of growth send long texts to slow parsers.
+_SECONDS, _SECONDS_PER_BYTE = 2.0, 1 / 2000
+
+
+class _OutOfTime(BaseException):
+    """No `Exception`, since the engines catch those and carry on."""
 
 
 def serve(adapter: Any, settings: Data, replies: TextIO) -> None:
@@ -30,8 +40,10 @@ def serve(adapter: Any, settings: Data, replies: TextIO) -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         case, mode = request["case"], settings["targets"][request["target"]]["mode"]
+        answer = _tag if mode == "grammar" else _events
+        seconds = _SECONDS + _SECONDS_PER_BYTE * len(line)
         try:
-            reply = _reply(_tag if mode == "grammar" else _events, server(case["family"]), case)
+            reply = _reply(answer, server(case["family"]), case, seconds)
         except Exception as error:
             reply = {"error": f"cannot serve {case['family']}: {error!r}", "kind": "unsupported"}
         print(json.dumps(reply), file=replies, flush=True)
@@ -49,9 +61,33 @@ def _greeting(adapter: Any, settings: Data, profiles: dict[str, Profile]) -> Dat
     return {"protocol": 1, "targets": targets}
 
 
-def _reply(answer: Callable[[Any, Data], Data], server: Any, case: Data) -> Data:
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """Ends a hang without a restart, whatever the load. One in native code is the supervisor's."""
+    modules = len(sys.modules)
+
+    def expire(_signal: int, frame: FrameType | None) -> None:
+        nonlocal modules
+        before, modules = modules, len(sys.modules)
+        # A lazy import is no part of the parse, and one that is cut short would break the engine.
+        files = (caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame))
+        if before == modules and not any(file.startswith("<frozen importlib") for file in files):
+            raise _OutOfTime
+
+    signal.signal(signal.SIGPROF, expire)
+    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
     try:
-        return answer(server, case)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _reply(answer: Callable[[Any, Data], Data], server: Any, case: Data, seconds: float) -> Data:
+    try:
+        with _cpu_limit(seconds):
+            return answer(server, case)
+    except _OutOfTime:
+        return {"error": "was still running at its limit of CPU time", "kind": "timeout"}
     except Unsupported as error:
         return {"error": str(error), "kind": "unsupported"}
     except Refused as error:
