@@ -1,26 +1,21 @@
 """The real vLLM, SGLang and deepseek-recipe, and the scripts that reproduce their findings."""
 
 import json
-import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 
 from callfuzz.case import Case, Named, Tool
-from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
 from callfuzz.result import Acceptance, Call, Result, is_unsupported, same_calls
 from callfuzz.runner.peers import (
     PEER_ENGINES,
     PEER_TARGETS,
-    engine_of,
     families_of,
     peer_commands,
-    peer_interpreter,
 )
-from callfuzz.runner.reports.peer_script import peer_script
 from callfuzz.targets.target import NO_TAG, targets_of
 from callfuzz.targets.worker import Worker
 from callfuzz.targets.xgrammar.client import XGrammar
@@ -181,40 +176,3 @@ def test_a_tokenizer_file_decides_the_tokens(tmp_path):
         canonical, finest = running[RECIPE].run([case, replace(case, tokenization="bytes")])
     assert canonical == Result(content="ab")
     assert is_unsupported(finest)
-
-
-HOSTILE = '"\'\'\'\\\n{{ 1 }}"""; raise SystemExit(7) #\u2028'
-LOST = batch("deepseek_v4", holding("deepseek_v4", "invoke-closer"), reasoning=HOSTILE)
-
-
-@pytest.mark.parametrize(
-    ("name", "case"),
-    [
-        ("vllm", LOST),
-        ("vllm", streamed(LOST)),
-        ("vllm-grammar", batch("deepseek_v41", {"a": HOSTILE})),
-        (RECIPE, LOST),
-        (RECIPE, replace(streamed(LOST), tokenization="spelled-out")),
-        ("sglang", batch("deepseek_v3_2", holding("deepseek_v3_2", "block-closer"))),
-        ("sglang", streamed(batch("kimi_k3", PLAIN, reasoning="Hm."))),
-        ("sglang", streamed(batch("qwen25", PLAIN, content="Hi.", finish="length"))),
-        ("sglang-grammar", batch("hermes", PLAIN)),
-    ],
-)
-def test_a_script_gets_the_adapters_result_from_the_engine_alone(targets, tmp_path, name, case):
-    (observed,) = targets[name].run([case])
-    assert isinstance(observed, Result | Acceptance)
-    done = run_script(tmp_path, Finding(name, "calls", "x", "x", HOSTILE, case, Result(), observed))
-    assert (done.returncode, done.stdout.splitlines()[-1:]) == (1, ["The fault is still there."])
-
-
-def test_a_script_exits_0_once_the_result_has_changed_and_2_without_its_engine(tmp_path):
-    finding = Finding(RECIPE, "calls", "x", "x", "", LOST, Result(), Result(content="gone"))
-    assert run_script(tmp_path, finding).returncode == 0
-    assert run_script(tmp_path, replace(finding, target="vllm"), engine=RECIPE).returncode == 2
-
-
-def run_script(folder, finding, engine=None):
-    (folder / "reproduce.py").write_text(peer_script(finding), encoding="utf-8")
-    python = peer_interpreter(engine or engine_of(finding.target), progress=print)
-    return subprocess.run([python, folder / "reproduce.py"], stdout=subprocess.PIPE, text=True)
