@@ -1,0 +1,148 @@
+"""The scripts that `callfuzz export` writes, run with nothing but their engine."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from callfuzz.case import Case, Tool
+from callfuzz.corpus import store
+from callfuzz.finding import Finding
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import Spelling, split
+from callfuzz.result import Acceptance, Failure, Result
+from callfuzz.runner.engines import Engines, prepare
+from callfuzz.runner.peers import PEER_ENGINES, engine_of, peer_interpreter
+from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.turn import Invocation, Turn
+
+pytestmark = [pytest.mark.slow, pytest.mark.peers]
+
+RECIPE = "deepseek-recipe"
+STILL_THERE = (1, "The fault is still there.")
+HOSTILE = '"\'\'\'\\\n{{ 1 }}"""; raise SystemExit(7) #\u2028'
+
+# An engine takes seconds to load, so its scripts share an interpreter.
+RUN_ALL = """
+import contextlib, faulthandler, io, json, runpy, sys, traceback
+
+ends = []
+for path in json.load(sys.stdin):
+    sys.argv, output = [path], io.StringIO()
+    try:
+        with contextlib.redirect_stdout(output):
+            runpy.run_path(path, run_name="__main__")
+    except SystemExit as exit:
+        ends.append([exit.code, output.getvalue()])
+    except BaseException:
+        ends.append([2, traceback.format_exc()])
+    faulthandler.cancel_dump_traceback_later()
+print("\\n" + json.dumps(ends))
+"""
+
+
+def python(engine, *arguments, stdin=""):
+    # Not the worker's hash seed: a script must hold under whichever its reader has.
+    return subprocess.run(
+        [peer_interpreter(engine, progress=print), *arguments],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONHASHSEED": "1"},
+    )
+
+
+def written(finding, path):
+    path.write_text(peer_script(finding), encoding="utf-8")
+    return str(path)
+
+
+def not_reproduced(engine, findings, folder):
+    """What each script printed that does not say that its fault is still there."""
+    paths = [written(finding, folder / f"reproduce_{n}.py") for n, finding in enumerate(findings)]
+    done = python(engine, "-c", RUN_ALL, stdin=json.dumps(paths))
+    assert done.returncode == 0, done.stderr[-4000:]
+    ends = json.loads(done.stdout.splitlines()[-1])
+    return [
+        f"{path}\n{output}pinned:   {json.dumps(finding.observed.to_json())}"
+        for path, finding, (code, output) in zip(paths, findings, ends, strict=True)
+        if (code, output.splitlines()[-1]) != STILL_THERE
+    ]
+
+
+def shipped_findings(engine):
+    for entry in store.shipped():
+        for saved in entry.cases:
+            for target, pin in saved.pins.items():
+                if pin.is_open and engine_of(target) == engine and not saved.slow:
+                    expected = saved.result if target == engine else Acceptance(saved.accepts)
+                    about = ("calls", entry.id, "", entry.summary)
+                    yield Finding(target, *about, saved.case, expected, pin.result)
+
+
+def hangs(finding):
+    return isinstance(finding.observed, Failure) and finding.observed.kind == "timeout"
+
+
+@pytest.mark.parametrize("engine", PEER_ENGINES)
+def test_every_shipped_fault_is_reproduced_by_its_script(engine, tmp_path):
+    findings = list(shipped_findings(engine))
+    assert findings
+    failed = not_reproduced(engine, [each for each in findings if not hangs(each)], tmp_path)
+    assert not failed, "\n\n".join(failed)
+    for finding in filter(hangs, findings):
+        done = python(engine, written(finding, tmp_path / "hang.py"))
+        assert (done.returncode, "Timeout (" in done.stderr) == (1, True), finding.signature()
+
+
+def batch(family, value, content="", reasoning=None, **settings) -> Case:
+    tool = Tool("f", {"type": "object", "properties": {"a": {"type": "string"}}})
+    turn = Turn((Invocation("f", {"a": value}),), content, reasoning)
+    text = FAMILIES[family].write(turn, Spelling(as_grammar=True), in_reasoning=bool(reasoning))
+    return Case(family, (tool,), (text,), starts_in_reasoning=bool(reasoning), **settings)
+
+
+def streamed(case: Case) -> Case:
+    return replace(case, chunks=split(case.text, FAMILIES[case.family].legal_cuts(case.text)))
+
+
+def holding(family: str, role: str) -> str:
+    return f"A{FAMILIES[family].markers[role]}B"
+
+
+LOST = batch("deepseek_v4", holding("deepseek_v4", "invoke-closer"), reasoning=HOSTILE)
+CASES = {
+    "vllm": [LOST, streamed(LOST)],
+    "vllm-grammar": [batch("deepseek_v41", HOSTILE)],
+    RECIPE: [LOST, replace(streamed(LOST), tokenization="spelled-out")],
+    "sglang": [
+        batch("deepseek_v3_2", holding("deepseek_v3_2", "block-closer")),
+        streamed(batch("kimi_k3", "café", reasoning="Hm.")),
+        streamed(batch("qwen25", "café", content="Hi.", finish="length")),
+    ],
+    "sglang-grammar": [batch("hermes", "café")],
+}
+
+
+@pytest.mark.parametrize("engine", PEER_ENGINES)
+def test_a_script_gets_the_adapters_result_from_the_engine_alone(engine, tmp_path):
+    names = [name for name in CASES if engine_of(name) == engine]
+    with Engines(prepare(names)) as engines:
+        findings = [
+            Finding(name, "calls", "x", "x", HOSTILE, case, Result(), observed)
+            for name in names
+            for case, observed in zip(
+                CASES[name], engines.targets[name].run(CASES[name]), strict=True
+            )
+        ]
+    assert all(isinstance(finding.observed, Result | Acceptance) for finding in findings)
+    assert not not_reproduced(engine, findings, tmp_path)
+
+
+def test_a_script_exits_1_then_0_once_the_result_has_changed_and_2_without_its_engine(tmp_path):
+    finding = next(shipped_findings(RECIPE))
+    changed = replace(finding, observed=Result(content="gone"))
+    for code, each in {1: finding, 0: changed, 2: replace(finding, target="vllm")}.items():
+        assert python(RECIPE, written(each, tmp_path / "reproduce.py")).returncode == code
