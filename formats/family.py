@@ -85,6 +85,10 @@ class Family:
     trail: str = ""
     # Values carry no type on the wire, so that only the schema tells `5` from `"5"`.
     untyped: bool = False
+    # Markup that the family's parsers know and its template never writes, for mangled output.
+    unwritten_markup: tuple[str, ...] = ()
+    # What stands before and after a call's arguments when a model writes them as one JSON object.
+    json_body: tuple[str, str] = ("", "")
     # Takes the place of `write` where a turn is a series of messages, not prose around calls.
     write_turn: Callable[[Turn, Spelling, bool], str] | None = None
 

@@ -63,4 +63,5 @@ INKLING = Family(
     can_write=lambda call: call.name != "" and "<" not in call.name,
     reasoning=Reasoning(THINKING, END, opened_by="model"),
     allows_epilogue=False,
+    unwritten_markup=("<|content_image|>", "<|content_audio_input|>"),
 )

@@ -20,6 +20,7 @@ MARKERS = {
     "parameter-closer": "<|close|>argument<|sep|>",
     "message-closer": "<|close|>message<|sep|>",
 }
+_JSON_BODY = ('<|open|>json type="object"<|sep|>', "<|close|>json<|sep|>")
 
 
 def _attribute(text: str) -> str:
@@ -56,4 +57,6 @@ KIMI_K3 = Family(
     message_closer=MARKERS["message-closer"],
     raw_closer=MARKERS["parameter-closer"],
     allows_epilogue=False,
+    unwritten_markup=(*_JSON_BODY, '<|open|>message role="assistant"<|sep|>'),
+    json_body=_JSON_BODY,
 )

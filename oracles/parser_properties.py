@@ -1,6 +1,6 @@
 """The properties that a parser is held to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from callfuzz.case import Case
@@ -20,6 +20,16 @@ from callfuzz.visible import quoted
 _FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool", "too-many-calls")
 # The oracle's reading then leaves out part of the text, which a parser may have acted on.
 _HIDES_TEXT = ("repeated-key", "unclear-json")
+
+
+def judge_stream(
+    case: Case, verdict: Verdict, outcome: Outcome, policy: Policy, whole: Callable[[], Outcome]
+) -> list[Mismatch]:
+    """`judge_parser`, and then `judge_chunking`. `whole` parses the text in one chunk."""
+    found = judge_parser(case, verdict, outcome, policy)
+    if not found and verdict.status == "ambiguous" and len(case.chunks) > 1:
+        return judge_chunking(verdict, outcome, whole(), policy)
+    return found
 
 
 def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy) -> list[Mismatch]:

@@ -3,6 +3,7 @@
 import io
 import traceback
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from rich.console import Console
@@ -11,7 +12,7 @@ from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
+from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.oracles.policies import EXACT, LENIENT
 from callfuzz.result import Failure, Outcome, Result
 from callfuzz.runner.reports.terminal import row, show_case, show_results
@@ -28,12 +29,9 @@ def assert_parses(
     __tracebackhide__ = True
     verdict, policy = read(case), EXACT if exact_prose else LENIENT
     outcome, error = _outcome(parser, case)
-    expected: Outcome = verdict.result
-    mismatches = judge_parser(case, verdict, outcome, policy)
-    if not mismatches and verdict.status == "ambiguous" and len(case.chunks) > 1:
-        expected, _ = _outcome(parser, case.whole)
-        mismatches = judge_chunking(verdict, outcome, expected, policy)
-    if mismatches:
+    whole = cache(lambda: _outcome(parser, case.whole)[0])
+    if mismatches := judge_stream(case, verdict, outcome, policy, whole):
+        expected = whole() if mismatches[0].property == "chunking" else verdict.result
         name = getattr(parser, "__name__", "the parser")
         raise AssertionError(_message(name, case, mismatches, expected, outcome)) from error
 

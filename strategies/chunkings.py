@@ -8,11 +8,8 @@ from callfuzz.strategies.choices import Draw, between, pick, some
 _STYLES = ("whole", "finest", "finest", "pieces", "in-a-marker", "even", "two-way", "scattered")
 
 
-def draw_chunks(
-    draw: Draw, family: Family, text: str, *, split_tokens: bool = False
-) -> tuple[str, ...]:
-    """No chunk ends inside a special token, unless `split_tokens` asks for that."""
-    allowed = list(range(1, len(text))) if split_tokens else family.legal_cuts(text)
+def draw_chunks(draw: Draw, family: Family, text: str, allowed: list[int]) -> tuple[str, ...]:
+    """`allowed` lists the offsets at which a chunk may end."""
     if not allowed:
         return (text,)
     wanted = set(_cuts(draw, family, text, allowed))

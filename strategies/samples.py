@@ -13,16 +13,19 @@ from callfuzz.formats.family import NATIVE, SPELLINGS, Family
 from callfuzz.strategies.choices import BulkDraw, Draw, chance, pick
 from callfuzz.strategies.chunkings import draw_chunks
 from callfuzz.strategies.damage import draw_broken, draw_cut_off
+from callfuzz.strategies.mangling import cuts_between_tokens, draw_mangled
 from callfuzz.strategies.near_misses import draw_near_miss
-from callfuzz.strategies.swarm import Swarm, draw_swarm
+from callfuzz.strategies.swarm import Swarm, draw_crowd, draw_swarm
 from callfuzz.strategies.tools import draw_tools
 from callfuzz.strategies.turns import draw_request, draw_turn
 from callfuzz.strategies.walks import draw_walk
 from callfuzz.turn import Turn
 from callfuzz.walk import Matcher
 
-Source: TypeAlias = Literal["written", "cut-off", "broken", "walk", "near-miss"]
-SOURCES: tuple[Source, ...] = ("written", "cut-off", "broken", "walk", "near-miss")
+Source: TypeAlias = Literal["written", "cut-off", "broken", "mangled", "walk", "near-miss"]
+SOURCES: tuple[Source, ...] = ("written", "cut-off", "broken", "mangled", "walk", "near-miss")
+# No grammar admits these, but a server that uses none passes them to its parser.
+DAMAGED: tuple[Source, ...] = ("cut-off", "broken", "mangled")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ def sample_batches(
     if source in ("cut-off", "broken"):
         # Damage is judged on plain turns. Otherwise every fault would be found again, damaged.
         swarm = Swarm(draw, family, plain=True)
+    elif source == "mangled":
+        swarm = draw_crowd(draw, family)
     else:
         swarm = draw_swarm(draw, family, hazards=hazards, for_grammars=source != "written")
     request = draw_request(swarm, tools or draw_tools(swarm))
@@ -62,10 +67,20 @@ def sample_batches(
     for _ in range(size):
         swarm.used = set(of_request)
         if sample := _draw_sample(swarm, request, source, matcher):
-            chunks = draw_chunks(draw, family, sample.case.text, split_tokens=split_tokens)
+            chunks = draw_chunks(draw, family, sample.case.text, _cuts(sample, split_tokens))
             case = replace(sample.case, chunks=chunks, tokenization=pick(draw, tokenizations))
             samples.append(replace(sample, case=case, features=frozenset(swarm.used)))
     return samples
+
+
+def _cuts(sample: Sample, split_tokens: bool) -> list[int]:
+    """No chunk ends inside a special token, unless `split_tokens` asks for that."""
+    family, text = family_named(sample.case.family), sample.case.text
+    if split_tokens:
+        return list(range(1, len(text)))
+    if sample.source == "mangled":
+        return cuts_between_tokens(family, text)
+    return family.legal_cuts(text)
 
 
 def _draw_sample(
@@ -76,6 +91,8 @@ def _draw_sample(
         return None
     if source == "near-miss":
         return Sample(replace(request, chunks=(draw_near_miss(swarm, request, turn),)), source)
+    if source == "mangled":
+        return Sample(draw_mangled(swarm, request, turn), source)
     if not all(map(swarm.family.can_write, turn.calls)):
         return None
     if source == "written":

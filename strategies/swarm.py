@@ -65,3 +65,9 @@ def draw_swarm(
     if not for_grammars and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
     return Swarm(draw, family, frozenset(on))
+
+
+def draw_crowd(draw: Draw, family: Family) -> Swarm:
+    """Many features at once, for text that is held to so little that no fault hides another."""
+    on = some(draw, SCHEMA_FEATURES, 2, 9) + some(draw, (*TEXT_HAZARDS, *OTHER_HAZARDS), 0, 3)
+    return Swarm(draw, family, frozenset([*on, "marker"] if chance(draw, 25) else on))

@@ -1,5 +1,6 @@
 """Strings: plain ones, and adversarial ones made from the family's own markers."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -42,10 +43,19 @@ def marker_prefix(swarm: Swarm) -> str:
     marker = _marker(swarm)
     cut = between(swarm.draw, 1, max(len(marker) - 1, 1))
     if chance(swarm.draw, 25):
-        spaced = marker.replace("|>", "|> ").replace("<|", " <|").strip()
-        near = (marker[cut:], f"{marker[:cut]} {marker[cut:]}", marker.swapcase(), spaced)
+        near = (
+            marker[cut:],
+            f"{marker[:cut]} {marker[cut:]}",
+            marker.swapcase(),
+            spaced_out(marker),
+        )
         return pick(swarm.draw, near)
     return marker[:cut]
+
+
+def spaced_out(text: str) -> str:
+    """As a detokenizer leaves it that puts spaces around special tokens."""
+    return re.sub(r"(?<=\w)(?=<\|)|(?<=\|>)(?=\w)", " ", text)
 
 
 def _embedded_call(swarm: Swarm) -> str:

@@ -93,7 +93,10 @@ class _Schemas:
         inner = self.any(depth + 1)
         if isinstance(inner.get("type"), str) and "enum" not in inner and chance(self.draw, 40):
             return inner | {"type": list(dict.fromkeys([inner["type"], "null"]))}
-        return {"anyOf": [inner, {"type": "null"}]}
+        null = pick(self.draw, (*[{"type": "null"}] * 4, {"const": None}, {"enum": [None]}))
+        if inner.get("type") in (*_SCALARS, *_CONTAINERS) and chance(self.draw, 25):
+            return pick(self.draw, ({"oneOf": [inner, null]}, inner | {"nullable": True}))
+        return {"anyOf": [inner, null]}
 
     def union(self, depth: int) -> JsonObject:
         number = pick(self.draw, ("integer", "number"))
@@ -103,7 +106,13 @@ class _Schemas:
         keyword = pick(self.draw, ("type", "anyOf", "oneOf"))
         if keyword == "type":
             return {"type": kinds}
-        return {keyword: [self.of_type(kind, depth + 1) for kind in kinds]}
+        return {keyword: [self.indirect(self.of_type(kind, depth + 1)) for kind in kinds]}
+
+    def indirect(self, schema: JsonObject) -> JsonObject:
+        """The same meaning, perhaps behind a reference or an `allOf`."""
+        if self.swarm.uses("ref"):
+            schema = self.define(schema)
+        return {"allOf": [schema]} if self.swarm.uses("all-of") else schema
 
     def limits(self, low: str, high: str, least: int, most: int) -> JsonObject:
         return pick(self.draw, ({high: most}, {low: least}, {low: least, high: most}))
@@ -141,11 +150,42 @@ class _Schemas:
 
     def all_of(self, depth: int) -> JsonObject:
         narrowed = [{"type": "integer"}, {"minimum": 0}]
+        if chance(self.draw, 25):
+            kind = pick(self.draw, _CONTAINERS)
+            return {"allOf": [{"type": kind}, self.indirect(self.of_type(kind, depth + 1))]}
         return {"allOf": narrowed if chance(self.draw, 40) else [self.any(depth + 1)]}
 
     def condition(self, _depth: int) -> JsonObject:
-        when = {"if": {"minimum": 10}, "then": {"multipleOf": 2}}
-        return {"type": "integer", **pick(self.draw, ({"not": {"const": 0}}, when))}
+        """Narrows the values of a type, or decides which type a value has."""
+        if chance(self.draw, 30):
+            when = {"if": {"minimum": 10}, "then": {"multipleOf": 2}}
+            return {"type": "integer", **pick(self.draw, ({"not": {"const": 0}}, when))}
+        kind, other = some(self.draw, ("string", "integer", "boolean", "null"), 2, 2)
+        branches = {"then": {"type": kind}, "else": {"type": other}}
+        match pick(self.draw, ("not", "not-of-two", "if-type", "if-value")):
+            case "not":
+                return {"not": self.type_test(kind)}
+            case "not-of-two":
+                return {"type": [kind, other], "not": self.type_test(other)}
+            case "if-type":
+                return {"if": self.type_test(kind), **branches}
+        return {"if": {"type": kind, "minLength": 0}, **branches}
+
+    def type_test(self, kind: str) -> JsonObject:
+        """A schema that every value of this type passes, and no other scalar."""
+        plain, array = {"type": kind}, {"type": "array"}
+        match pick(self.draw, ("plain", "plain", "list", "ref", "anyOf", "oneOf", "allOf", "not")):
+            case "list":
+                return {"type": [kind, "array"]}
+            case "ref":
+                return self.define(plain)
+            case "anyOf" | "oneOf" as keyword:
+                return {keyword: [plain, array]}
+            case "allOf":
+                return {"allOf": [plain, {"type": [kind, "array"]}]}
+            case "not":
+                return {"not": {"not": plain}}
+        return plain
 
     def siblings(self, _depth: int) -> JsonObject:
         either = {"anyOf": [{"type": "integer"}, {"type": "null"}], "maximum": 10}

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family
-from callfuzz.oracles.readers.scanner import Scanner, Truncated
+from callfuzz.oracles.readers.scanner import Malformed, Scanner, Truncated
 from callfuzz.turn import Invocation
 
 
@@ -29,6 +29,8 @@ class Reading(Scanner):
         self.unvalidated: set[int] = set()
 
     def begin_call(self, name: str) -> None:
+        if not self.case.tool(name) and self.family.markup.search(name):
+            raise Malformed(f"at character {self.position}: a marker stands in a call's name")
         self.open_call = Invocation(name, {})
 
     def add_argument(self, key: str, value: Json, *, ambiguous: str = "") -> None:

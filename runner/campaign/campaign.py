@@ -7,12 +7,14 @@ from dataclasses import replace
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
 from callfuzz.runner.campaign.events import Done, Event, OwnFault, Sighting
+from callfuzz.runner.campaign.examining import GRACE_SECONDS
 from callfuzz.runner.campaign.plan import Unit
 from callfuzz.runner.campaign.pool import Pool
 from callfuzz.runner.campaign.record import Record
 from callfuzz.runner.campaign.schedule import Schedule
 from callfuzz.runner.campaign.tally import DistinctCounter
-from callfuzz.runner.campaign.working import GRACE_SECONDS, Job
+from callfuzz.runner.campaign.working import Job
+from callfuzz.runner.triage.mangled import OF_ANY_TEXT
 
 _SECONDS_BETWEEN_SAVES = 1.0
 _MOST_OWN_FAULTS = 20
@@ -75,7 +77,14 @@ class Campaign:
         if self._record.plan.cases:  # Their units are not done, and will find them again.
             return []
         return [
-            Unit(index, finding.case.family, (finding.target,), "shrink", case=finding.case)
+            Unit(
+                index,
+                finding.case.family,
+                (finding.target,),
+                "shrink",
+                case=finding.case,
+                mangled=finding.property in OF_ANY_TEXT,
+            )
             for index, finding in self._directory.unshrunk()
         ]
 

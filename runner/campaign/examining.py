@@ -14,24 +14,38 @@ from callfuzz.runner.campaign.tally import Tally
 from callfuzz.runner.triage.describing import describe
 from callfuzz.runner.triage.divergence import describe_divergence, diverging_pair, why_undecided
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.strategies.samples import Sample
+from callfuzz.runner.triage.faults import Fault
+from callfuzz.runner.triage.mangled import MangledBench
+from callfuzz.strategies.samples import DAMAGED, Sample
+
+# A shrink that is under way at the deadline may take this much longer.
+GRACE_SECONDS = 1.0
 
 
 class Examiner:
     def __init__(self, explainer: Explainer, emit: Callable[[Event], None]) -> None:
-        self.explainer, self.bench, self.emit = explainer, explainer.bench, emit
-        # No case is begun after this time.
-        self.deadline: float | None = None
+        self.bench, self.emit = explainer.bench, emit
+        self._explainer = explainer
+        self._of_mangled = Explainer(MangledBench(self.bench), explainer.known)
+        self._deadline: float | None = None
         self._reported: set[object] = set()
         self._diverged: set[tuple[str, str]] = set()
 
     def forget(self) -> None:
         """Makes what follows independent of what came before."""
-        self.explainer.forget()
+        self._explainer.forget()
+        self._of_mangled.forget()
         self._diverged.clear()
 
+    def begin(self, deadline: float | None, on_shrinking: Callable[[Fault | None], None]) -> None:
+        """No case is begun after the deadline."""
+        self._deadline = deadline
+        for explainer in (self._explainer, self._of_mangled):
+            explainer.deadline = deadline and deadline + GRACE_SECONDS
+            explainer.on_shrinking = on_shrinking
+
     def out_of_time(self) -> bool:
-        return self.deadline is not None and time.monotonic() > self.deadline
+        return self._deadline is not None and time.monotonic() > self._deadline
 
     def examine(
         self, samples: Sequence[Sample], targets: Sequence[str], tally: Tally
@@ -41,37 +55,39 @@ class Examiner:
         parsers = [target for target in targets if not self.bench.is_grammar(target)]
         for_parsers = self._gate(samples, tally) if parsers else []
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
+        for_grammars = [sample.case for sample in samples if sample.source != "mangled"]
         for target in targets:
-            cases = for_parsers if target in parsers else list(outcomes)
+            cases = for_parsers if target in parsers else for_grammars
             for case, outcome in zip(cases, self.bench.outcomes(cases, target), strict=True):
                 if not is_unsupported(outcome):
                     outcomes[case][target] = outcome
         judged = []
         for sample in samples:
             if outcomes[sample.case] and not self.out_of_time():
-                self.judge(sample.case, outcomes[sample.case])
+                self.judge(sample.case, outcomes[sample.case], mangled=_is_mangled(sample))
                 judged.append(sample.case)
                 tally.judged.update(f"{sample.case.family}/{t}" for t in outcomes[sample.case])
                 tally.sources[sample.source] += 1
                 tally.features.update(sample.features)
         return judged
 
-    def judge(self, case: Case, outcomes: dict[str, Outcome]) -> None:
+    def judge(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:
+        explainer = self._of_mangled if mangled else self._explainer
         for target, outcome in outcomes.items():
-            if mismatches := self.bench.mismatches(case, target, outcome):
-                for fault in self.explainer.explain(case, target, mismatches):
+            if mismatches := explainer.bench.mismatches(case, target, outcome):
+                for fault in explainer.explain(case, target, mismatches):
                     if (key := (target, fault.case, fault.identity())) not in self._reported:
                         self._reported.add(key)
                         self.emit(describe(fault, self.bench))
-        if read(case).status != "valid":
+        if not mangled and read(case).status != "valid":
             kind = case.family, why_undecided(case)
             if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.bench)):
                 self._diverged.add(kind)
-                self.emit(describe_divergence(case, pair, self.bench, self.explainer.deadline))
+                self.emit(describe_divergence(case, pair, self.bench, explainer.deadline))
 
     def _gate(self, samples: Sequence[Sample], tally: Tally) -> list[Case]:
         """The cases that a parser is answerable for."""
-        damaged = [sample.case for sample in samples if sample.source in ("cut-off", "broken")]
+        damaged = [sample.case for sample in samples if sample.source in DAMAGED]
         whole = [s for s in samples if s.source in ("written", "walk") and read(s.case).is_whole]
         admitted = self.bench.admitted([sample.case for sample in whole])
         for sample in whole:
@@ -88,6 +104,11 @@ class Examiner:
         if problem := misreading(sample):
             self.emit(OwnFault(problem, sample.case))
         return not problem
+
+
+def _is_mangled(sample: Sample) -> bool:
+    """A broken turn that still reads whole does so by chance, as when a marker joins a key."""
+    return sample.source == "mangled" or (sample.source == "broken" and read(sample.case).is_whole)
 
 
 def misreading(sample: Sample) -> str | None:

@@ -2,25 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from math import prod
 from typing import TypeAlias
 
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats.family import Family, split
+from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.turn import Invocation, Turn
 
 # The CPU seconds that a target takes for a case.
 Clock: TypeAlias = Callable[[Case], float]
 
 SHOWN_SIZE = 200
-_SMALLEST, _LARGEST = 1000, 256_000
+_SMALLEST, _LARGEST = 250, 512_000
 _CHUNK = 4
 # Less time than this is mostly noise, and more is not worth waiting for.
 _MEASURABLE, _LONGEST = 0.01, 3.0
-# Twice the input takes twice the time if linear, and four times if quadratic.
-_SUSPECT_RATIO = 3.0
-_DOUBLINGS = 3
+# Three doublings take 8 times as long if time is linear, and 64 times if it is quadratic. A fixed
+# cost for each chunk pulls the second figure toward the first.
+_DOUBLINGS, _SUSPECT_RATIO = 3, 20.0
+# What each of them must show, so that one jump is not enough.
+_LEAST_STEP = 2.25
+
+
+def too_slow(detail: str) -> Mismatch:
+    return Mismatch("growth", "superlinear", detail, ("superlinear-time",))
 
 
 def shapes(family: Family) -> Iterator[tuple[str, Callable[[int], Case]]]:
@@ -47,7 +55,7 @@ def shapes(family: Family) -> Iterator[tuple[str, Callable[[int], Case]]]:
 
 
 def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int, float]] | None:
-    """Sizes and CPU seconds, if time more than trebled on each of three doublings in a row.
+    """Sizes and CPU seconds, if time grew too fast on three doublings in a row.
 
     Noise only adds time, so a suspect is measured again and the lesser time counts.
     """
@@ -61,12 +69,16 @@ def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int,
             if _grows(again):
                 return again
         # Too few doublings are left for a series that has not begun to grow.
-        if size >= _LARGEST // 2**_DOUBLINGS * 2 and not _grows(times[-2:], doublings=1):
+        if size > _LARGEST // 2**_DOUBLINGS and min(_steps(times[-2:]), default=0) < _LEAST_STEP:
             break
         size *= 2
     return None
 
 
-def _grows(times: list[tuple[int, float]], doublings: int = _DOUBLINGS) -> bool:
-    ratios = [later / earlier for (_, earlier), (_, later) in pairwise(times)]
-    return len(ratios) == doublings and min(ratios) > _SUSPECT_RATIO
+def _grows(times: list[tuple[int, float]]) -> bool:
+    steps = _steps(times)
+    return len(steps) == _DOUBLINGS and min(steps) > _LEAST_STEP and prod(steps) > _SUSPECT_RATIO
+
+
+def _steps(times: list[tuple[int, float]]) -> list[float]:
+    return [later / earlier for (_, earlier), (_, later) in pairwise(times)]

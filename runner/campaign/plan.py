@@ -58,3 +58,5 @@ class Unit:
     size: int = CASES_PER_UNIT
     # For `shrink`: the case that an earlier process was killed over.
     case: Case | None = None
+    # That case is held only to what mangled text is.
+    mangled: bool = False

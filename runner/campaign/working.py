@@ -3,16 +3,17 @@
 import hashlib
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import cast
+
+from hypothesis import strategies as st
 
 from callfuzz.case import TOKENIZATIONS, Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
-from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.runner.campaign import growth
 from callfuzz.runner.campaign.events import Done, Event, OwnFault, Sighting
 from callfuzz.runner.campaign.examining import Examiner
@@ -28,10 +29,14 @@ from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, Source, sample_batches
 from callfuzz.targets.target import ParserTarget
 
-# A shrink that is under way at the deadline may take this much longer.
-GRACE_SECONDS = 1.0
 _SAMPLES_PER_REQUEST = 8
-_FOR_PARSERS: dict[Source, int] = {"written": 12, "cut-off": 1, "broken": 1, "walk": 2}
+_FOR_PARSERS: dict[Source, int] = {
+    "written": 12,
+    "cut-off": 1,
+    "broken": 1,
+    "mangled": 3,
+    "walk": 2,
+}
 _FOR_GRAMMARS: dict[Source, int] = {"written": 4, "near-miss": 5, "walk": 3, "cut-off": 1}
 _SLOWEST_GROWTH_SECONDS = 30.0
 
@@ -50,14 +55,11 @@ class UnitRunner:
         self._plan, self._engines, self._emit = job.plan, engines, emit
         self._bench = Bench(engines)
         self._known = KnownFaults(job.entries, self._bench)
-        self._explainer = Explainer(self._bench, self._known)
-        self._examiner = Examiner(self._explainer, emit)
+        self._examiner = Examiner(Explainer(self._bench, self._known), emit)
 
     def run(self, unit: Unit, seconds_left: float | None) -> None:
         deadline = None if seconds_left is None else time.monotonic() + seconds_left
-        self._examiner.deadline = deadline
-        self._explainer.deadline = deadline and deadline + GRACE_SECONDS
-        self._explainer.on_shrinking = lambda fault: self._emit(Sighting(unit, self._brief(fault)))
+        self._examiner.begin(deadline, lambda fault: self._emit(Sighting(unit, self._brief(fault))))
         if deadline is None:  # What a unit finds must not depend on who ran it, or after what.
             self._examiner.forget()
         tally, digests = Tally(), set[bytes]()
@@ -68,7 +70,7 @@ class UnitRunner:
             cast(ParserTarget, self._engines.targets[unit.targets[0]]).worker.close()
         elif unit.case:
             outcomes = {target: self._bench.outcome(unit.case, target) for target in unit.targets}
-            self._examiner.judge(unit.case, outcomes)
+            self._examiner.judge(unit.case, outcomes, mangled=unit.mangled)
         else:
             self._fuzz(unit, tally, digests)
         tally.engine_seconds = self._engines.cpu_seconds() - engines
@@ -81,7 +83,8 @@ class UnitRunner:
     def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
         for target in unit.targets:
             self._known.on(unit.family, target)
-        for batch in self._batches(unit):
+        strategy = self._strategy(unit.family, unit.targets, _SAMPLES_PER_REQUEST)
+        for batch in examples(strategy, f"{self._plan.seed}/{unit.index}", attempts=unit.size + 50):
             fresh = {digest(sample.case): sample for sample in batch}
             samples = [s for d, s in fresh.items() if d not in digests][: unit.size - len(digests)]
             try:
@@ -93,20 +96,21 @@ class UnitRunner:
             if len(digests) >= unit.size or self._examiner.out_of_time():
                 return
 
-    def _batches(self, unit: Unit) -> Iterator[list[Sample]]:
-        grammars = [target for target in unit.targets if self._bench.is_grammar(target)]
-        walked = grammars or self._engines.gate(unit.family)
-        sees_tokens = not set(unit.targets).isdisjoint(PEER_TARGETS)
-        strategy = sample_batches(
-            family_named(unit.family),
-            size=_SAMPLES_PER_REQUEST,
-            sources=self._sources(len(grammars) < len(unit.targets), bool(grammars), bool(walked)),
+    def _strategy(
+        self, family: str, targets: Sequence[str], size: int
+    ) -> st.SearchStrategy[list[Sample]]:
+        grammars = [target for target in targets if self._bench.is_grammar(target)]
+        walked = grammars or self._engines.gate(family)
+        sees_tokens = not set(targets).isdisjoint(PEER_TARGETS)
+        return sample_batches(
+            family_named(family),
+            size=size,
+            sources=self._sources(len(grammars) < len(targets), bool(grammars), bool(walked)),
             hazards=self._plan.hazards,
             split_tokens=self._plan.split_tokens,
             tokenizations=TOKENIZATIONS if sees_tokens else TOKENIZATIONS[:1],
             matchers=[self._engines.grammar(name) for name in walked],
         )
-        return examples(strategy, f"{self._plan.seed}/{unit.index}", attempts=unit.size + 50)
 
     def _sources(self, parsers: bool, grammars: bool, can_walk: bool) -> list[Source]:
         if chosen := [cast(Source, name) for name in self._plan.sources if name != GROWTH]:
@@ -134,9 +138,8 @@ class UnitRunner:
             if times := growth.superlinear(case_of, clock):
                 series = ", ".join(f"{size:,} in {seconds:.2f} s" for size, seconds in times)
                 detail = f"time is superlinear on {shape} in small chunks; characters: {series}"
-                mismatch = Mismatch("growth", "superlinear", detail, ("superlinear-time",))
                 entry = self._known.slow.get((unit.family, name))
-                fault = name_fault(case_of(growth.SHOWN_SIZE), name, mismatch, entry)
+                fault = name_fault(case_of(growth.SHOWN_SIZE), name, growth.too_slow(detail), entry)
                 self._emit(describe(fault, self._bench))
                 return
 

@@ -5,12 +5,17 @@ from pathlib import Path
 import click
 
 from callfuzz import files
-from callfuzz.errors import UsageError
+from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError, located
+from callfuzz.finding import Finding
 from callfuzz.runner.cli import options as shared
-from callfuzz.runner.regression.loading import read_findings
+from callfuzz.runner.regression.loading import read_findings_or_entry
+from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.runner.reports.bug_report import bug_report
 from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.runner.reports.progress import say
 from callfuzz.runner.reports.rust_test import rust_test
+from callfuzz.visible import safe
 
 _WRITERS = {"markdown": bug_report, "rust": rust_test, "python": peer_script}
 _SUFFIXES = {".rs": "rust", ".py": "python"}
@@ -26,19 +31,45 @@ _SUFFIXES = {".rs": "rust", ".py": "python"}
     "[default: as --out's suffix says, or markdown]",
 )
 @click.option("--out", type=shared.PATH, metavar="FILE", help="[default: standard output]")
-def export(finding: Path, format_: str | None, out: Path | None) -> int:
+@click.option(
+    "--pin",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Which of a corpus file's open pins to write.  [default: 1]",
+)
+def export(finding: Path, format_: str | None, out: Path | None, pin: int | None) -> int:
     """Write a finding for a maintainer who does not have callfuzz.
 
-    FINDING is one of a run's JSON files, or - for standard input.
+    FINDING is one of a run's JSON files, a corpus file, or - for standard input.
     """
-    found = read_findings([finding])
-    if len(found) != 1:
-        raise UsageError(
-            f"{files.label(finding)} holds {len(found)} findings; give one finding's file"
-        )
-    text = _WRITERS[format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")](found[0])
+    found = _chosen(finding, pin)
+    text = _WRITERS[format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")](found)
     if out and str(out) != "-":
         files.write_text(out, text)
     else:
         click.echo(text.encode(), nl=False)
     return 0
+
+
+def _chosen(path: Path, pin: int | None) -> Finding:
+    source = read_findings_or_entry(path)
+    if isinstance(source, Entry):
+        with located(files.label(path)):
+            return _of_entry(source, pin)
+    if pin:
+        raise UsageError(f"--pin is for a corpus file, and {files.label(path)} is none")
+    if len(source) != 1:
+        raise UsageError(
+            f"{files.label(path)} holds {len(source)} findings; give one finding's file"
+        )
+    return source[0]
+
+
+def _of_entry(entry: Entry, pin: int | None) -> Finding:
+    pins = open_pins(entry)
+    if (pin or 1) > len(pins):
+        raise UsageError(f"has {len(pins)} open pins, so there is no pin {pin or 1}")
+    if pin is None and len(pins) > 1:
+        listed = (f"{n} {saved.case.family}/{t}" for n, (saved, t) in enumerate(pins, 1))
+        say(f"Writing pin 1. --pin chooses among: {safe(', '.join(listed))}")
+    return pinned_finding(entry, *pins[(pin or 1) - 1])

@@ -6,26 +6,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
 
-from hypothesis import strategies as st
-
 from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.result import Failure, is_unsupported
 from callfuzz.runner.campaign.events import Event, OwnFault
-from callfuzz.runner.campaign.examining import Examiner
 from callfuzz.runner.campaign.plan import Unit
 from callfuzz.runner.campaign.tally import DistinctCounter, Tally
 from callfuzz.runner.campaign.working import Job, UnitRunner, digest
 from callfuzz.runner.engines import DYNAMO_PARSERS, Engines
 from callfuzz.runner.guided.guide import Guide, Harness
 from callfuzz.runner.guided.inputs import InputStore, inputs_dir
-from callfuzz.runner.guided.mangled import MangledBench, is_a_turn
 from callfuzz.runner.guided.raw import Raw
 from callfuzz.runner.guided.search import Mode, Search
 from callfuzz.runner.guided.structured import Structured
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.explaining import Explainer
+from callfuzz.runner.triage.mangled import is_a_turn
 from callfuzz.strategies.samples import Sample, sample_batches
 from callfuzz.targets.target import request_line
 
@@ -50,15 +45,18 @@ class GuidedRunner(UnitRunner):
         plan, self._harness, self._number = job.plan, harness, number
         self._families = [name for name in plan.families or FAMILIES if engines.serving(name)]
         self._guiding = [target for target in DYNAMO_PARSERS if target in engines.selected]
-        self._mangled = Examiner(Explainer(MangledBench(engines), self._known), emit)
         self._distinct = DistinctCounter()
-        self._structured = self._search(Structured(self._strategy), self._bench)
+        self._structured = self._search(
+            Structured(lambda name: self._strategy(name, engines.serving(name), _SAMPLES_PER_INPUT))
+        )
         # Whoever names sources or turns hazards off has not asked for arbitrary text.
-        wants_raw = plan.hazards and (not plan.sources or "broken" in plan.sources)
-        self._seeds = Structured(lambda name: sample_batches(family_named(name), size=1))
-        self._raw = self._search(Raw(self._draw_seed), self._mangled.bench) if wants_raw else None
+        wants_raw = plan.hazards and (not plan.sources or {"broken", "mangled"} & set(plan.sources))
+        self._seeds = Structured(
+            lambda name: sample_batches(family_named(name), size=1, sources=("written", "mangled"))
+        )
+        self._raw = self._search(Raw(self._draw_seed)) if wants_raw else None
 
-    def _search(self, mode: Mode, bench: Bench) -> Search:
+    def _search(self, mode: Mode) -> Search:
         """Each mode has its own libFuzzer, or raw text would leave nothing new for a turn."""
         plan, workers = self._plan, self._harness.workers
         guide = Guide(self._harness, f"{plan.seed}/{plan.shard}/{self._number}")
@@ -68,21 +66,8 @@ class GuidedRunner(UnitRunner):
         settings = sorted(self._engines.selected), plan.sources, plan.hazards, plan.split_tokens
         key = hashlib.blake2b(repr(settings).encode(), digest_size=4).hexdigest()
         store = InputStore(inputs_dir() / f"{mode.name}-{key}")
-        requests, share = partial(self._requests, bench), (self._number % workers, workers)
-        return Search(mode, guide, store, self._families, requests, share)
-
-    def _strategy(self, family: str) -> st.SearchStrategy[list[Sample]]:
-        targets = self._engines.serving(family)
-        grammars = [target for target in targets if self._bench.is_grammar(target)]
-        walked = grammars or self._engines.gate(family)
-        return sample_batches(
-            family_named(family),
-            size=_SAMPLES_PER_INPUT,
-            sources=self._sources(len(grammars) < len(targets), bool(grammars), bool(walked)),
-            hazards=self._plan.hazards,
-            split_tokens=self._plan.split_tokens,
-            matchers=[self._engines.grammar(name) for name in walked],
-        )
+        share = self._number % workers, workers
+        return Search(mode, guide, store, self._families, self._requests, share)
 
     def _draw_seed(self, family: str, random: Random) -> Case:
         while not (samples := self._seeds.decode(self._seeds.fresh(family, random))[1]):
@@ -91,9 +76,6 @@ class GuidedRunner(UnitRunner):
 
     def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
         """A unit's cases are of any family, since libFuzzer picks parents among all of them."""
-        self._mangled.deadline = self._examiner.deadline
-        self._mangled.explainer.deadline = self._explainer.deadline
-        self._mangled.explainer.on_shrinking = self._explainer.on_shrinking
         for target in unit.targets:
             self._known.on(unit.family, target)
         random = Random(f"{self._plan.seed}/{unit.index}")
@@ -121,13 +103,13 @@ class GuidedRunner(UnitRunner):
         return not self._examiner.out_of_time()
 
     def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> bool:
-        bench = self._mangled.bench
+        bench = self._bench
         for case in (sample.case for sample in samples):
             parsers = [t for t in self._engines.serving(case.family) if not bench.is_grammar(t)]
             outcomes = {target: bench.outcome(case, target) for target in parsers}
             if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
-                in_full = is_a_turn(case) and self._bench.can_happen(case)
-                (self._examiner if in_full else self._mangled).judge(case, outcomes)
+                in_full = is_a_turn(case) and bench.can_happen(case)
+                self._examiner.judge(case, outcomes, mangled=not in_full)
                 self._count([case], digests)
                 tally.judged.update(f"{case.family}/{target}" for target in outcomes)
                 tally.sources[Raw.name] += 1
@@ -136,12 +118,12 @@ class GuidedRunner(UnitRunner):
     def _count(self, cases: Sequence[Case], digests: set[bytes]) -> None:
         digests.update(filter(self._distinct.is_new, map(digest, cases)))
 
-    def _requests(self, bench: Bench, samples: Sequence[Sample]) -> list[str]:
+    def _requests(self, samples: Sequence[Sample]) -> list[str]:
         """None if one crashes or hangs: it would stop libFuzzer, as most of its mutants would."""
         cases = [sample.case for sample in samples if sample.source != "near-miss"]
         requests = []
         for target in self._engines.serving(cases[0].family, self._guiding) if cases else ():
-            for case, outcome in zip(cases, bench.outcomes(cases, target), strict=True):
+            for case, outcome in zip(cases, self._bench.outcomes(cases, target), strict=True):
                 if isinstance(outcome, Failure) and outcome.kind in ("crash", "timeout"):
                     return []
                 requests.append(request_line(target, case))

@@ -9,6 +9,7 @@ from callfuzz.case import Case
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, expect, located
+from callfuzz.exact_json import Json
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.runner.campaign.directory import STATE, finding_files
@@ -40,12 +41,27 @@ def read_findings(paths: Iterable[Path]) -> list[Finding]:
     for path in paths:
         is_run = (path / STATE).exists()
         for file in finding_files(path) if is_run else files.json_files([path]):
-            data = files.read_json(file)
-            with located(files.label(file)):
-                listed = data.get("findings", [data]) if isinstance(data, dict) else [data]
-                for finding in map(Finding.from_json, expect(listed, list, '"findings"')):
-                    findings.append(replace(finding, case=checked(finding.case)))
+            findings += _findings_in(files.read_json(file), file)
     return findings
+
+
+def read_findings_or_entry(path: Path) -> list[Finding] | Entry:
+    """Reads a file only once, since it may be standard input."""
+    if path.is_dir():
+        return read_findings([path])
+    data = files.read_json(path)
+    # In the JSON of a run, `cases` is a number.
+    if not (isinstance(data, dict) and isinstance(data.get("cases"), list)):
+        return _findings_in(data, path)
+    with located(files.label(path)):
+        return _checked_entry(Entry.from_json(data, path))
+
+
+def _findings_in(data: Json, file: Path) -> list[Finding]:
+    with located(files.label(file)):
+        listed = data.get("findings", [data]) if isinstance(data, dict) else [data]
+        findings = map(Finding.from_json, expect(listed, list, '"findings"'))
+        return [replace(finding, case=checked(finding.case)) for finding in findings]
 
 
 def read_entries(paths: Iterable[Path]) -> list[Entry]:
@@ -53,10 +69,13 @@ def read_entries(paths: Iterable[Path]) -> list[Entry]:
     for entry in store.read_entries(paths):
         if not (entry.path and entry.path.resolve().is_relative_to(store.SHIPPED)):
             with located(entry.path):
-                cases = tuple(replace(saved, case=checked(saved.case)) for saved in entry.cases)
-            entry = replace(entry, cases=cases)
+                entry = _checked_entry(entry)
         entries.append(entry)
     return entries
+
+
+def _checked_entry(entry: Entry) -> Entry:
+    return replace(entry, cases=tuple(replace(s, case=checked(s.case)) for s in entry.cases))
 
 
 def load_corpus(user_corpus: Path | str | None, families: Collection[str] = ()) -> list[Entry]:

@@ -30,7 +30,8 @@ _PROPERTIES = (
 )
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
-# As in targets/bridge/src/reasoning.rs. A slow test holds the two together.
+# As in targets/bridge/src. A slow test holds the two together.
+_V1_PARSERS = {"nemotron3": "qwen3_coder"}
 _REASONING_PARSERS = {
     "deepseek_v41": ("deepseek_v41", "deepseek_v4"),
     "qwen3_coder": ("qwen3",),
@@ -78,6 +79,7 @@ def rust_test(finding: Finding) -> str:
         check=_check(finding, verdict),
         symptom=finding.symptom,
         case=case,
+        v1_parser=_V1_PARSERS.get(case.family, case.family),
         named_tool=case.tool_choice.name if isinstance(case.tool_choice, Named) else None,
         skips_tool_parser=case.tool_choice == "none" and finding.target != "v2-unified",
         reasoning_parsers=reasoning_parsers,

@@ -6,7 +6,7 @@ from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
+from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome
 from callfuzz.runner.engines import Engines
@@ -43,10 +43,9 @@ class Bench:
         if self.is_grammar(target):
             return judge_grammar(case, verdict, outcome)
         policy = policy_of(target, case.family)
-        found = judge_parser(case, verdict, outcome, policy)
-        if not found and verdict.status == "ambiguous" and len(case.chunks) > 1:
-            return judge_chunking(verdict, outcome, self.outcome(case.whole, target), policy)
-        return found
+        return judge_stream(
+            case, verdict, outcome, policy, lambda: self.outcome(case.whole, target)
+        )
 
     def is_grammar(self, target: str) -> bool:
         return self.engines.targets[target].about.is_grammar

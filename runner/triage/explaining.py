@@ -108,7 +108,9 @@ class Explainer:
                 if rest and not all(traits.has(rest, name) for name in needs):
                     return fault, rest
         alike = (fault for fault in faults if fault.mismatch.kind() == mismatch.kind())
-        return next(((fault, None) for fault in alike if fault.needs_nothing()), None)
+        # A hang is too dear to shrink to its cause, so one stands for all on its target.
+        hangs = mismatch.property == "no-crash" and mismatch.symptom.startswith("timeout")
+        return next(((fault, None) for fault in alike if hangs or fault.needs_nothing()), None)
 
     def _learn(self, case: Case, target: str, mismatch: Mismatch) -> Fault:
         start = next(self._shrunk_elsewhere(case, target, mismatch), case)

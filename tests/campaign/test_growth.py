@@ -14,6 +14,14 @@ def test_quadratic_time_is_found_over_several_sizes():
     assert [size for size, _ in times] == [2000, 4000, 8000, 16000]
 
 
+def test_a_fixed_cost_for_each_chunk_does_not_hide_quadratic_time():
+    assert superlinear(lambda size: size, lambda size: size * 1.5e-6 + (size / 330_000) ** 2)
+
+
+def test_one_jump_in_the_cost_of_a_character_raises_no_alarm():
+    assert not superlinear(lambda size: size, lambda size: size * (5e-5 if size > 9000 else 1e-5))
+
+
 @pytest.mark.parametrize("per_character", [1e-7, 1e-5, 1e-3])
 def test_linear_time_raises_no_alarm(per_character):
     assert superlinear(lambda size: size, lambda size: size * per_character) is None

@@ -8,10 +8,10 @@ from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.result import Failure, Result
 from callfuzz.runner.guided.inputs import Input
-from callfuzz.runner.guided.mangled import MangledBench, is_a_turn
 from callfuzz.runner.guided.raw import Raw
 from callfuzz.runner.guided.structured import Structured
 from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.triage.mangled import MangledBench, is_a_turn
 from callfuzz.runner.triage.rewriting import splits_a_token, with_text
 from callfuzz.strategies.samples import sample_batches
 
@@ -76,7 +76,8 @@ def test_only_a_valid_turn_is_left_to_the_oracle():
 
 
 def properties(kind, engines, behave, case):
-    bench = kind(among(engines, Planted(behave)))
+    bench = Bench(among(engines, Planted(behave)))
+    bench = bench if kind is Bench else kind(bench)
     return [mismatch.property for mismatch in bench.mismatches(case, PLANTED)]
 
 

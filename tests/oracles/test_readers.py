@@ -93,3 +93,8 @@ def test_text_between_calls_is_prose():
 def test_a_lone_closer_is_empty_reasoning_in_minimax_m3():
     verdict = verdict_on("minimax_m3", "</mm:think>Hi.")
     assert (verdict.turn, verdict.is_native) == (Turn((), "Hi.", ""), True)
+
+
+def test_a_doubled_opener_is_damage_and_no_part_of_a_name():
+    text = "<tool_call>\n<function=<function=f>\n</function>\n</tool_call>"
+    assert verdict_on("qwen3_coder", text).status == "malformed"

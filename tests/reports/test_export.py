@@ -4,10 +4,12 @@ from dataclasses import replace
 import pytest
 
 from callfuzz import exact_json, files
+from callfuzz.corpus import store
 from callfuzz.errors import UsageError
 from callfuzz.finding import DIVERGENCE
 from callfuzz.result import Acceptance
 from callfuzz.runner.engines import DYNAMO_PARSERS
+from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.runner.reports.bug_report import bug_report
 from callfuzz.runner.reports.peer_script import peer_script
 from callfuzz.runner.reports.rust_test import rust_test
@@ -70,3 +72,24 @@ def test_the_header_names_the_release_that_was_tested(make_finding):
 
     assert '// dynamo-parsers = "=9.0.0"\n' in exported("dynamo-parsers 9.0.0")
     assert "// dynamo-parsers = { path = " in exported("dynamo-parsers 12.0.0+local")
+
+
+def test_each_pin_of_a_corpus_file_can_be_exported(callfuzz):
+    path = store.SHIPPED / "faults" / "v1-dsml-trims-strings.json"
+    pins = open_pins(store.read_entry(path))
+    first, last = callfuzz("export", path), callfuzz("export", path, "--pin", len(pins))
+    for done, (saved, target) in ((first, pins[0]), (last, pins[-1])):
+        assert done.stdout.startswith(f"# {saved.case.family} on {target}: ")
+    assert f"{len(pins)} {pins[-1][0].case.family}/" in first.stderr
+    beyond = callfuzz("export", path, "--pin", len(pins) + 1)
+    assert (beyond.returncode, f"has {len(pins)} open pins" in beyond.stderr) == (2, True)
+
+
+def test_every_shipped_pin_is_a_finding_that_has_a_bug_report():
+    for entry in store.shipped():
+        findings = [pinned_finding(entry, *pin) for pin in open_pins(entry)]
+        assert all(
+            finding.observed != finding.expected or finding.property == "growth"
+            for finding in findings
+        )
+        assert all(bug_report(finding) for finding in findings[:1])

@@ -3,13 +3,19 @@ import re
 
 import pytest
 from dynamo_copies import copy_crates, dsml_case, edit, write_manifest
+from planting import written
 
+from callfuzz.case import Case, Tool
 from callfuzz.errors import UsageError
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import NATIVE
+from callfuzz.result import Call
 from callfuzz.runner.engines import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.build import write_project
 from callfuzz.targets.dynamo.cargo import package_folders
 from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import Selection, pinned, select
+from callfuzz.turn import Invocation
 
 V1, V2 = "dynamo-parsers", "dynamo-parsers-v2"
 
@@ -60,6 +66,20 @@ def test_only_a_library_whose_source_changed_is_discarded(tmp_path):
     (crate / "edited.rs").write_text("// after")
     discard_stale(Selection(None, crate), tmp_path / "target")
     assert [library.name for library in built.glob("*.rlib")] == ["libkept.rlib"]
+
+
+def test_reasoning_comes_out_of_the_jail_beside_a_call_that_ends_it(engines):
+    call = FAMILIES["kimi_k3"].write_calls([Invocation("f", {})], NATIVE)
+    case = Case("kimi_k3", (Tool("f"),), ("Hm.", call), starts_in_reasoning=True)
+    (result,) = engines.targets["v1-stream"].run([case])
+    assert (result.reasoning, result.calls) == ("Hm.", (Call("f", "{}"),))
+
+
+def test_v1_serves_nemotron3_with_its_own_reasoning_parser(engines):
+    """Unlike Qwen's, that one leaves a reasoning marker in a value alone."""
+    case = written({"a": "<think>"}, "nemotron3", starts_in_reasoning=True)
+    for target in ("v1-batch", "v1-stream"):
+        assert engines.targets[target].run([case])[0].calls == (Call("f", '{"a":"<think>"}'),)
 
 
 def calls_by_parser(callfuzz, dynamo):

@@ -100,3 +100,19 @@ def test_an_entry_whose_pin_no_longer_holds_explains_no_other_case(engines):
         return Result() if case.text.count(CLOSER) > 1 else right(case)
 
     assert faults(engines, loses_the_call, written({"b": f"x{CLOSER}y"}), entry) == [None]
+
+
+def test_a_fault_on_arguments_that_break_their_schema_explains_none_on_valid_ones(engines):
+    behave = with_values(lambda v: str(v) if isinstance(v, int) else v)
+    as_string = {"type": "object", "properties": {"a": {"type": "string"}}}
+    pinned = written({"a": 1}, schema=as_string)
+    entry = entry_for(pinned, behave(pinned))
+    assert faults(engines, behave, written({"a": 2}), entry) == [None]
+
+
+def test_a_pinned_hang_explains_another_hang_and_no_crash(engines):
+    pinned, other, hang = written({"a": "["}), written({"b": 1}), Failure("timeout", "planted")
+    entry = entry_for(pinned, hang)
+    assert faults(engines, lambda _: hang, other, entry) == ["filed"]
+    crashes = Failure("crash", "planted")
+    assert faults(engines, lambda c: hang if c == pinned else crashes, other, entry) == [None]

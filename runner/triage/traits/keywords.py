@@ -77,6 +77,11 @@ def _has_siblings(schema: JsonObject) -> bool:
     return bool(constraints & {"enum", "const"} and constraints - {"enum", "const", "type"})
 
 
+def _is_union(schema: JsonObject) -> bool:
+    listed = isinstance(schema.get("type"), list)
+    return listed or bool(schema.keys() & {"anyOf", "oneOf", "nullable"})
+
+
 def _has_typed_extras(schema: JsonObject) -> bool:
     return "patternProperties" in schema or isinstance(schema.get("additionalProperties"), dict)
 
@@ -130,7 +135,7 @@ SCHEMA_TRAITS = (
     _shape("tuple", lambda s: "prefixItems" in s or isinstance(s.get("items"), list)),
     _shape("all-of", lambda schema: "allOf" in schema),
     _shape("one-of", lambda schema: "oneOf" in schema),
-    _shape("union", lambda s: "anyOf" in s or "oneOf" in s or isinstance(s.get("type"), list)),
+    _shape("union", _is_union),
     _shape("untyped", _is_untyped),
     Trait(
         "ref",

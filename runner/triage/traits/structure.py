@@ -63,6 +63,11 @@ def _has_keys_out_of_order(view: View) -> bool:
     return False
 
 
+def _breaks_schema(view: View) -> bool:
+    verdict = view.verdict
+    return verdict.is_whole and any(error.keyword != "tool" for _, error in verdict.errors)
+
+
 def _repeats_its_key(key: str, value: Json) -> bool:
     return any(isinstance(node, dict) and key in node for node in exact_json.nodes(value))
 
@@ -154,6 +159,7 @@ STRUCTURE_TRAITS = (
     Trait("key-inside-itself", _has_key_inside_itself, _rename_outer_keys, derails=True),
     Trait("key-order", _has_keys_out_of_order, _declare_as_sent),
     Trait("undeclared-key", _has_undeclared_key, _declare_as_sent),
+    Trait("breaks-schema", _breaks_schema, _declare_as_sent),
 )
 
 TRAILING_TRAITS = (

@@ -11,6 +11,7 @@ mod v1;
 mod v2;
 
 use std::ffi::{CStr, CString, c_char};
+use std::io::sink;
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
 use std::sync::{Mutex, Once};
 
@@ -29,8 +30,10 @@ pub fn greeting() -> String {
 }
 
 pub fn respond(line: &str) -> String {
-    static RECORD_PANICS: Once = Once::new();
-    RECORD_PANICS.call_once(|| {
+    static SET_UP: Once = Once::new();
+    SET_UP.call_once(|| {
+        // A server logs, so the code that words a log message runs there too, and can panic.
+        let _ = tracing_subscriber::fmt().with_writer(sink).try_init();
         set_hook(Box::new(|panic| {
             *LAST_PANIC.lock().unwrap() = panic.to_string();
         }));

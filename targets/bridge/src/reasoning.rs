@@ -7,11 +7,15 @@ use dynamo_parsers::reasoning::{
 
 use crate::protocol::{Case, Event};
 
+pub fn knows(name: &str) -> bool {
+    get_available_reasoning_parsers().contains(&name)
+}
+
 /// The reasoning parser that a family is deployed with, and whether it also runs when the prompt
 /// did not open reasoning. The server switches the others off for such a request.
 fn pairing(case: &Case) -> Option<(&str, bool)> {
     let family = case.family.as_str();
-    let registered = get_available_reasoning_parsers().contains(&family);
+    let registered = knows(family);
     Some(match family {
         "deepseek_v41" if !registered => ("deepseek_v4", false),
         "qwen3_coder" | "hermes" => ("qwen3", true),
@@ -42,33 +46,46 @@ fn parser(case: &Case) -> Option<ReasoningParserWrapper> {
     Some(parser)
 }
 
-fn keep_reasoning(result: ParserResult, events: &mut Vec<Event>) -> String {
-    if !result.reasoning_text.is_empty() {
-        events.push(Event::Reasoning(result.reasoning_text));
-    }
-    result.normal_text
+/// The name under which the server would be told of the family's reasoning parser.
+pub fn parser_name(case: &Case) -> Option<&str> {
+    pairing(case).map(|(name, _)| name)
 }
 
-/// Moves the reasoning of the whole output into `events` and returns the rest.
-pub fn batch(case: &Case, events: &mut Vec<Event>) -> String {
+fn unparsed(normal_text: String) -> ParserResult {
+    ParserResult {
+        normal_text,
+        reasoning_text: String::new(),
+    }
+}
+
+pub fn batch(case: &Case) -> ParserResult {
     let text = case.chunks.concat();
     match parser(case) {
-        Some(mut parser) => keep_reasoning(parser.detect_and_parse_reasoning(&text, &[]), events),
-        None => text,
+        Some(mut parser) => parser.detect_and_parse_reasoning(&text, &[]),
+        None => unparsed(text),
     }
 }
 
-/// Moves the reasoning of each chunk into `events` and returns the chunks that are left.
-pub fn stream(case: &Case, events: &mut Vec<Event>) -> Vec<String> {
+/// What each chunk yields, and then what the parser still held.
+pub fn stream(case: &Case) -> Vec<ParserResult> {
     let Some(mut parser) = parser(case) else {
-        return case.chunks.clone();
+        return case.chunks.iter().cloned().map(unparsed).collect();
     };
-    let mut rest = Vec::new();
+    let mut steps = Vec::new();
     for chunk in &case.chunks {
-        let result = parser.parse_reasoning_streaming_incremental(chunk, &[]);
-        rest.push(keep_reasoning(result, events));
+        steps.push(parser.parse_reasoning_streaming_incremental(chunk, &[]));
     }
-    rest.push(keep_reasoning(parser.finish_reasoning_stream(), events));
-    rest.retain(|chunk| !chunk.is_empty());
+    steps.push(parser.finish_reasoning_stream());
+    steps.retain(|step| !step.normal_text.is_empty() || !step.reasoning_text.is_empty());
+    steps
+}
+
+/// Moves the reasoning of the steps into `events`, and returns the text that is left of each.
+pub fn take(steps: impl IntoIterator<Item = ParserResult>, events: &mut Vec<Event>) -> Vec<String> {
+    let mut rest = Vec::new();
+    for step in steps {
+        events.extend(step.get_some_reasoning().map(Event::Reasoning));
+        rest.extend(step.get_some_normal_text());
+    }
     rest
 }

@@ -1,6 +1,7 @@
 //! `dynamo-parsers`: the batch parser, the streaming jail and the structural tags.
 
-use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream};
+use dynamo_parsers::reasoning::ParserResult;
+use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream, JailedStreamBuilder};
 use dynamo_parsers::tool_calling::parsers::get_tool_parser_map;
 use dynamo_parsers::tool_calling::{
     ParserConfig, ToolCallConfig, ToolDefinition, try_tool_call_parse,
@@ -15,14 +16,18 @@ use crate::reasoning;
 
 const ENGINE: &str = "dynamo-parsers";
 const V41: &str = "deepseek_v41";
+const NEMOTRON3: &str = "nemotron3";
 
 pub fn describe(targets: &mut Map<String, Value>) {
     let parsers = get_tool_parser_map();
     let mut families: Vec<_> = parsers.keys().copied().collect();
+    if tool_parser(NEMOTRON3) != NEMOTRON3 && reasoning::knows("nemotron_v3") {
+        families.push(NEMOTRON3);
+    }
     targets.insert("v1-stream".into(), target("stream", ENGINE, &families));
     #[cfg(feature = "grammars")]
     {
-        let mut tagged = families.clone();
+        let mut tagged: Vec<_> = parsers.keys().copied().collect();
         tagged.retain(|family| parsers[family].structural_tag_builder.is_some());
         targets.insert("v1-grammar".into(), target("grammar", ENGINE, &tagged));
     }
@@ -37,6 +42,24 @@ pub fn describe(targets: &mut Map<String, Value>) {
     batch["notes"] = notes;
     targets.insert("v1-batch".into(), batch);
 }
+
+/// Nemotron 3 is served with Qwen's tool parser and a reasoning parser of its own.
+fn tool_parser(family: &str) -> &str {
+    match family {
+        NEMOTRON3 if !get_tool_parser_map().contains_key(family) => "qwen3_coder",
+        _ => family,
+    }
+}
+
+/// Stands in for the builder's own method, in the releases that lack it.
+#[allow(dead_code)]
+trait TakesReasoningParser: Sized {
+    fn reasoning_parser(self, _name: &str) -> Self {
+        self
+    }
+}
+
+impl TakesReasoningParser for JailedStreamBuilder {}
 
 fn tools(case: &Case) -> Vec<ToolDefinition> {
     let convert = |tool: &crate::protocol::Tool| ToolDefinition {
@@ -63,7 +86,7 @@ fn dsml_with_v41_markers() -> ToolCallConfig {
 
 pub fn batch(case: &Case) -> anyhow::Result<Reply> {
     let mut events = Vec::new();
-    let text = reasoning::batch(case, &mut events);
+    let text = reasoning::take([reasoning::batch(case)], &mut events).concat();
     let tools = tools(case);
     let (calls, content) = if case.skips_tool_parser() {
         (Vec::new(), Some(text))
@@ -71,7 +94,7 @@ pub fn batch(case: &Case) -> anyhow::Result<Reply> {
         let config = dsml_with_v41_markers();
         block_on(try_tool_call_parse(&text, &config, Some(&tools)))?
     } else {
-        let family = Some(case.family.as_str());
+        let family = Some(tool_parser(&case.family));
         let parse = try_tool_call_parse_aggregate_finalize(&text, family, Some(&tools));
         block_on(parse)?
     };
@@ -90,9 +113,10 @@ pub fn batch(case: &Case) -> anyhow::Result<Reply> {
 
 pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     let mut events = Vec::new();
-    let chunks = reasoning::stream(case, &mut events);
+    let steps = reasoning::stream(case);
     if case.skips_tool_parser() {
-        events.push(Event::Content(chunks.concat()));
+        let content = reasoning::take(steps, &mut events).concat();
+        events.push(Event::Content(content));
         return Ok(Reply::events(events));
     }
     // The stream types belong to `dynamo-protocols`, whose version differs from release to
@@ -105,17 +129,30 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
         ))
     };
     let mut builder = JailedStream::builder()
-        .tool_call_parser(case.family.as_str())
+        .tool_call_parser(tool_parser(&case.family))
         .tool_definitions(tools(case));
+    if let Some(name) = reasoning::parser_name(case) {
+        builder = builder.reasoning_parser(name);
+    }
     if let ToolChoice::Named { name } = &case.tool_choice {
         builder = builder.named_tool_filter(name.as_str());
     }
+    let delta = |step: &ParserResult| {
+        let content = json!(step.get_some_normal_text());
+        let reasoning = json!(step.get_some_reasoning());
+        format!(r#"{{"role":"assistant","content":{content},"reasoning_content":{reasoning}}}"#)
+    };
+    let mut deltas: Vec<_> = steps.iter().map(delta).collect();
+    // The end token is a step of its own, whereas the token limit falls on a step with text.
+    let last = deltas.pop_if(|_| case.finish == "length");
     let mut responses = Vec::new();
-    for chunk in chunks {
-        let delta = format!(r#"{{"role":"assistant","content":{}}}"#, json!(chunk));
+    for delta in deltas {
         responses.push(response(&delta, Value::Null)?);
     }
-    responses.push(response("{}", json!(case.finish))?);
+    responses.push(response(
+        last.as_deref().unwrap_or("{}"),
+        json!(case.finish),
+    )?);
     let input = futures::stream::iter(responses);
     let output: Vec<_> = block_on(builder.build().apply_with_finish_reason(input).collect());
     for response in output {
@@ -123,6 +160,7 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
             anyhow::bail!("{error}");
         }
         for choice in response.data.into_iter().flat_map(|data| data.choices) {
+            events.extend(choice.delta.reasoning_content.map(Event::Reasoning));
             if let Value::String(text) = serde_json::to_value(choice.delta.content)? {
                 events.push(Event::Content(text));
             }

@@ -46,7 +46,7 @@ fn call(delta: ToolCallDelta) -> Event {
 pub fn tool(case: &Case) -> anyhow::Result<Reply> {
     let mut events = Vec::new();
     #[cfg(feature = "v1")]
-    let chunks = &crate::reasoning::stream(case, &mut events);
+    let chunks = &crate::reasoning::take(crate::reasoning::stream(case), &mut events);
     #[cfg(not(feature = "v1"))]
     let chunks = {
         let opens_reasoning = ["<think>", "<mm:think>", "<|channel>"];

@@ -7,6 +7,8 @@ from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
 from callfuzz.runner.triage.bench import Bench
 
+OF_ANY_TEXT = ("no-crash", "chunking")
+
 
 def is_a_turn(case: Case) -> bool:
     """Whether it is still text that a strategy could have written, for the oracle to judge."""
@@ -18,6 +20,10 @@ def is_a_turn(case: Case) -> bool:
 
 class MangledBench(Bench):
     """Gives a subset of `Bench`'s mismatches, so that `callfuzz check` reproduces each."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench.engines)
+        self._outcomes = bench._outcomes
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         return [

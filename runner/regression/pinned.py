@@ -1,0 +1,65 @@
+"""A corpus entry's open pins as findings again, with no engine running."""
+
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.errors import UsageError
+from callfuzz.finding import DELIBERATE, Finding
+from callfuzz.oracles import read
+from callfuzz.oracles.grammar_properties import judge_grammar
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.oracles.parser_properties import judge_stream
+from callfuzz.oracles.policies import policy_of
+from callfuzz.result import Acceptance, Failure, Outcome
+from callfuzz.runner.campaign.growth import too_slow
+from callfuzz.runner.peers import engine_of
+from callfuzz.runner.triage.faults import name_fault
+from callfuzz.targets.dynamo.selection import CRATES
+
+
+def open_pins(entry: Entry) -> list[tuple[SavedCase, str]]:
+    """Each with its target, in the order of the file."""
+    return [(s, target) for s in entry.cases for target, pin in s.pins.items() if pin.is_open]
+
+
+def pinned_finding(entry: Entry, saved: SavedCase, target: str) -> Finding:
+    pin = saved.pins[target]
+    expected = _expected(saved, pin)
+    if not (mismatches := _mismatches(saved, target, expected)):
+        raise UsageError(f"the result that {entry.id} pins for {target} breaks no property")
+    fault = name_fault(saved.case, target, mismatches[0], entry)
+    engine = CRATES.get(target.partition("-")[0], engine_of(target))
+    return Finding(
+        target=target,
+        property=fault.mismatch.property,
+        cause=fault.cause,
+        symptom=fault.mismatch.symptom,
+        summary=fault.mismatch.detail,
+        case=saved.case,
+        expected=expected,
+        observed=pin.result,
+        fault=entry.id,
+        results={target: pin.result},
+        engines={target: f"{engine} {pin.version}".strip()},
+        labels=(DELIBERATE,) if entry.deliberate else (),
+        note=entry.summary,
+    )
+
+
+def _expected(saved: SavedCase, pin: Pin) -> Outcome:
+    """A case may be saved for parsers and grammars at once."""
+    of_grammar = isinstance(pin.result, Acceptance) or (
+        isinstance(pin.result, Failure) and saved.result is None
+    )
+    return (
+        Acceptance(bool(saved.accepts)) if of_grammar else saved.result or read(saved.case).result
+    )
+
+
+def _mismatches(saved: SavedCase, target: str, expected: Outcome) -> list[Mismatch]:
+    case, observed = saved.case, saved.pins[target].result
+    if saved.slow:
+        return [too_slow("time is superlinear in the length of output like this")]
+    if isinstance(expected, Acceptance):
+        return judge_grammar(case, read(case), observed)
+    return judge_stream(
+        case, read(case), observed, policy_of(target, case.family), lambda: expected
+    )
