@@ -167,6 +167,14 @@ def test_the_grammars_follow_the_request(targets, name):
     assert targets[name].run(list(verdicts)) == list(verdicts.values())
 
 
+def test_a_tag_that_names_tokens_is_unsupported_and_not_refused(targets):
+    strict = batch("kimi_k3", PLAIN)
+    lax = replace(strict, tools=(replace(TOOL, strict=False),))
+    accepted, unmatched = targets["sglang-grammar"].run([strict, lax])
+    assert accepted == Acceptance(True)
+    assert is_unsupported(unmatched)
+
+
 def test_a_tokenizer_file_decides_the_tokens(tmp_path):
     # It has a token for the word, and none for its letters.
     case = Case("deepseek_v4", (), ("ab",))

@@ -8,7 +8,7 @@ from sglang.srt.function_call.utils import strip_structural_tag_excludes
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 from xgrammar import StructuralTag, StructuralTagItem
 
-from .profile import Data, Profile
+from .profile import Data, Profile, Unsupported
 
 
 def structural_tag(request: Any, profile: Profile) -> str | None:
@@ -31,7 +31,17 @@ def structural_tag(request: Any, profile: Profile) -> str | None:
             think = ReasoningParser(profile.reasoning_parser).detector
             strip_structural_tag_excludes(tag, (think.think_start_token, think.think_end_token))
     data = tag.model_dump(by_alias=True)
+    if _names_a_token(data):
+        raise Unsupported("the tag names tokens of the model, and tags are matched on bytes here")
     return _from_legacy(data) if "structures" in data else json.dumps(data)
+
+
+def _names_a_token(node: Any) -> bool:
+    """As Kimi K3's tag does for tools that are not strict. A schema is the user's, not a format."""
+    if isinstance(node, dict):
+        parts = [part for key, part in node.items() if key not in ("json_schema", "schema")]
+        return node.get("type") == "token" or _names_a_token(parts)
+    return isinstance(node, list) and any(map(_names_a_token, node))
 
 
 def _from_legacy(data: Data) -> str:
