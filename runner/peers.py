@@ -83,9 +83,10 @@ def families_of(engine: str) -> list[str]:
 
 
 def profile(engine: str, family: Family) -> Profile:
-    serving, opener = SERVING[family.name], None
-    if family.reasoning and "model" in serving.prompts:
-        opener = pieces([family.reasoning.opener], family.special_tokens)[0][0]
+    serving, openers = SERVING[family.name], []
+    if (reasoning := family.reasoning) and "model" in serving.prompts:
+        openers.append(pieces([reasoning.opener], family.special_tokens)[0][0])
+        openers += [reasoning.closer] * reasoning.bare_when_empty
     return Profile(
         family.name,
         *serving.parsers[engine],
@@ -93,7 +94,7 @@ def profile(engine: str, family: Family) -> Profile:
         markers=list(family.all_markers.values()),
         value_pattern=serving.value_pattern,
         prompts=dict(serving.prompts),
-        model_opener=opener,
+        model_openers=openers,
     )
 
 

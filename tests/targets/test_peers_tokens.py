@@ -6,6 +6,7 @@ from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
+from callfuzz.runner.peers import profile
 from callfuzz.targets.peers.adapters.pieces import pieces
 from callfuzz.targets.peers.serving import SERVING
 from callfuzz.turn import Invocation, Turn
@@ -41,3 +42,9 @@ def test_a_case_keeps_its_tokenization_and_omits_the_default():
     assert Case.from_json(data | {"tokenization": "bytes"}).to_json()["tokenization"] == "bytes"
     with pytest.raises(UsageError, match="Did you mean 'bytes'"):
         Case.from_json(data | {"tokenization": "byte"})
+
+
+def test_a_bare_reasoning_closer_is_the_models_choice_and_not_the_prompts():
+    about = profile("vllm", FAMILIES["minimax_m3"])
+    for start, state in {"<mm:think>": "model", "</mm:think>": "model", "Hi.": "off"}.items():
+        assert about.thinking({"starts_in_reasoning": False, "chunks": [start]}) == state

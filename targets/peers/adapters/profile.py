@@ -28,8 +28,8 @@ class Profile:
     value_pattern: str | None
     # How the prompt ends, for each state of thinking that the family has.
     prompts: dict[str, str]
-    # The token with which the model opens reasoning, if it ever does.
-    model_opener: str | None
+    # The tokens that output starts with when the prompt leaves reasoning to the model.
+    model_openers: list[str]
 
     @property
     def flags(self) -> str:
@@ -41,7 +41,7 @@ class Profile:
         state: Thinking = "off"
         if case["starts_in_reasoning"]:
             state = "prompt"
-        elif self.model_opener and "".join(case["chunks"]).startswith(self.model_opener):
+        elif "".join(case["chunks"]).startswith(tuple(self.model_openers)):
             state = "model"
         if state not in self.prompts:
             where = "inside" if state == "prompt" else "outside"
