@@ -1,7 +1,7 @@
 """A case: one request, and the model's output as it arrives. Plain JSON, both ways."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias, cast
 
@@ -74,7 +74,15 @@ class Case:
 
     # Cases are looked up all the time, and the generated hash would go through every chunk.
     def __hash__(self) -> int:
-        return hash((self.text, len(self.chunks), self.family, *[tool.key for tool in self.tools]))
+        return self._hash
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Leaves the hash behind, which differs from process to process."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.text, len(self.chunks), self.family, self.tools))
 
     @cached_property
     def text(self) -> str:

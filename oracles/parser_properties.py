@@ -47,9 +47,10 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     if policy.idle_under_none and case.tool_choice == "none" and family.write(Turn()):
         return []
     calls = _compare_calls(verdict, outcome.calls)
-    # The text of a call that was lost or invented ends up in the prose, or is missing from it.
-    derailed = any(mismatch.property == "calls" for mismatch in calls)
-    prose = () if derailed else compare_prose(verdict, outcome, family, policy)
+    if any(mismatch.property == "calls" for mismatch in calls):
+        # A call that was lost or invented spoils the prose and the other calls' indices too.
+        return list(calls)
+    prose = compare_prose(verdict, outcome, family, policy)
     return by_harm([*calls, *_deltas(verdict, outcome), *prose])
 
 

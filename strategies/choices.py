@@ -33,6 +33,9 @@ class BulkDraw(Draw):
         self._unspent = bytearray()
 
     def below(self, count: int) -> int:
+        # Nearly every choice takes this way.
+        if count <= 256 and self._unspent and self._unspent[-1] < 256 - 256 % count:
+            return self._unspent.pop() % count
         while True:
             number, span = 0, 1
             while span < count:
@@ -48,7 +51,7 @@ def between(draw: Draw, least: int, most: int) -> int:
 
 
 def pick(draw: Draw, options: Sequence[T]) -> T:
-    return options[between(draw, 0, len(options) - 1)]
+    return options[draw.below(len(options)) if len(options) > 1 else 0]
 
 
 def chance(draw: Draw, percent: int) -> bool:

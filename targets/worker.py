@@ -84,14 +84,15 @@ class Worker:
         timeout = timeout or self.command.timeout
         replies: list[JsonObject] = []
         while len(replies) < len(requests):
-            try:
+            with suppress(_Stopped):
                 self._send(requests[len(replies) :], replies, timeout)
-            except _Stopped:
-                # Replies come in order, so the first unanswered request is the suspect.
+            # A worker may die with replies unsent, so the cause is sought one request at a time.
+            for request in requests[len(replies) :]:
                 try:
-                    self._send([requests[len(replies)]], replies, timeout * _PATIENCE)
+                    self._send([request], replies, timeout * _PATIENCE)
                 except _Stopped as stopped:
                     replies.append(stopped.reply)
+                    break
         return replies
 
     def cpu_seconds(self) -> float:

@@ -13,7 +13,7 @@ _REWARD = 3.0
 # ...and each further unit there takes this much of the reward away.
 _DECAY = 0.7
 _LEAST_CHANCE = 0.5
-_GROWTH_SHARE = 0.1
+_GROWTH_SHARE = 0.05
 
 
 class Schedule:

@@ -29,7 +29,7 @@ from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, Source, sample_batches
 from callfuzz.targets.target import ParserTarget
 
-_SAMPLES_PER_REQUEST = 8
+_SAMPLES_PER_REQUEST = 12
 _FOR_PARSERS: dict[Source, int] = {
     "written": 12,
     "cut-off": 1,

@@ -22,7 +22,8 @@ class XGrammar:
         """For each tag and text, whether the grammar takes the whole text and can end there."""
         outcomes: list[Outcome] = []
         for tag, group in groupby(pairs, key=lambda pair: pair[0]):
-            first, *rest = (json.dumps({"tag": tag, "text": text}) for _, text in group)
+            head = f'{{"tag":{json.dumps(tag)},"text":'
+            first, *rest = (f"{head}{json.dumps(text)}}}" for _, text in group)
             outcome = outcome_from_json(self.worker.ask([first])[0])
             # A tag that does not compile would fail as slowly for each of its texts.
             if isinstance(outcome, Failure) and not self._compiles(tag, outcome):

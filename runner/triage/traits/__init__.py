@@ -62,8 +62,9 @@ def has(case: Case, name: str) -> bool:
     return bool(trait and trait.present(view_of(case)))
 
 
+@lru_cache(maxsize=64)
 def without(case: Case, name: str) -> Case | None:
-    """None if the trait cannot be taken out."""
+    """None if the trait cannot be taken out. Kept, because targets share faults."""
     changed = _with_broad_traits(case.family)[name].remove(view_of(case))
     return None if changed is None or changed == case else changed
 

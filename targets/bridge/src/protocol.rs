@@ -82,12 +82,19 @@ pub enum Reply {
 }
 
 impl Reply {
-    /// Joins each run of prose, which would otherwise be one event for each character.
+    /// Joins each run of prose or of arguments, which may be one event for each character.
     pub fn events(mut events: Vec<Event>) -> Self {
         events.dedup_by(|next, run| match (run, next) {
             (Event::Content(run), Event::Content(next))
             | (Event::Reasoning(run), Event::Reasoning(next)) => {
                 run.push_str(next);
+                true
+            }
+            (Event::Call(run), Event::Call(next))
+                if run.index == next.index && next.name.is_none() && next.id.is_none() =>
+            {
+                run.arguments.push_str(&next.arguments);
+                run.complete |= next.complete;
                 true
             }
             _ => false,
