@@ -21,7 +21,7 @@ from callfuzz.runner.reports.grouping import groups, program
 from callfuzz.runner.reports.terminal import show_group
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.runner.triage.known import KnownFaults
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
 

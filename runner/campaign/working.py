@@ -24,7 +24,8 @@ from callfuzz.runner.peers import PEER_TARGETS
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.describing import describe
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import Fault, KnownFaults, name_fault
+from callfuzz.runner.triage.faults import Fault, name_fault
+from callfuzz.runner.triage.known import KnownFaults
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, Source, sample_batches
 from callfuzz.targets.target import ParserTarget

@@ -15,7 +15,7 @@ from callfuzz.runner.engines import Engines
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.describing import describe
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.runner.triage.known import KnownFaults
 
 
 @dataclass(frozen=True)

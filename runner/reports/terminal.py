@@ -1,7 +1,6 @@
 """Findings in a terminal. Fuzzed text only ever goes in as escaped `Text`, never as markup."""
 
 from collections.abc import Mapping
-from itertools import accumulate
 
 from rich.console import Console
 from rich.text import Text
@@ -9,12 +8,12 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.case import Case, Named
 from callfuzz.finding import Finding
-from callfuzz.formats import family_named
 from callfuzz.result import Outcome
 from callfuzz.runner.reports.grouping import Group, alike_results, in_one_line
-from callfuzz.visible import safe, shared_ends, visible
+from callfuzz.runner.reports.wire import wire_pieces
+from callfuzz.visible import safe, shared_ends
 
-CUT = "┊"
+_STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}
 _LABEL = 10
 _LONGEST_LINE = 400
 _MOST_LINES = 40
@@ -117,16 +116,10 @@ def _settings(case: Case) -> str:
 
 
 def _wire_lines(case: Case) -> list[Text]:
-    """The output with its whitespace, markers and chunk cuts made visible."""
-    text = case.text[: _LONGEST_LINE * _MOST_LINES]
-    cuts = set(accumulate(map(len, case.chunks[:-1])))
-    markers = family_named(case.family).markup.finditer(text)
-    marked = {offset for marker in markers for offset in range(*marker.span())}
     lines = [Text()]
-    for offset, character in enumerate(text):
-        if offset in cuts:
-            lines[-1].append(CUT, "magenta")
-        lines[-1].append(visible(character), "blue" if offset in marked else "")
-        if character == "\n" and text[offset + 1 : offset + 2] not in ("", "\n"):
+    for piece in wire_pieces(case):
+        if piece.kind == "break":
             lines.append(Text())
+        else:
+            lines[-1].append(piece.text, _STYLES.get(piece.kind, ""))
     return lines

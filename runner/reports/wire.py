@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
-from callfuzz.runner.reports.terminal import CUT
-from callfuzz.visible import visible
+from callfuzz.visible import shared_ends, visible
 
+CUT = "┊"
 LEGEND = f"· is a space, \\n a newline, and {CUT} the end of a chunk"
 _LONGEST = 2000
 
@@ -52,19 +52,13 @@ def _shown(character: str, in_marker: bool) -> Piece:
 
 def difference(line: str, other: str) -> list[Piece]:
     """The line, with the stretch in which it parts from the other one marked as `changed`."""
-    start = _shared(line, other)
-    end = len(line) - _shared(line[start:][::-1], other[start:][::-1])
+    start, tail = shared_ends(line, other)
+    end = len(line) - tail
     before, changed, after = line[:start], line[start:end], line[end:]
     # A long line is shortened around the change, which is what the reader came for.
     before = before if len(before) <= _LONGEST else "…" + before[-_LONGEST:]
     pieces = Piece("text", before), Piece("changed", clip(changed)), Piece("text", clip(after))
     return [piece for piece in pieces if piece.text]
-
-
-def _shared(left: str, right: str) -> int:
-    """The length of their common start."""
-    differing = (n for n, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
-    return next(differing, min(len(left), len(right)))
 
 
 def clip(text: str, limit: int = _LONGEST) -> str:

@@ -25,7 +25,7 @@ from callfuzz.runner.survey.trial import Trial
 from callfuzz.runner.survey.verdicts import Row, sightings
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.runner.triage.known import KnownFaults
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.runner.triage import kinship, traits
 from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.faults import Fault, KnownFaults, name_fault
+from callfuzz.runner.triage.faults import Fault, name_fault
+from callfuzz.runner.triage.known import KnownFaults
 from callfuzz.runner.triage.shrinking import shrink
 
 _MOST_STEPS = 40

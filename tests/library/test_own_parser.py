@@ -5,9 +5,12 @@ import re
 import shlex
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from callfuzz.targets.worker import Worker, WorkerCommand
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "own-parser.md").read_text(encoding="utf-8")
@@ -91,3 +94,18 @@ def test_a_broken_protocol_is_an_error_that_names_the_worker(run, change, messag
     assert done.returncode == 2
     assert message in done.stderr
     assert "mine" in done.stderr
+
+
+def test_a_death_is_laid_to_its_own_case_when_earlier_replies_die_with_it():
+    # It answers only when its input pauses, as the bridge does.
+    buffering = """
+import os
+print('{"protocol": 1}', flush=True)
+while lines := os.read(0, 9999).split():
+    if b"die" in lines:
+        os._exit(1)
+    print("{}\\n" * len(lines), end="", flush=True)
+"""
+    with closing(Worker(WorkerCommand("w", (sys.executable, "-c", buffering)))) as worker:
+        replies = worker.ask(["a", "b", "die", "c"])
+    assert [reply.get("kind") for reply in replies] == [None, None, "crash", None]

@@ -12,7 +12,7 @@ from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.loading import load_corpus
 from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import KnownFaults
+from callfuzz.runner.triage.known import KnownFaults
 from callfuzz.targets.target import Description
 
 CORPUS = [entry for entry in load_corpus(None) if not entry.suite]
