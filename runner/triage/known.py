@@ -36,8 +36,10 @@ class KnownFaults:
             for (entry, case, pin), outcome in zip(pins, outcomes, strict=True):
                 state = self._standing(case, target, pin)
                 if state == "open":
-                    worst = self._bench.mismatches(case, target, outcome)[0]
-                    faults.append(name_fault(case, target, worst, entry))
+                    # A lesser symptom that names its own cause is another fault's, standing by.
+                    worst, *lesser = self._bench.mismatches(case, target, outcome)
+                    symptoms = (worst, *(mismatch for mismatch in lesser if not mismatch.cause))
+                    faults += (name_fault(case, target, symptom, entry) for symptom in symptoms)
                 elif state == "fixed":
                     self.fixed.add((entry.id, family, target))
             self._confirmed[family, target] = faults

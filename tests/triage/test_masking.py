@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from planting import PLANTED, Planted, among, right, with_values, written
 
+from callfuzz.case import Tool
 from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.formats import FAMILIES
+from callfuzz.oracles import read
 from callfuzz.result import Acceptance, Call, Failure, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.loading import load_corpus
@@ -116,3 +118,27 @@ def test_a_pinned_hang_explains_another_hang_and_no_crash(engines):
     assert faults(engines, lambda _: hang, other, entry) == ["filed"]
     crashes = Failure("crash", "planted")
     assert faults(engines, lambda c: hang if c == pinned else crashes, other, entry) == [None]
+
+
+def test_a_fault_on_calls_of_unknown_tools_explains_no_other_lost_call(engines):
+    pinned = replace(written({"a": "x"}), tools=(Tool("g"),))
+    entry = entry_for(pinned, Result())
+    other = replace(written({"b": 1}), tools=(Tool("h"),))
+
+    def drops_unknown(case):
+        return right(case) if case.tool("f") else Result()
+
+    assert faults(engines, drops_unknown, other, entry) == ["filed"]
+    assert faults(engines, lambda _: Result(), written({"a": "x"}), entry) == [None]
+
+
+def test_an_entry_explains_each_symptom_of_its_own_case(engines):
+    def swallows_the_next(case):
+        first, *rest = read(case).turn.calls[0].arguments.items()
+        swallows = rest and first[1] == "<"
+        return Result(calls=(Call("f", '{"a": "<b"}'),)) if swallows else right(case)
+
+    case = written({"a": "<", "b": "x"})
+    assert set(
+        faults(engines, swallows_the_next, case, entry_for(case, swallows_the_next(case)))
+    ) == {"filed"}

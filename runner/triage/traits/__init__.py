@@ -23,6 +23,7 @@ from callfuzz.runner.triage.traits.trait import Trait, View
 # Each of these says all, whatever else the case needs to show it.
 _SOLE_CAUSES = (
     "split-token",
+    "unknown-tool",
     SIBLINGS.name,
     ROOT_COMBINATOR.name,
     INTERSECTION.name,

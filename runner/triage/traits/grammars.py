@@ -6,11 +6,15 @@ Named trait by trait, that one rule would look like a dozen faults.
 
 from functools import cache
 
+from callfuzz import schemas
+from callfuzz.case import Case, Tool
+from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.runner.triage.rewriting import sent_to, with_schemas
 from callfuzz.runner.triage.traits.keywords import SCHEMA_TRAITS, narrowing
 from callfuzz.runner.triage.traits.strings import in_keys, in_strings
-from callfuzz.runner.triage.traits.trait import Trait
+from callfuzz.runner.triage.traits.trait import Trait, View
 
 BOUNDED_STRING = "closer-in-bounded-string"
 # A bound that is simply not enforced shows as one of these, which is another fault.
@@ -22,12 +26,37 @@ _OPEN_OBJECT = {"non-strict", "no-schema", "untyped", "undeclared-key", "extra-p
 _PLACE = {"nested", "tuple", "several-keys", "several-calls", "ref", "union", "one-of", "all-of"}
 _OF_REQUEST = {trait.name for trait in SCHEMA_TRAITS} | {"non-strict", "undeclared-key"}
 _OF_REQUEST |= {"forced-call", "named-choice", "parallel-off", "reasoning", *_KEYS}
+_OF_REQUEST -= {"reserved-key"}  # Shrinking cannot always rename one, and no grammar minds it.
+_LOOSE = {"ref", "union", "one-of", "all-of", "enum", "untyped"}
+_LOOSE_ARGUMENT = "loose-argument"
+
+
+def _is_loose(schema: Json) -> bool:
+    return not (isinstance(schema, dict) and isinstance(schema.get("type"), str))
+
+
+def _has_loose_argument(view: View) -> bool:
+    declared = ((tool.parameters or {}).get("properties", {}) for tool in view.case.tools)
+    return any(_is_loose(schema) for properties in declared for schema in properties.values())
+
+
+def _type_arguments(view: View) -> Case:
+    def typed(tool: Tool) -> Json:
+        sent, root = sent_to(tool, view.verdict.turn.calls), tool.parameters or {}
+        properties = {
+            key: schemas.infer(sent.get(key, "")) if _is_loose(schema) else schema
+            for key, schema in root.get("properties", {}).items()
+        }
+        return root | {"properties": properties}
+
+    return with_schemas(view.case, typed)
 
 
 @cache
 def broad_traits(family: Family) -> tuple[Trait, ...]:
     return (
         narrowing(BOUNDED_STRING, "minLength", "maxLength", "pattern", derails=True),
+        Trait(_LOOSE_ARGUMENT, _has_loose_argument, _type_arguments, derails=True),
         in_strings("embedded-markup", family.markup.pattern),
         in_strings("escape", r'["\\\x00-\x1f]'),
         in_keys("non-identifier-key", r"[^A-Za-z0-9_]|\A\d|\A\Z"),
@@ -42,6 +71,9 @@ def broaden(names: tuple[str, ...], mismatch: Mismatch, family: Family) -> tuple
         runs_on = mismatch.symptom not in BROKEN_BOUNDS or found & {"several-keys", "several-calls"}
         if family.raw_closer and found & {"length", "pattern"} and runs_on:
             return (BOUNDED_STRING,)
+        # K3's tags spell each argument's type out, and one without a plain type frees them all.
+        if family.name == "kimi_k3" and found & _LOOSE and mismatch.symptom.startswith("invalid-"):
+            return (_LOOSE_ARGUMENT,)
         return tuple(name for name in names if name in _OF_REQUEST)
     if mismatch.property != "complete":
         return names

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from callfuzz import exact_json, schemas
-from callfuzz.case import Case, Named
+from callfuzz.case import Case, Named, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats.family import NATIVE, split
 from callfuzz.runner.triage.rewriting import (
@@ -99,6 +99,12 @@ def _declare_as_sent(view: View) -> Case:
     return with_schemas(view.case, lambda tool: schemas.infer(sent.get(tool.name, {})))
 
 
+def _offer_called_tools(view: View) -> Case:
+    unknown = {c.name: c.arguments for c in view.turn.calls if not view.case.tool(c.name)}
+    added = (Tool(name, schemas.infer(arguments)) for name, arguments in unknown.items())
+    return replace(view.case, tools=(*view.case.tools, *added))
+
+
 def _give_arguments(view: View) -> Case | None:
     calls = tuple(replace(c, arguments=c.arguments or {"a": "x"}) for c in view.turn.calls)
     sent = {call.name: call.arguments for call in calls}
@@ -137,6 +143,12 @@ def _as_native(view: View) -> Case | None:
 
 LEADING_TRAITS = (
     Trait("split-token", lambda view: splits_a_token(view.case), _with_whole_tokens, derails=True),
+    Trait(
+        "unknown-tool",
+        lambda view: not all(view.case.tool(call.name) for call in view.turn.calls),
+        _offer_called_tools,
+        derails=True,
+    ),
     Trait(
         "unusual-framing",
         lambda view: view.verdict.is_whole and view.verdict.spelling is None,
