@@ -28,14 +28,16 @@ PEER_ENGINES = ENGINES
 PEER_GRAMMARS = {"vllm-grammar": VLLM, "sglang-grammar": SGLANG}
 PEER_TARGETS: tuple[str, ...] = (*PEER_ENGINES, *PEER_GRAMMARS)
 
+# Some parsers iterate over sets, and a result must repeat.
+HASH_SEED = "0"
+
 # A family's first case loads its parsers and its copy of the tokenizer.
 _REPLY_SECONDS = 15.0
 _START_SECONDS = 300.0
 _ENV = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "TOKENIZERS_PARALLELISM": "false",
-    # Some parsers iterate over sets, and a result must repeat.
-    "PYTHONHASHSEED": "0",
+    "PYTHONHASHSEED": HASH_SEED,
 }
 
 

@@ -1,13 +1,15 @@
 """The property `growth`: a parser's time grows no faster than its input."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import prod
 from typing import TypeAlias
 
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
+from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
+from callfuzz.formats import family_named
 from callfuzz.formats.family import Family, split
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.turn import Invocation, Turn
@@ -16,13 +18,13 @@ from callfuzz.turn import Invocation, Turn
 Clock: TypeAlias = Callable[[Case], float]
 
 SHOWN_SIZE = 200
-_SMALLEST, _LARGEST = 250, 512_000
+_SMALLEST, LARGEST = 250, 512_000
 _CHUNK = 4
 # Less time than this is mostly noise, and more is not worth waiting for.
-_MEASURABLE, _LONGEST = 0.01, 3.0
+MEASURABLE, LONGEST = 0.01, 3.0
 # Three doublings take 8 times as long if time is linear, and 64 times if it is quadratic. A fixed
 # cost for each chunk pulls the second figure toward the first.
-_DOUBLINGS, _SUSPECT_RATIO = 3, 20.0
+DOUBLINGS, SUSPECT_RATIO = 3, 20.0
 # What each of them must show, so that one jump is not enough.
 _LEAST_STEP = 2.25
 
@@ -54,6 +56,20 @@ def shapes(family: Family) -> Iterator[tuple[str, Callable[[int], Case]]]:
         yield "near-markers in prose", lambda size: case({"a": "x"}, run_of(opener[:2] + " ", size))
 
 
+def repeatable(case: Case) -> tuple[int, tuple[str, ...]]:
+    """Where a finding's chunks take more of their filling, and chunks to put there repeatedly."""
+    family = family_named(case.family)
+    for _, case_of in shapes(family):
+        if case_of(SHOWN_SIZE).text != case.text:
+            continue
+        longer = case_of(2 * SHOWN_SIZE).text
+        for place, start in enumerate(accumulate(map(len, case.chunks)), 1):
+            more = longer[start : start + len(longer) - len(case.text)]
+            if case.text[:start] + more + case.text[start:] == longer:
+                return place, split(more, family.legal_cuts(more)[_CHUNK - 1 :: _CHUNK])
+    raise UsageError("this case is none of the long outputs that callfuzz times")
+
+
 def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int, float]] | None:
     """Sizes and CPU seconds, if time grew too fast on three doublings in a row.
 
@@ -61,15 +77,15 @@ def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int,
     """
     times: list[tuple[int, float]] = []
     size = _SMALLEST
-    while size <= _LARGEST and not (times and times[-1][1] > _LONGEST):
-        if (seconds := clock(case_of(size))) >= _MEASURABLE:
+    while size <= LARGEST and not (times and times[-1][1] > LONGEST):
+        if (seconds := clock(case_of(size))) >= MEASURABLE:
             times.append((size, seconds))
-        if _grows(last := times[-_DOUBLINGS - 1 :]):
+        if _grows(last := times[-DOUBLINGS - 1 :]):
             again = [(n, min(before, clock(case_of(n)))) for n, before in last]
             if _grows(again):
                 return again
         # Too few doublings are left for a series that has not begun to grow.
-        if size > _LARGEST // 2**_DOUBLINGS and min(_steps(times[-2:]), default=0) < _LEAST_STEP:
+        if size > LARGEST // 2**DOUBLINGS and min(_steps(times[-2:]), default=0) < _LEAST_STEP:
             break
         size *= 2
     return None
@@ -77,7 +93,7 @@ def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int,
 
 def _grows(times: list[tuple[int, float]]) -> bool:
     steps = _steps(times)
-    return len(steps) == _DOUBLINGS and min(steps) > _LEAST_STEP and prod(steps) > _SUSPECT_RATIO
+    return len(steps) == DOUBLINGS and min(steps) > _LEAST_STEP and prod(steps) > SUSPECT_RATIO
 
 
 def _steps(times: list[tuple[int, float]]) -> list[float]:

@@ -4,13 +4,22 @@ import json
 from pathlib import Path
 
 from callfuzz import exact_json
+from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
-from callfuzz.runner.peers import PEER_GRAMMARS, PEER_TARGETS, engine_of, families_of, profile
+from callfuzz.runner.campaign import growth
+from callfuzz.runner.peers import (
+    HASH_SEED,
+    PEER_GRAMMARS,
+    PEER_TARGETS,
+    engine_of,
+    families_of,
+    profile,
+)
 from callfuzz.targets.peers.adapters.pieces import pieces
-from callfuzz.targets.peers.adapters.profile import Unsupported
+from callfuzz.targets.peers.adapters.profile import Profile, Unsupported
 from callfuzz.targets.peers.serving import SGLANG, SGLANG_RECIPE_FAMILIES
 from callfuzz.targets.target import request_line
 
@@ -18,14 +27,12 @@ _TEMPLATES = Path(__file__).with_name("peer_templates")
 
 
 def peer_script(finding: Finding) -> str:
-    """Exits 1 while the engine returns the observed result, 2 if it cannot run, and else 0."""
+    """Exits 1 while the engine does as observed, 2 if it cannot run, and else 0."""
     import jinja2
 
     engine, family = engine_of(finding.target), family_named(finding.case.family)
     if finding.target not in PEER_TARGETS or family.name not in families_of(engine):
         raise UsageError(f"there is no Python script for {family.name} on {finding.target}")
-    if finding.property == "growth":
-        raise UsageError("a script compares results, and this finding is about time")
     about = profile(engine, family)
     case = json.loads(request_line(finding.target, finding.case))["case"]
     try:
@@ -56,9 +63,22 @@ def peer_script(finding: Finding) -> str:
         request=json.dumps(request, ensure_ascii=False),
         chunks=pieces(finding.case.chunks, about.special_tokens, spelled_in),
         prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
+        growth=_growth(finding.case, about) if finding.property == "growth" else None,
+        # A set's order is the same in two processes only under one hash seed.
+        hash_seed=HASH_SEED if finding.symptom == "reordered" else None,
         expected=_text(finding.expected.to_json()),
         observed=_text(finding.observed.to_json()),
     )
+
+
+def _growth(case: Case, about: Profile) -> dict[str, object]:
+    place, chunks = growth.repeatable(case)
+    return {
+        "place": place,
+        "chunks": chunks,
+        "pieces": pieces(chunks, about.special_tokens),
+        "rule": growth,
+    }
 
 
 def _text(result: JsonObject) -> str:

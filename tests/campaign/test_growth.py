@@ -1,12 +1,14 @@
 """The decision, on made-up clocks. Only the slow test measures real time."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.runner.campaign.growth import shapes, superlinear
+from callfuzz.runner.campaign.growth import SHOWN_SIZE, repeatable, shapes, superlinear
+from callfuzz.runner.triage.rewriting import splits_a_token
 
 
 def test_quadratic_time_is_found_over_several_sizes():
@@ -38,6 +40,17 @@ def test_every_shape_is_a_whole_turn_in_small_chunks(family):
         case = case_of(400)
         assert read(case).is_whole
         assert len(case.chunks) > 20
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMILIES))
+def test_a_shown_case_says_how_to_lengthen_it(family):
+    for _, case_of in shapes(family):
+        case = case_of(SHOWN_SIZE)
+        place, more = repeatable(case)
+        longer = replace(case, chunks=case.chunks[:place] + more * 5 + case.chunks[place:])
+        assert read(longer).is_whole
+        assert len(longer.text) > len(case.text) + 200
+        assert not splits_a_token(longer)
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from dataclasses import replace
+from itertools import filterfalse
 
 import pytest
 
@@ -15,6 +16,7 @@ from callfuzz.formats.family import Spelling, split
 from callfuzz.result import Acceptance, Failure, Result
 from callfuzz.runner.engines import Engines, prepare
 from callfuzz.runner.peers import PEER_ENGINES, engine_of, peer_interpreter
+from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.runner.reports.peer_script import peer_script
 from callfuzz.turn import Invocation, Turn
 
@@ -74,27 +76,35 @@ def not_reproduced(engine, findings, folder):
 
 def shipped_findings(engine):
     for entry in store.shipped():
-        for saved in entry.cases:
-            for target, pin in saved.pins.items():
-                if pin.is_open and engine_of(target) == engine and not saved.slow:
-                    expected = saved.result if target == engine else Acceptance(saved.accepts)
-                    about = ("calls", entry.id, "", entry.summary)
-                    yield Finding(target, *about, saved.case, expected, pin.result)
+        for saved, target in open_pins(entry):
+            if engine_of(target) == engine:
+                yield pinned_finding(entry, saved, target)
 
 
 def hangs(finding):
     return isinstance(finding.observed, Failure) and finding.observed.kind == "timeout"
 
 
+def needs_own_process(finding):
+    return hangs(finding) or finding.symptom == "reordered"
+
+
 @pytest.mark.parametrize("engine", PEER_ENGINES)
-def test_every_shipped_fault_is_reproduced_by_its_script(engine, tmp_path):
-    findings = list(shipped_findings(engine))
+def test_every_shipped_wrong_result_is_reproduced_by_its_script(engine, tmp_path):
+    findings = [each for each in shipped_findings(engine) if each.property != "growth"]
     assert findings
-    failed = not_reproduced(engine, [each for each in findings if not hangs(each)], tmp_path)
+    failed = not_reproduced(engine, list(filterfalse(needs_own_process, findings)), tmp_path)
     assert not failed, "\n\n".join(failed)
-    for finding in filter(hangs, findings):
-        done = python(engine, written(finding, tmp_path / "hang.py"))
-        assert (done.returncode, "Timeout (" in done.stderr) == (1, True), finding.signature()
+    for finding in filter(needs_own_process, findings):
+        done = python(engine, written(finding, tmp_path / "alone.py"))
+        said = "Timeout (" in done.stderr if hangs(finding) else STILL_THERE[1] in done.stdout
+        assert (done.returncode, said) == (1, True), finding.signature()
+
+
+def test_a_script_about_time_measures_ever_longer_output(tmp_path):
+    finding = next(each for each in shipped_findings("sglang") if each.property == "growth")
+    done = python("sglang", written(finding, tmp_path / "slow.py"))
+    assert "8 times the input took" in done.stdout, done.stderr
 
 
 def batch(family, value, content="", reasoning=None, **settings) -> Case:
