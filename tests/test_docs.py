@@ -88,7 +88,7 @@ def check(words, whole):
         tox.read(ROOT / "tox.ini")
         for environment in arguments[1].split(",") if arguments[:1] == ["-e"] else ():
             assert f"testenv:{environment}" in tox or environment.isupper()
-    elif name not in ("test", "--help", "--version") and not name.isupper():
+    elif name not in ("test", "uv", "--help", "--version") and not name.isupper():
         command = commands.get_command(None, name)
         assert command, f"there is no command {name}"
         try:

@@ -12,6 +12,7 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from callfuzz.errors import UsageError
+from callfuzz.runner.extras import how_to_install
 
 LOCAL = "local"
 # Ray reads these as it is imported.
@@ -45,7 +46,7 @@ def connected(address: str, local_cpus: int | None) -> Iterator[Any]:
     try:
         import ray
     except ImportError:
-        raise UsageError("--ray needs Ray; install callfuzz with its extra, [ray]") from None
+        raise UsageError(f"--ray needs Ray. {how_to_install('ray')}") from None
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         _init(ray, address, local_cpus)

@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 
 from callfuzz.errors import UsageError
+from callfuzz.runner.extras import how_to_install
 from callfuzz.targets.worker import Worker, WorkerCommand
 
 MAX_INPUT_BYTES = 8192
@@ -33,7 +34,7 @@ def find_runtime() -> Path:
         reason = f"runs on Linux only, and this is {platform.system()}"
     elif not ((spec := importlib.util.find_spec("atheris")) and spec.origin):
         reason = (
-            "needs Atheris, which is not installed. Install callfuzz with its `atheris` extra. "
+            f"needs Atheris, which is not installed. {how_to_install('atheris')}\n"
             "Atheris supports Python 3.11 to 3.13, and without a wheel it needs Clang to build; "
             f"this is Python {platform.python_version()} on {platform.machine()}"
         )

@@ -11,6 +11,7 @@ from typing import TextIO, cast
 from callfuzz import exact_json, files
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json
+from callfuzz.runner.extras import how_to_install
 
 SECONDS = 60.0
 _MOST_PAGES = 1000
@@ -26,7 +27,7 @@ def list_tools(command: str, seconds: float = SECONDS) -> Json:
     if not argv:
         raise UsageError("the command is empty")
     if find_spec("mcp") is None:
-        raise UsageError("needs the MCP SDK; install callfuzz with its extra, as 'callfuzz[mcp]'")
+        raise UsageError(f"needs the MCP SDK. {how_to_install('mcp')}")
     # The SDK would log a server's stray output to the terminal as it is.
     logging.disable()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
