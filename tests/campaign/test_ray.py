@@ -161,4 +161,4 @@ def test_without_ray_the_extra_is_named(callfuzz, tmp_path):
     (tmp_path / "ray.py").write_text("raise ImportError")
     done = callfuzz("run", "--target=xgrammar", "--ray=local")
     assert done.returncode == 2
-    assert "[ray]" in done.stderr
+    assert "`ray` extra" in done.stderr

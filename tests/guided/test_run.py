@@ -24,9 +24,10 @@ def inputs(tmp_path, monkeypatch):
 
 
 def test_without_atheris_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setenv("CALLFUZZ_COMMAND", "./dev")
     monkeypatch.setattr(sys, "platform", "linux")
     monkeypatch.setitem(sys.modules, "atheris", None)
-    with pytest.raises(UsageError, match="`atheris` extra"):
+    with pytest.raises(UsageError, match=r"\./dev uv sync --inexact --extra atheris"):
         find_runtime()
 
 
