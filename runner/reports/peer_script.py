@@ -9,6 +9,8 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
+from callfuzz.oracles.arguments import compare_arguments, parse_arguments
+from callfuzz.result import Result
 from callfuzz.runner.campaign import growth
 from callfuzz.runner.peers import (
     HASH_SEED,
@@ -65,9 +67,22 @@ def peer_script(finding: Finding) -> str:
         prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
         growth=_growth(finding.case, about) if finding.property == "growth" else None,
         # A set's order is the same in two processes only under one hash seed.
-        hash_seed=HASH_SEED if finding.symptom == "reordered" else None,
+        hash_seed=HASH_SEED if reorders_keys(finding) else None,
         expected=_text(finding.expected.to_json()),
         observed=_text(finding.observed.to_json()),
+    )
+
+
+def reorders_keys(finding: Finding) -> bool:
+    expected, observed = finding.expected, finding.observed
+    if not (isinstance(expected, Result) and isinstance(observed, Result)):
+        return False
+    return any(
+        change.symptom == "reordered"
+        for sent, got in zip(expected.calls, observed.calls, strict=False)
+        for change in compare_arguments(
+            sent.name, parse_arguments(sent.arguments) or {}, got.arguments, ()
+        )
     )
 
 

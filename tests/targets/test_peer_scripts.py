@@ -17,7 +17,7 @@ from callfuzz.result import Acceptance, Failure, Result
 from callfuzz.runner.engines import Engines, prepare
 from callfuzz.runner.peers import PEER_ENGINES, engine_of, peer_interpreter
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
-from callfuzz.runner.reports.peer_script import peer_script
+from callfuzz.runner.reports.peer_script import peer_script, reorders_keys
 from callfuzz.turn import Invocation, Turn
 
 pytestmark = [pytest.mark.slow, pytest.mark.peers]
@@ -86,7 +86,7 @@ def hangs(finding):
 
 
 def needs_own_process(finding):
-    return hangs(finding) or finding.symptom == "reordered"
+    return hangs(finding) or reorders_keys(finding)
 
 
 @pytest.mark.parametrize("engine", PEER_ENGINES)
