@@ -1,6 +1,7 @@
 """What a parser is answerable for when the text is arbitrary."""
 
 from callfuzz.case import Case
+from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.requests import broken_rule
@@ -15,7 +16,13 @@ def is_a_turn(case: Case) -> bool:
     verdict = read(case)
     if verdict.status != "valid" or verdict.errors or verdict.spelling is None:
         return False
-    return broken_rule(case, verdict.turn) is None
+    family, turn = family_named(case.family), verdict.turn
+    unwritten = (
+        (turn.calls and turn.content and not family.allows_content)
+        or (turn.epilogue and not family.allows_epilogue)
+        or (len(turn.calls) > 1 and not family.allows_parallel)
+    )
+    return not unwritten and broken_rule(case, turn) is None
 
 
 class MangledBench(Bench):

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from planting import PLANTED, Planted, among, written
 
-from callfuzz.case import Case
+from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.result import Failure, Result
@@ -14,6 +14,7 @@ from callfuzz.runner.triage.bench import Bench
 from callfuzz.runner.triage.mangled import MangledBench, is_a_turn
 from callfuzz.runner.triage.rewriting import splits_a_token, with_text
 from callfuzz.strategies.samples import sample_batches
+from callfuzz.turn import Invocation, Turn
 
 
 def flip_a_byte(data):
@@ -73,6 +74,22 @@ def test_only_a_valid_turn_is_left_to_the_oracle():
     assert not is_a_turn(with_text(case, case.text.replace(">1<", ">true<")))
     assert not is_a_turn(with_text(case, case.text[:-5]))
     assert not is_a_turn(written({"a": 1}, tool_choice="none"))
+
+
+@pytest.mark.parametrize(
+    ("family", "turn"),
+    [
+        ("jamba", Turn((Invocation("f", {}),), epilogue="x")),
+        ("mistral", Turn((Invocation("f", {}),), content="x")),
+    ],
+)
+def test_prose_where_the_model_never_writes_it_is_not_left_to_the_oracle(family, turn):
+    def case(turn):
+        return Case(family, (Tool("f"),), (FAMILIES[family].write(turn),))
+
+    assert is_a_turn(case(Turn(turn.calls)))
+    assert read(case(turn)).status == "valid"
+    assert not is_a_turn(case(turn))
 
 
 def properties(kind, engines, behave, case):
