@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import click
@@ -30,8 +31,9 @@ class Speed(NamedTuple):
         )
 
 
-def of_callfuzz(seed: int, seconds: float) -> Speed:
-    command = run_command([FAMILY], f"--seed={seed}", f"--time={seconds}", "--json")
+def of_callfuzz(seed: int, seconds: float, sources: Sequence[str]) -> Speed:
+    narrowed = (f"--source={source}" for source in sources)
+    command = run_command([FAMILY], f"--seed={seed}", f"--time={seconds}", "--json", *narrowed)
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     if done.returncode not in (0, 1):
@@ -50,11 +52,12 @@ def of_baseline(seed: int, cpu_seconds: float) -> Speed:
 @click.command(context_settings={"show_default": True})
 @click.option("--seeds", type=click.IntRange(min=1), default=3)
 @click.option("--seconds", type=click.FloatRange(min=1), default=30, help="For each of callfuzz's.")
-def main(seeds: int, seconds: float) -> None:
+@click.option("--source", "sources", multiple=True, help="As for `callfuzz run`.")
+def main(seeds: int, seconds: float, sources: tuple[str, ...]) -> None:
     """The two take turns, and the baseline gets the CPU time that callfuzz has just used."""
     ours, theirs = [], []
     for seed in range(1, seeds + 1):
-        ours.append(of_callfuzz(seed, seconds))
+        ours.append(of_callfuzz(seed, seconds, sources))
         theirs.append(of_baseline(seed, ours[-1].cpu_seconds))
     callfuzz, baseline = (Speed(*map(sum, zip(*runs, strict=True))) for runs in (ours, theirs))
     print(f"callfuzz: {callfuzz}\nbaseline: {baseline}\nratio: {callfuzz.rate / baseline.rate:.1f}")
