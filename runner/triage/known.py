@@ -31,7 +31,8 @@ class KnownFaults:
 
     def on(self, family: str, target: str) -> list[Fault]:
         if (family, target) not in self._confirmed:
-            pins, faults = self._pins[family, target], []
+            pins = self._pins[family, target]
+            faults: list[Fault] = []
             outcomes = self._bench.outcomes([case for _, case, _ in pins], target)
             for (entry, case, pin), outcome in zip(pins, outcomes, strict=True):
                 state = self._standing(case, target, pin)
