@@ -68,7 +68,7 @@ def judge_chunking(
         part = "prose"
     else:
         return []
-    detail = f"the {part} of this ambiguous text depend on how it is chunked"
+    detail = f"other chunks give this ambiguous text other {part}"
     return [Mismatch("chunking", "depends-on-chunks", detail, (verdict.reason,))]
 
 
