@@ -74,12 +74,12 @@ jobs:
           path: .callfuzz_cache/peers
           key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('targets/peers/**') }}
       - run: ./dev tox -e peers
-      - run: ./dev tox -e replay -- --target vllm --target sglang --target deepseek-recipe
       - name: Fuzz
         run: |
           ./dev tox -e nightly --notest
           ./dev tox -e nightly --skip-pkg-install -- \
             --target vllm --target sglang --target deepseek-recipe \
+            --target vllm-grammar --target sglang-grammar \
             --seed "$GITHUB_RUN_NUMBER" --time "$BUDGET" --out callfuzz-runs/peers || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: always()

@@ -184,3 +184,8 @@ def test_a_tokenizer_file_decides_the_tokens(tmp_path):
         canonical, finest = running[RECIPE].run([case, replace(case, tokenization="bytes")])
     assert canonical == Result(content="ab")
     assert is_unsupported(finest)
+
+
+def test_the_shipped_corpus_replays_as_pinned(callfuzz):
+    done = callfuzz("replay", "--strict", *(f"--target={name}" for name in PEER_TARGETS))
+    assert done.returncode == 0, done.stdout[-4000:]
