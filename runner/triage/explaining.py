@@ -61,7 +61,8 @@ class Explainer:
                 self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
                 yield (fault := self._learn(case, target, mismatch))
                 self.on_shrinking(None)
-                rest = _defused(case, fault)
+                # Traits that shrinking never got to are no cause, and each would be a new name.
+                rest = _defused(case, fault) if fault.shrunk else None
             if rest:
                 left = self.bench.mismatches(rest, target)
                 if kinship.derails(fault):  # The case's other symptoms are judged anew without it.

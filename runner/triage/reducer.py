@@ -18,8 +18,8 @@ _WHOLE_TEXT: tuple[Pass, ...] = (
     *(turns.unwrap, turns.retype, turns.simplify_strings, turns.rename_tools),
 )
 _ANY_TEXT: tuple[Pass, ...] = (
-    *(turns.remove_traits, text.drop_cuts, text.drop_elements, tools.drop_tools),
-    *(tools.simplify_schemas, text.rename_words),
+    *(turns.remove_traits, text.drop_cuts, text.drop_elements, text.drop_members),
+    *(tools.drop_tools, tools.simplify_schemas, text.rename_words),
 )
 
 

@@ -142,3 +142,12 @@ def test_an_entry_explains_each_symptom_of_its_own_case(engines):
     assert set(
         faults(engines, swallows_the_next, case, entry_for(case, swallows_the_next(case)))
     ) == {"filed"}
+
+
+def test_a_failure_met_after_the_deadline_is_one_finding_and_not_one_for_each_trait(engines):
+    bench = Bench(among(engines, Planted(with_values(lambda v: "y" if v == "x" else v))))
+    explainer = Explainer(bench, KnownFaults([], bench))
+    explainer.deadline = 1e-9
+    case = written({"a": "x", "b": True, "c": "one two", "d": ""})
+    (fault,) = explainer.explain(case, PLANTED, bench.mismatches(case, PLANTED))
+    assert not fault.shrunk

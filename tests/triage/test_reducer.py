@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from planting import written
 
+from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
@@ -47,3 +48,13 @@ def test_a_cut_that_the_fault_needs_is_kept_and_the_others_go():
 
 def test_a_reduction_that_is_stopped_says_so():
     assert reduce(LARGE, lambda _: True, deadline=1e-9).finished is False
+
+
+def test_json_members_go_from_text_that_cannot_be_written_anew():
+    def cut_off(members):
+        text = f'<tool_call>{{"name":"f","arguments":{{{members}}}}}</tool_call><tool_call>{{'
+        return Case("qwen25", (Tool("f"),), (text,), finish="length")
+
+    large = cut_off('"b":"}, \\"", "c":[1, 2],"a":7,"d":{"e":null}')
+    small = reduce(large, lambda case: values(case) and "a" in values(case)[0], may_mangle=False)
+    assert small.case.text == cut_off('"a":7').text

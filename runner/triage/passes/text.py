@@ -15,6 +15,13 @@ from callfuzz.runner.triage.passes.turns import TOOL_NAMES
 from callfuzz.runner.triage.rewriting import cuts_of, with_text
 
 _MOST_MARKERS = 40
+_STRING = r'"(?:[^"\\]|\\.)*"'
+# A JSON member that nests nothing further and is no part of a call's envelope.
+_MEMBER = (
+    rf'(?!"(?:name|arguments|parameters)"){_STRING}\s*:\s*'
+    rf"(?:{_STRING}|[\w.+-]+|\[[^\[\]]*\]|\{{[^{{}}]*\}})"
+)
+_WITH_COMMA = re.compile(rf"(?<=[{{,\s]){_MEMBER}\s*,\s*"), re.compile(rf",\s*{_MEMBER}(?=\s*\}})")
 
 
 def drop_cuts(case: Case) -> Proposals:
@@ -43,6 +50,13 @@ def drop_elements(case: Case) -> Proposals:
         ):
             rest = text[second.end() :].removeprefix("\n")
             yield with_text(case, text[: first.start()] + rest)
+
+
+def drop_members(case: Case) -> Proposals:
+    """Deletes a JSON member in place, where writing the turn anew would change its spelling."""
+    for pattern in _WITH_COMMA:
+        for member in pattern.finditer(case.text):
+            yield with_text(case, case.text[: member.start()] + case.text[member.end() :])
 
 
 def rename_words(case: Case) -> Proposals:
