@@ -1,6 +1,7 @@
 """The property `arguments`: every value is exact in type, byte and digit."""
 
 import html
+import json
 import math
 import re
 from collections.abc import Collection, Iterator
@@ -50,7 +51,8 @@ def compare_arguments(
     if observed is None:
         if not ambiguous:
             detail = f"the arguments of {safe(tool)} are no sound JSON object: {quoted(text)}"
-            yield Mismatch("arguments", "invalid-json", detail)
+            cause = ("huge-exponent",) if _overflowed(expected, text) else ()
+            yield Mismatch("arguments", "invalid-json", detail, cause)
         return
     expected, observed = (
         {key: value for key, value in side.items() if key not in ambiguous}
@@ -108,6 +110,17 @@ def _changes(expected: Json, observed: Json, nested: bool) -> list[tuple[str, tu
     if isinstance(expected, str) or isinstance(observed, str):
         return [("coerced" if isinstance(expected, str) else "stringified", ())]
     return [("changed-value" if type_of(expected) == type_of(observed) else "wrong-type", ())]
+
+
+def _overflowed(expected: JsonObject, text: str) -> bool:
+    """Whether the text is JSON but for an `Infinity` for each number beyond a double's range."""
+    constants: list[str] = []
+    try:
+        json.loads(text, parse_constant=constants.append, object_pairs_hook=_members)
+    except (ValueError, RecursionError):
+        return False
+    doubles = (float(Decimal(node)) for node in exact_json.nodes(expected) if is_number(node))
+    return bool(constants) and constants == [json.dumps(d) for d in doubles if math.isinf(d)]
 
 
 def _is_decoded(expected: str, observed: str) -> bool:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 from planting import PLANTED, Planted, among, fuzz, right, with_values, written
 
+from callfuzz import exact_json
 from callfuzz.exact_json import Number
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.oracles.arguments import WHITESPACE
+from callfuzz.oracles.arguments import WHITESPACE, compare_arguments
 from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.oracles.policies import EXACT, LENIENT, policy_of
 from callfuzz.result import Call, Failure, Result
@@ -167,3 +168,17 @@ def test_a_call_after_a_dropped_closer_is_not_an_invented_one():
     case = replace(written({}, "glm47"), chunks=(first + "<tool_call>f</tool_call>",))
     assert symptoms(case, Result(calls=(Call("f", "{}"),) * 2)) == []
     assert symptoms(case, Result(calls=(Call("f", "{}"),) * 3)) == [("recovery", "invented-call")]
+
+
+@pytest.mark.parametrize(
+    ("arrives", "cause"),
+    [
+        ('{"a": [-Infinity, 1]}', ("huge-exponent",)),
+        ('{"a": [Infinity, 1]}', ()),
+        ('{"a": [-Infinity, NaN]}', ()),
+        ('{"a": [-Infinity, 1]', ()),
+    ],
+)
+def test_infinity_is_put_down_to_a_huge_number_only_where_that_predicts_it(arrives, cause):
+    (mismatch,) = compare_arguments("f", exact_json.loads('{"a": [-5e400, 1]}'), arrives)
+    assert (mismatch.symptom, mismatch.cause) == ("invalid-json", cause)
