@@ -68,7 +68,7 @@ def judge_chunking(
         part = "prose"
     else:
         return []
-    detail = f"other chunks give this ambiguous text other {part}"
+    detail = f"how this ambiguous text is chunked changes its {part}"
     return [Mismatch("chunking", "depends-on-chunks", detail, (verdict.reason,))]
 
 
