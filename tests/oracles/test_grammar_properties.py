@@ -42,7 +42,8 @@ def names(findings):
 
 
 def near_misses(engines, targets=(PLANTED,)):
-    return fuzz(engines, targets, cases=300, sources=("near-miss",), hazards=False)
+    # Twelve cases share a request, and only one request in seven limits its calls.
+    return fuzz(engines, targets, cases=900, sources=("near-miss",), hazards=False)
 
 
 def test_a_sound_grammar_gives_no_finding(engines):
