@@ -81,7 +81,7 @@ def reorders_keys(finding: Finding) -> bool:
         change.symptom == "reordered"
         for sent, got in zip(expected.calls, observed.calls, strict=False)
         for change in compare_arguments(
-            sent.name, parse_arguments(sent.arguments) or {}, got.arguments, ()
+            sent.name, parse_arguments(sent.arguments) or {}, got.arguments
         )
     )
 

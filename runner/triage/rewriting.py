@@ -105,6 +105,16 @@ def sent_to(tool: Tool, calls: tuple[Invocation, ...]) -> JsonObject:
     return {k: v for call in calls if call.name == tool.name for k, v in call.arguments.items()}
 
 
+def typed_as_sent(tool: Tool, sent: JsonObject, retyped: Callable[[Json], bool]) -> JsonObject:
+    """The tool's schema, where each property that `retyped` picks has its value's plain type."""
+    schema = tool.parameters or {}
+    properties = {
+        key: schemas.infer(sent.get(key, "")) if retyped(member) else member
+        for key, member in schema.get("properties", {}).items()
+    }
+    return schema | {"properties": properties}
+
+
 def _refit(tool: Tool, turn: Turn) -> Tool:
     """Loosens the schema where the new arguments break it: by argument, or else as a whole."""
 

@@ -6,12 +6,11 @@ Named trait by trait, that one rule would look like a dozen faults.
 
 from functools import cache
 
-from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage.rewriting import sent_to, with_schemas
+from callfuzz.runner.triage.rewriting import sent_to, typed_as_sent, with_schemas
 from callfuzz.runner.triage.traits.keywords import SCHEMA_TRAITS, narrowing
 from callfuzz.runner.triage.traits.strings import in_keys, in_strings
 from callfuzz.runner.triage.traits.trait import Trait, View
@@ -25,8 +24,9 @@ _KEYS = {"odd-key", "dashed-key", "padded-key", "reserved-key"}
 _OPEN_OBJECT = {"non-strict", "no-schema", "untyped", "undeclared-key", "extra-properties"}
 _PLACE = {"nested", "tuple", "several-keys", "several-calls", "ref", "union", "one-of", "all-of"}
 _OF_REQUEST = {trait.name for trait in SCHEMA_TRAITS} | {"non-strict", "undeclared-key"}
-_OF_REQUEST |= {"forced-call", "named-choice", "parallel-off", "reasoning", *_KEYS}
-_OF_REQUEST -= {"reserved-key"}  # Shrinking cannot always rename one, and no grammar minds it.
+_OF_REQUEST |= {"forced-call", "named-choice", "parallel-off", "reasoning"}
+# Shrinking cannot always rename a reserved key, and no grammar minds one.
+_OF_REQUEST |= _KEYS - {"reserved-key"}
 _LOOSE = {"ref", "union", "one-of", "all-of", "enum", "untyped"}
 _LOOSE_ARGUMENT = "loose-argument"
 
@@ -42,12 +42,7 @@ def _has_loose_argument(view: View) -> bool:
 
 def _type_arguments(view: View) -> Case:
     def typed(tool: Tool) -> Json:
-        sent, root = sent_to(tool, view.verdict.turn.calls), tool.parameters or {}
-        properties = {
-            key: schemas.infer(sent.get(key, "")) if _is_loose(schema) else schema
-            for key, schema in root.get("properties", {}).items()
-        }
-        return root | {"properties": properties}
+        return typed_as_sent(tool, sent_to(tool, view.verdict.turn.calls), _is_loose)
 
     return with_schemas(view.case, typed)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.triage.rewriting import sent_to, with_schemas
+from callfuzz.runner.triage.rewriting import sent_to, typed_as_sent, with_schemas
 from callfuzz.runner.triage.traits.trait import Trait, View
 
 _ANNOTATIONS = {"title", "description", "default", "examples", "$defs", "definitions", "$schema"}
@@ -58,11 +58,8 @@ def _shape(name: str, test: Callable[[JsonObject], object], *, derails: bool = F
         def plain(tool: Tool) -> Json:
             if not has(tool.parameters):
                 return tool.parameters
-            sent, schema = sent_to(tool, calls), dict(tool.parameters or {})
-            schema["properties"] = {
-                key: schemas.infer(sent.get(key, "")) if has(member) else member
-                for key, member in schema.get("properties", {}).items()
-            }
+            sent = sent_to(tool, calls)
+            schema = typed_as_sent(tool, sent, has)
             return schemas.infer(sent) if has(schema) else schema
 
         return with_schemas(view.case, plain)
