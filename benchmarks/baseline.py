@@ -24,8 +24,8 @@ from callfuzz.case import Case, Tool
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Spelling
 from callfuzz.result import Acceptance, Outcome, Result
-from callfuzz.runner.campaign.working import digest
-from callfuzz.runner.engines import DYNAMO_PARSERS, Engines
+from callfuzz.runner.units import digest
+from callfuzz.targets.engines import DYNAMO_PARSERS, Engines
 from callfuzz.turn import Invocation, Turn
 
 _SCALARS = ("string", "integer", "number", "boolean", "null")

@@ -13,7 +13,7 @@ from benchmarks.tables import FUZZERS, Row, tables
 from benchmarks.trial import Trial
 from benchmarks.truth import Truth, parsers_of
 from callfuzz import files
-from callfuzz.runner.reports.progress import say
+from callfuzz.reports.progress import say
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
 

@@ -15,9 +15,9 @@ from benchmarks.faults import Fault, families
 from benchmarks.planting import switches
 from benchmarks.truth import Truth
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.directory import STATE, finding_files, read_finding
-from callfuzz.runner.engines import DYNAMO_PARSERS
+from callfuzz.runner.directory import STATE, finding_files, read_finding
 from callfuzz.targets import processes
+from callfuzz.targets.engines import DYNAMO_PARSERS
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from benchmarks.baseline import Attempt, complaint
 from benchmarks.faults import Fault
 from benchmarks.planting import switches
+from callfuzz.dynamo_tools.bisection.probing import Failing
 from callfuzz.finding import Finding
-from callfuzz.runner.engines import DYNAMO, DYNAMO_PARSERS, EngineOptions, Engines, prepare
-from callfuzz.runner.history.probing import Failing
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.reports.progress import say
+from callfuzz.targets.engines import DYNAMO, DYNAMO_PARSERS, EngineOptions, Engines, prepare
+from callfuzz.triage.judge import Bench
 
 
 def parsers_of(dynamo: str | None) -> Engines:

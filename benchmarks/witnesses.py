@@ -8,9 +8,9 @@ from typing import Self
 from benchmarks.faults import Fault, all_faults
 from benchmarks.planting import plant
 from benchmarks.truth import Truth, parsers_of
+from callfuzz.reports.progress import say
 from callfuzz.result import Outcome, same_outcome
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
 
 
 def problems(faults: Sequence[Fault]) -> Iterator[str]:

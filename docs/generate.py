@@ -6,12 +6,12 @@ from pathlib import Path
 
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
-from callfuzz.runner.engines import DEFAULT_TARGETS, Engines, prepare
-from callfuzz.runner.peers import PEER_TARGETS, engine_of
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.reports.replay_summary import remedy, suite_table
 from callfuzz.runner.regression.replaying import replay
-from callfuzz.runner.reports.replay_summary import remedy, suite_table
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.engines import DEFAULT_TARGETS, Engines, prepare
+from callfuzz.targets.peers.commands import PEER_TARGETS, engine_of
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.triage.judge import Bench
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest of this page is written by docs/generate.py. -->\n"

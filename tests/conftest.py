@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from callfuzz.runner.engines import DEFAULT_TARGETS, Engines, prepare
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.engines import DEFAULT_TARGETS, Engines, prepare
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,8 @@ import click
 import pytest
 from hypothesis import settings
 
-from callfuzz.runner.cli import callfuzz as commands
-from callfuzz.runner.settings import Settings
+from callfuzz.cli import callfuzz as commands
+from callfuzz.cli.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

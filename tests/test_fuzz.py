@@ -9,21 +9,21 @@ from rich.console import Console
 from callfuzz.corpus.store import DEFAULT_USER_CORPUS
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.campaign.directory import RunDirectory
-from callfuzz.runner.campaign.events import OwnFault
-from callfuzz.runner.campaign.examining import Examiner
-from callfuzz.runner.campaign.starting import RUNS
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.engines import DEFAULT_TARGETS
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.reports.grouping import groups, program
+from callfuzz.reports.terminal import show_group
+from callfuzz.runner.directory import RunDirectory
+from callfuzz.runner.events import OwnFault
+from callfuzz.runner.pipeline import Examiner
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.runner.reports.grouping import groups, program
-from callfuzz.runner.reports.terminal import show_group
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.known import KnownFaults
+from callfuzz.runner.starting import RUNS
+from callfuzz.runner.tally import Tally
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
+from callfuzz.targets.engines import DEFAULT_TARGETS
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
 
 SAVED = RunDirectory(RUNS / "pytest")
 FOR_PARSERS = ("written", "written", "written", "cut-off", "broken")

@@ -36,7 +36,7 @@ jobs:
           path: |
             .callfuzz_cache/bridge/*
             !.callfuzz_cache/bridge/target
-          key: bridge-${{ runner.os }}-${{ matrix.fuzzer }}-${{ hashFiles('targets/bridge/**', 'targets/dynamo/**') }}
+          key: bridge-${{ runner.os }}-${{ matrix.fuzzer }}-${{ hashFiles('src/callfuzz/targets/dynamo/bridge/**', 'targets/dynamo/**') }}
       # A cache never changes, so each night saves under a new key and restores the newest.
       - name: Carry on from the last night's inputs
         if: matrix.fuzzer == 'atheris'
@@ -72,7 +72,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: .callfuzz_cache/peers
-          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('targets/peers/**') }}
+          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('src/callfuzz/targets/peers/**') }}
       - run: ./dev tox -e peers
       - name: Fuzz
         run: |

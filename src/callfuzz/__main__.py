@@ -1,4 +1,4 @@
-from callfuzz.runner.cli import main
+from callfuzz.cli import main
 
 if __name__ == "__main__":
     main()

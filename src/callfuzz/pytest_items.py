@@ -11,16 +11,16 @@ from typing import Any
 import pytest
 from rich.console import Console
 
+from callfuzz.cli import callfuzz as commands
+from callfuzz.cli.settings import Settings
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
-from callfuzz.runner.cli import callfuzz as commands
-from callfuzz.runner.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.reports.replay_summary import show_replay
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay
-from callfuzz.runner.reports.replay_summary import show_replay
-from callfuzz.runner.settings import Settings
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.triage.judge import Bench
 
 
 class _Replayer:

@@ -36,6 +36,6 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     if not any(map(file_path.resolve().is_relative_to, folders)):
         return None
-    from callfuzz.runner.pytest_items import CorpusFile
+    from callfuzz.pytest_items import CorpusFile
 
     return CorpusFile.from_parent(parent, path=file_path)

@@ -7,7 +7,7 @@ import pytest
 from callfuzz.case import Case
 from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED, family_named
 from callfuzz.oracles.readers import READERS
-from callfuzz.runner.engines import Engines, prepare
+from callfuzz.targets.engines import Engines, prepare
 
 
 def test_each_registered_name_is_listed_exactly_once():

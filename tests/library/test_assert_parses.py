@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from callfuzz import Call, Case, Result, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.runner.testing import assert_parses
 from callfuzz.strategies import cases
+from callfuzz.testing import assert_parses
 from callfuzz.turn import Invocation, Turn
 
 SEEDED = settings(derandomize=True, database=None, deadline=None)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from callfuzz.cli import callfuzz as commands
 from callfuzz.errors import UsageError
-from callfuzz.runner.cli import callfuzz as commands
 
 
 @pytest.fixture

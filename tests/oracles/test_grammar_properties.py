@@ -10,9 +10,9 @@ from callfuzz import schemas
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.result import Acceptance
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
 from callfuzz.targets.target import GrammarTarget
+from callfuzz.triage.judge import Bench
 
 
 def grammar(engines, build):

@@ -10,10 +10,10 @@ from callfuzz.case import Case, Tool
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.result import Call, Failure, Result
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.record import Record
+from callfuzz.runner.tally import Tally
 from callfuzz.turn import Invocation, Turn
 
 HOSTILE = (

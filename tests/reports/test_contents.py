@@ -6,15 +6,15 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from callfuzz.finding import DIVERGENCE, SPLIT_TOKEN
+from callfuzz.reports import across_engines, evidence, figures, wire
+from callfuzz.reports.ci_summary import ci_summary
+from callfuzz.reports.grouping import groups
+from callfuzz.reports.junit import junit
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.page import page
+from callfuzz.reports.writing import write_reports
 from callfuzz.result import Acceptance, Result
-from callfuzz.runner.engines import EngineOptions
-from callfuzz.runner.reports import across_engines, evidence, figures, wire
-from callfuzz.runner.reports.ci_summary import ci_summary
-from callfuzz.runner.reports.grouping import groups
-from callfuzz.runner.reports.junit import junit
-from callfuzz.runner.reports.overview import Overview
-from callfuzz.runner.reports.page import page
-from callfuzz.runner.reports.writing import write_reports
+from callfuzz.targets.engines import EngineOptions
 
 
 def test_new_findings_fail_and_known_ones_are_skipped(make_record, make_finding):

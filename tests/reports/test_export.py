@@ -7,12 +7,12 @@ from callfuzz import exact_json, files
 from callfuzz.corpus import store
 from callfuzz.errors import UsageError
 from callfuzz.finding import DIVERGENCE
+from callfuzz.reports.bug_report import bug_report
+from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Acceptance
-from callfuzz.runner.engines import DYNAMO_PARSERS
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
-from callfuzz.runner.reports.bug_report import bug_report
-from callfuzz.runner.reports.peer_script import peer_script
-from callfuzz.runner.reports.rust_test import rust_test
+from callfuzz.targets.engines import DYNAMO_PARSERS
 
 
 def test_a_bug_report_is_the_default(callfuzz, make_finding):

@@ -10,13 +10,13 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from callfuzz.runner.reports.bug_report import bug_report
-from callfuzz.runner.reports.ci_summary import ci_summary
-from callfuzz.runner.reports.junit import junit
-from callfuzz.runner.reports.overview import Overview
-from callfuzz.runner.reports.page import page
-from callfuzz.runner.reports.peer_script import peer_script
-from callfuzz.runner.reports.rust_test import rust_test
+from callfuzz.reports.bug_report import bug_report
+from callfuzz.reports.ci_summary import ci_summary
+from callfuzz.reports.junit import junit
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.page import page
+from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.rust_test import rust_test
 
 AS_SHOWN = "</script><img src=x onerror=alert(1)>]]>` ``` | "
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

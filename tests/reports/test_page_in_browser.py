@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from callfuzz.runner.reports.writing import write_reports
+from callfuzz.reports.writing import write_reports
 
 pytestmark = pytest.mark.slow
 LIGHTNESS = "getComputedStyle(document.body).backgroundColor.match(/\\d+/).map(Number)[0]"

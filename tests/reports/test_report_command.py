@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.directory import RunDirectory, finding_files
-from callfuzz.runner.campaign.record import merge
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.reports.merging import load_runs, missing_shards, save_merged
+from callfuzz.reports.merging import load_runs, missing_shards, save_merged
+from callfuzz.runner.directory import RunDirectory, finding_files
+from callfuzz.runner.record import merge
+from callfuzz.runner.tally import Tally
 
 
 @pytest.fixture

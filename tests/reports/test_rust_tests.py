@@ -14,14 +14,14 @@ from callfuzz.exact_json import Number
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
+from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Call, Result
-from callfuzz.runner.engines import DYNAMO_PARSERS
-from callfuzz.runner.reports.rust_test import rust_test
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.describing import describe
-from callfuzz.runner.triage.faults import name_fault
 from callfuzz.targets.cache import cache_dir, exclusive
 from callfuzz.targets.dynamo.selection import BRIDGE
+from callfuzz.targets.engines import DYNAMO_PARSERS
+from callfuzz.triage.describing import describe
+from callfuzz.triage.faults import name_fault
+from callfuzz.triage.judge import Bench
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,8 @@ import pytest
 
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.runner.campaign.growth import SHOWN_SIZE, repeatable, shapes, superlinear
-from callfuzz.runner.triage.rewriting import splits_a_token
+from callfuzz.oracles.growth import SHOWN_SIZE, repeatable, shapes, superlinear
+from callfuzz.triage.rewriting import splits_a_token
 
 
 def test_quadratic_time_is_found_over_several_sizes():

@@ -14,9 +14,9 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from callfuzz.runner.campaign.directory import RunDirectory, finding_files
-from callfuzz.runner.campaign.ray_cluster import LOOPBACK_ONLY
-from callfuzz.runner.campaign.record import merge
+from callfuzz.runner.directory import RunDirectory, finding_files
+from callfuzz.runner.ray.cluster import LOOPBACK_ONLY
+from callfuzz.runner.record import merge
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra [ray]")
 RUN = ("run", "--no-known", "--seed=3", "--family=deepseek_v41", "--family=qwen25")
@@ -25,7 +25,7 @@ FIXED = (*RUN, "--target=v1-batch", "--target=v2-unified", "--cases=1200")
 CLUSTER = """
 import os, sys
 from ray.cluster_utils import Cluster
-from callfuzz.runner.campaign.ray_cluster import without_api_server
+from callfuzz.runner.ray.cluster import without_api_server
 
 cluster = Cluster(enable_token_auth=False)
 with without_api_server():

@@ -1,8 +1,8 @@
 from collections import Counter
 
-from callfuzz.runner.campaign.directory import DoneUnits
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.schedule import Schedule
+from callfuzz.runner.directory import DoneUnits
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.schedule import Schedule
 
 TARGETS = {"hermes": ["p", "g"], "glm47": ["p", "g"], "gemma4": ["p", "g"]}
 

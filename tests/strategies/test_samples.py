@@ -8,13 +8,13 @@ from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import objections
 from callfuzz.oracles.requests import broken_rule
-from callfuzz.runner.campaign.examining import misreading
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.rewriting import cuts_of, splits_a_token
-from callfuzz.runner.triage.traits import traits_of
+from callfuzz.runner.pipeline import misreading
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import sample_batches
 from callfuzz.strategies.swarm import FEATURES
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.rewriting import cuts_of, splits_a_token
+from callfuzz.triage.traits import traits_of
 from callfuzz.validation import check_schema
 
 V41 = FAMILIES["deepseek_v41"]

@@ -8,10 +8,10 @@ from callfuzz.case import Case, Tool
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.runner.campaign.events import OwnFault
-from callfuzz.runner.campaign.plan import Plan, Unit
-from callfuzz.runner.campaign.working import Job, UnitRunner
-from callfuzz.runner.engines import Setup
+from callfuzz.runner.events import OwnFault
+from callfuzz.runner.plan import Plan, Unit
+from callfuzz.runner.units import Job, UnitRunner
+from callfuzz.targets.engines import Setup
 from callfuzz.targets.target import Description
 from callfuzz.turn import Invocation, Turn
 

@@ -13,11 +13,11 @@ from callfuzz.corpus import store
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
+from callfuzz.reports.peer_script import peer_script, reorders_keys
 from callfuzz.result import Acceptance, Failure, Result
-from callfuzz.runner.engines import Engines, prepare
-from callfuzz.runner.peers import PEER_ENGINES, engine_of, peer_interpreter
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
-from callfuzz.runner.reports.peer_script import peer_script, reorders_keys
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.peers.commands import PEER_ENGINES, engine_of, peer_interpreter
 from callfuzz.turn import Invocation, Turn
 
 pytestmark = [pytest.mark.slow, pytest.mark.peers]

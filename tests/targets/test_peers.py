@@ -10,7 +10,7 @@ from callfuzz.case import Case, Named, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
 from callfuzz.result import Acceptance, Call, Result, is_unsupported, same_calls
-from callfuzz.runner.peers import (
+from callfuzz.targets.peers.commands import (
     PEER_ENGINES,
     PEER_TARGETS,
     families_of,

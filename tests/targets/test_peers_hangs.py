@@ -5,7 +5,7 @@ import pytest
 from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.result import Call, Failure
-from callfuzz.runner.peers import peer_commands
+from callfuzz.targets.peers.commands import peer_commands
 from callfuzz.targets.target import targets_of
 from callfuzz.targets.worker import Worker
 from callfuzz.targets.xgrammar.client import XGrammar

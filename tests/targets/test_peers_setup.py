@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.peers import peer_commands, peer_interpreter
+from callfuzz.targets.peers.commands import peer_commands, peer_interpreter
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
-from callfuzz.runner.peers import profile
 from callfuzz.targets.peers.adapters.pieces import pieces
+from callfuzz.targets.peers.commands import profile
 from callfuzz.targets.peers.serving import SERVING
 from callfuzz.turn import Invocation, Turn
 

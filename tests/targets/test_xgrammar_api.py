@@ -8,9 +8,9 @@ from importlib.metadata import version
 import pytest
 
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.peers import peer_interpreter
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import sample_batches
+from callfuzz.targets.peers.commands import peer_interpreter
 from callfuzz.targets.xgrammar.worker import BUILTINS
 
 # The public API imports torch, and vLLM's environment has it.

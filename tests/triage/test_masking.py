@@ -12,10 +12,10 @@ from callfuzz.oracles import read
 from callfuzz.result import Acceptance, Call, Failure, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.known import KnownFaults
 from callfuzz.targets.target import Description
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
 
 CORPUS = [entry for entry in load_corpus(None) if not entry.suite]
 CLOSER = FAMILIES["deepseek_v4"].markers["invoke-closer"]

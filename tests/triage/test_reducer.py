@@ -6,9 +6,9 @@ from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
-from callfuzz.runner.triage.reducer import reduce
-from callfuzz.runner.triage.rewriting import splits_a_token
-from callfuzz.runner.triage.traits import cause_of
+from callfuzz.triage.reducer import reduce
+from callfuzz.triage.rewriting import splits_a_token
+from callfuzz.triage.traits import cause_of
 
 LARGE = written(
     {"count": 12, "options": {"tags": ["red", 'say "hi" now'], "deep": None}, "path": "src/a.py"},

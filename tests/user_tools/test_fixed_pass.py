@@ -3,10 +3,10 @@ import pytest
 from callfuzz import exact_json
 from callfuzz.case import Tool
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.survey.probes import fixed
-from callfuzz.runner.survey.probes.drawn import Drawing, drawn_probes
-from callfuzz.runner.survey.probes.samples import DIFF, samples_for
-from callfuzz.runner.survey.reading.shapes import OwnTool
+from callfuzz.user_tools.probes import fixed
+from callfuzz.user_tools.probes.drawn import Drawing, drawn_probes
+from callfuzz.user_tools.probes.samples import DIFF, samples_for
+from callfuzz.user_tools.reading.shapes import OwnTool
 from callfuzz.validation import schema_errors
 
 QWEN = FAMILIES["qwen3_coder"]

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.survey.reading import mcp_server
-from callfuzz.runner.survey.reading.calls import read_calls
-from callfuzz.runner.survey.reading.toolbox import load_tools
+from callfuzz.user_tools.reading import mcp_server
+from callfuzz.user_tools.reading.calls import read_calls
+from callfuzz.user_tools.reading.toolbox import load_tools
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tools.json"
 LISTED = json.loads(EXAMPLE.read_text())["tools"]

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from callfuzz.case import Tool
-from callfuzz.runner.engines import DYNAMO_PARSERS, Setup
-from callfuzz.runner.survey.modes import in_mode
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.reading.toolbox import load_tools
-from callfuzz.runner.survey.remedies import Remedies
-from callfuzz.runner.survey.work import Job, Surveyor, to_explain
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.engines import DYNAMO_PARSERS, Setup
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.modes import in_mode
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.toolbox import load_tools
+from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.work import Job, Surveyor, to_explain
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tools.json"
 TOOLS = {own.label: own for own in load_tools([EXAMPLE]).tools}

@@ -12,8 +12,8 @@ from typing import NoReturn
 import click
 from click.core import ParameterSource
 
+from callfuzz.cli.settings import Settings
 from callfuzz.errors import UsageError
-from callfuzz.runner.settings import Settings
 from callfuzz.visible import safe
 
 COMMANDS = (

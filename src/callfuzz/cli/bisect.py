@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.history.bisecting import Bisection, Bisector, History
-from callfuzz.runner.history.commits import commits_of
-from callfuzz.runner.history.probing import Probe, probe
-from callfuzz.runner.history.releases import Releases
-from callfuzz.runner.history.subject import Subject, read_subject
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.terminal import console
+from callfuzz.cli import options as shared
+from callfuzz.dynamo_tools.bisection.bisecting import Bisection, Bisector, History
+from callfuzz.dynamo_tools.bisection.commits import commits_of
+from callfuzz.dynamo_tools.bisection.probing import Probe, probe
+from callfuzz.dynamo_tools.bisection.releases import Releases
+from callfuzz.dynamo_tools.bisection.subject import Subject, read_subject
+from callfuzz.reports.progress import say
+from callfuzz.reports.terminal import console
 from callfuzz.targets.dynamo.selection import select
 from callfuzz.visible import safe
 

@@ -5,20 +5,20 @@ from pathlib import Path
 
 import click
 
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.engines import (
+from callfuzz.cli import options as shared
+from callfuzz.cli.tool_flags import ToolFlags, check_flags, refuse
+from callfuzz.reports.check_summary import show_check
+from callfuzz.reports.progress import say
+from callfuzz.reports.terminal import console
+from callfuzz.runner.regression import checking
+from callfuzz.runner.regression.loading import load_corpus, read_case
+from callfuzz.targets.engines import (
     BUILT_IN_TARGETS,
     DEFAULT_TARGETS,
     EngineOptions,
     Engines,
     prepare,
 )
-from callfuzz.runner.regression import checking
-from callfuzz.runner.regression.loading import load_corpus, read_case
-from callfuzz.runner.reports.check_summary import show_check
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.survey.flags import ToolFlags, check_flags, refuse
 
 
 @click.command()
@@ -45,7 +45,7 @@ def check(
     what arrives. Exits 1 unless all arrive intact.
     """
     if file is None and own:
-        from callfuzz.runner.survey.check_command import check_calls
+        from callfuzz.cli.check_calls import check_calls
 
         return check_calls(own, families, options, corpus, no_known, as_json)
     if file is None:

@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 
 from callfuzz import files
+from callfuzz.cli.options import print_json
+from callfuzz.cli.tool_flags import ToolFlags
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.formats import family_named
-from callfuzz.runner.cli.options import print_json
-from callfuzz.runner.engines import EngineOptions, Engines, prepare
+from callfuzz.reports.progress import say
+from callfuzz.reports.terminal import console
+from callfuzz.reports.user_tools.calls import passage_json, show_calls
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.survey.flags import ToolFlags
-from callfuzz.runner.survey.modes import in_mode, targets_in
-from callfuzz.runner.survey.own_calls import OwnCall, own_calls, send
-from callfuzz.runner.survey.reading.calls import invocation, read_calls
-from callfuzz.runner.survey.reading.toolbox import Toolbox, load_tools
-from callfuzz.runner.survey.remedies import Remedies
-from callfuzz.runner.survey.reports.calls import passage_json, show_calls
-from callfuzz.runner.survey.verdicts import Row
-from callfuzz.runner.survey.work import Job, Surveyor, to_explain
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.engines import EngineOptions, Engines, prepare
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.modes import in_mode, targets_in
+from callfuzz.user_tools.own_calls import OwnCall, own_calls, send
+from callfuzz.user_tools.reading.calls import invocation, read_calls
+from callfuzz.user_tools.reading.toolbox import Toolbox, load_tools
+from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.verdicts import Row
+from callfuzz.user_tools.work import Job, Surveyor, to_explain
 
 
 def check_calls(

@@ -6,17 +6,17 @@ from typing import Any
 import click
 
 from callfuzz import files
+from callfuzz.cli import INTERRUPTED, OWN_FAULT
+from callfuzz.cli import options as shared
+from callfuzz.cli.run import all_cores, plan_of, run
+from callfuzz.dynamo_tools.coverage.measuring import measure
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign import starting
-from callfuzz.runner.campaign.directory import RunDirectory
-from callfuzz.runner.cli import INTERRUPTED, OWN_FAULT
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.cli.run import all_cores, plan_of, run
-from callfuzz.runner.coverage import report
-from callfuzz.runner.coverage.measuring import measure
-from callfuzz.runner.engines import EngineOptions
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.reports.writing import write_reports
+from callfuzz.reports import coverage as report
+from callfuzz.reports.terminal import console
+from callfuzz.reports.writing import write_reports
+from callfuzz.runner import starting
+from callfuzz.runner.directory import RunDirectory
+from callfuzz.targets.engines import EngineOptions
 from callfuzz.visible import safe
 
 _AS_IN_RUN = (

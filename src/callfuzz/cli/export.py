@@ -5,16 +5,16 @@ from pathlib import Path
 import click
 
 from callfuzz import files
+from callfuzz.cli import options as shared
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
-from callfuzz.runner.cli import options as shared
+from callfuzz.reports.bug_report import bug_report
+from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.progress import say
+from callfuzz.reports.rust_test import rust_test
 from callfuzz.runner.regression.loading import read_findings_or_entry
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
-from callfuzz.runner.reports.bug_report import bug_report
-from callfuzz.runner.reports.peer_script import peer_script
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.rust_test import rust_test
 from callfuzz.visible import safe
 
 _WRITERS = {"markdown": bug_report, "rust": rust_test, "python": peer_script}

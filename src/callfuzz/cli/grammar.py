@@ -6,11 +6,11 @@ import click
 
 from callfuzz import files
 from callfuzz.case import Case
+from callfuzz.cli import options as shared
 from callfuzz.errors import expect, located
 from callfuzz.formats.reference_grammar import reference_grammar
-from callfuzz.runner.cli import options as shared
+from callfuzz.reports.progress import say
 from callfuzz.runner.regression.loading import checked
-from callfuzz.runner.reports.progress import say
 
 
 @click.command()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from callfuzz.cli import options as shared
 from callfuzz.corpus.store import DEFAULT_USER_CORPUS
 from callfuzz.finding import DIVERGENCE
-from callfuzz.runner.cli import options as shared
 from callfuzz.runner.regression import promoting
 from callfuzz.runner.regression.loading import read_findings
 from callfuzz.visible import safe

@@ -7,18 +7,18 @@ from pathlib import Path
 import click
 
 from callfuzz import files
+from callfuzz.cli import options as shared
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
+from callfuzz.reports.progress import say
+from callfuzz.reports.replay_summary import show_replay
+from callfuzz.reports.terminal import console
 from callfuzz.runner.regression import replaying
 from callfuzz.runner.regression.loading import load_corpus, read_entries
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.replay_summary import show_replay
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.triage.judge import Bench
 
 
 @click.command()

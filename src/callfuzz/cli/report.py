@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
+from callfuzz.cli import options as shared
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.record import merge
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.reports import merging
-from callfuzz.runner.reports.overview import Overview
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.run_summary import show_run
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.reports.writing import FORMATS, write_reports
+from callfuzz.reports import merging
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.progress import say
+from callfuzz.reports.run_summary import show_run
+from callfuzz.reports.terminal import console
+from callfuzz.reports.writing import FORMATS, write_reports
+from callfuzz.runner.record import merge
 
 
 @click.command()

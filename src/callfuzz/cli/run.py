@@ -10,24 +10,24 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from callfuzz.cli import INTERRUPTED
+from callfuzz.cli import options as shared
+from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
 from callfuzz.formats import family_named
-from callfuzz.runner.campaign import starting
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
-from callfuzz.runner.campaign.plan import GROWTH, Plan
-from callfuzz.runner.campaign.pool import LocalPool, Pool
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.cli import INTERRUPTED
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.engines import DEFAULT_TARGETS, EngineOptions
-from callfuzz.runner.reports.grouping import program
-from callfuzz.runner.reports.progress import run_progress, say
-from callfuzz.runner.reports.run_summary import show_run
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.reports.writing import write_reports
-from callfuzz.runner.survey.flags import ToolFlags, run_flags
+from callfuzz.reports.grouping import program
+from callfuzz.reports.progress import run_progress, say
+from callfuzz.reports.run_summary import show_run
+from callfuzz.reports.terminal import console
+from callfuzz.reports.writing import write_reports
+from callfuzz.runner import starting
+from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.plan import GROWTH, Plan
+from callfuzz.runner.pool import LocalPool, Pool
+from callfuzz.runner.record import Record
+from callfuzz.runner.units import Job
 from callfuzz.strategies.samples import SOURCES
+from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions
 
 DEFAULT_SECONDS = 60.0
 
@@ -99,7 +99,7 @@ def run(
     """
     plan = plan_of(options, settings)
     if own:
-        from callfuzz.runner.survey.run_command import run_survey
+        from callfuzz.cli.run_tools import run_survey
 
         plan = replace(plan, seconds=settings["seconds"])
         return run_survey(own, plan, out, workers or all_cores(), as_json)
@@ -115,18 +115,18 @@ def run(
         record, done = starting.start(plan, directory)
 
     if record.plan.fuzzer == "atheris":
-        from callfuzz.runner.guided.pool import runtime_for
+        from callfuzz.dynamo_tools.guided.pool import runtime_for
 
         # Says what is missing before any directory is made.
         runtime_for(record.plan.engines.targets or DEFAULT_TARGETS)
 
     def make_pool(job: Job) -> Pool:
         if job.plan.fuzzer == "atheris":
-            from callfuzz.runner.guided.pool import GuidedPool
+            from callfuzz.dynamo_tools.guided.pool import GuidedPool
 
             return GuidedPool(job, workers or all_cores(), directory.path, say)
         if ray_address:
-            from callfuzz.runner.campaign.ray_pool import RayPool
+            from callfuzz.runner.ray.pool import RayPool
 
             return RayPool(job, ray_address, workers, say)
         return LocalPool(job, workers or all_cores())

@@ -6,26 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from callfuzz import files
+from callfuzz.cli import INTERRUPTED, OWN_FAULT
+from callfuzz.cli.options import print_json
+from callfuzz.cli.tool_flags import ToolFlags, refuse
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign import starting
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.cli import INTERRUPTED, OWN_FAULT
-from callfuzz.runner.cli.options import print_json
-from callfuzz.runner.engines import Engines, prepare
+from callfuzz.reports.progress import say
+from callfuzz.reports.terminal import console
+from callfuzz.reports.user_tools.summary import show_survey
+from callfuzz.reports.writing import write_reports
+from callfuzz.runner import starting
+from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.record import Record
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.terminal import console
-from callfuzz.runner.reports.writing import write_reports
-from callfuzz.runner.survey.baseline import compare, read_baseline, write_baseline
-from callfuzz.runner.survey.conducting import Conductor
-from callfuzz.runner.survey.flags import ToolFlags, refuse
-from callfuzz.runner.survey.modes import in_mode, targets_in
-from callfuzz.runner.survey.reading.toolbox import load_tools
-from callfuzz.runner.survey.reports.summary import show_survey
-from callfuzz.runner.survey.survey import Survey
-from callfuzz.runner.survey.work import Job
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.user_tools.baseline import compare, read_baseline, write_baseline
+from callfuzz.user_tools.conducting import Conductor
+from callfuzz.user_tools.modes import in_mode, targets_in
+from callfuzz.user_tools.reading.toolbox import load_tools
+from callfuzz.user_tools.survey import Survey
+from callfuzz.user_tools.work import Job
 
 _OF_FUZZING_ONLY = (
     "resume",

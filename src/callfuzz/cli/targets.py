@@ -4,14 +4,14 @@ import click
 from rich import box
 from rich.table import Table
 
+from callfuzz.cli import options as shared
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED
-from callfuzz.runner.cli import options as shared
-from callfuzz.runner.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.runner.peers import PEER_TARGETS
-from callfuzz.runner.reference import REFERENCE_GRAMMAR
-from callfuzz.runner.reports.progress import say
-from callfuzz.runner.reports.terminal import console
+from callfuzz.reports.progress import say
+from callfuzz.reports.terminal import console
+from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.targets.peers.commands import PEER_TARGETS
+from callfuzz.targets.reference import REFERENCE_GRAMMAR
 from callfuzz.visible import safe
 
 

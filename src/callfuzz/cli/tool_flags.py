@@ -9,10 +9,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from callfuzz.cli.options import PATH, families
 from callfuzz.errors import UsageError
-from callfuzz.runner.cli.options import PATH, families
-from callfuzz.runner.survey.modes import MODES
-from callfuzz.runner.survey.verdicts import FAILING
+from callfuzz.user_tools.modes import MODES
+from callfuzz.user_tools.verdicts import FAILING
 
 Command = Callable[..., int]
 

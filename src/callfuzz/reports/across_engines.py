@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from callfuzz.finding import Finding
+from callfuzz.reports.evidence import Mark, mark_of
+from callfuzz.reports.grouping import Group
 from callfuzz.result import Acceptance
-from callfuzz.runner.engines import BUILT_IN_TARGETS, DYNAMO, DYNAMO_TARGETS
-from callfuzz.runner.peers import engine_of
-from callfuzz.runner.reports.evidence import Mark, mark_of
-from callfuzz.runner.reports.grouping import Group
+from callfuzz.targets.engines import BUILT_IN_TARGETS, DYNAMO, DYNAMO_TARGETS
+from callfuzz.targets.peers.commands import engine_of
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from callfuzz.case import Case, Named
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.reports import markdown
+from callfuzz.reports.evidence import caveats, printable_json, replay, request_lines
+from callfuzz.reports.markdown import block, code, codes, prose
+from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.rust_test import rust_test
+from callfuzz.reports.wire import LEGEND, wire_text
 from callfuzz.result import Acceptance
-from callfuzz.runner.engines import EngineOptions
-from callfuzz.runner.reports import markdown
-from callfuzz.runner.reports.evidence import caveats, printable_json, replay, request_lines
-from callfuzz.runner.reports.markdown import block, code, codes, prose
-from callfuzz.runner.reports.peer_script import peer_script
-from callfuzz.runner.reports.rust_test import rust_test
-from callfuzz.runner.reports.wire import LEGEND, wire_text
+from callfuzz.targets.engines import EngineOptions
 
 _REPRODUCERS = (
     (rust_test, "rust", "A Rust test that fails until this is fixed"),

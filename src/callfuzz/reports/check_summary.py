@@ -6,10 +6,10 @@ from rich.console import Console
 from rich.text import Text
 
 from callfuzz.oracles.risks import unbounded_strings
+from callfuzz.reports.grouping import groups
+from callfuzz.reports.terminal import badge, row, show_case, show_results
 from callfuzz.result import Acceptance
 from callfuzz.runner.regression.checking import Checked
-from callfuzz.runner.reports.grouping import groups
-from callfuzz.runner.reports.terminal import badge, row, show_case, show_results
 from callfuzz.visible import safe
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from callfuzz.runner.reports import across_engines, figures, markdown
-from callfuzz.runner.reports.evidence import caveats, replay, request_lines
-from callfuzz.runner.reports.grouping import Group
-from callfuzz.runner.reports.markdown import block, code, codes, prose
-from callfuzz.runner.reports.overview import Overview, counted
-from callfuzz.runner.reports.terminal import places
-from callfuzz.runner.reports.wire import LEGEND, clip, wire_text
+from callfuzz.reports import across_engines, figures, markdown
+from callfuzz.reports.evidence import caveats, replay, request_lines
+from callfuzz.reports.grouping import Group
+from callfuzz.reports.markdown import block, code, codes, prose
+from callfuzz.reports.overview import Overview, counted
+from callfuzz.reports.terminal import places
+from callfuzz.reports.wire import LEGEND, clip, wire_text
 
 _IN_FULL = 3
 _MOST_ROWS = 40

@@ -8,8 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from callfuzz.dynamo_tools.coverage.lines import Line, share
 from callfuzz.exact_json import JsonObject
-from callfuzz.runner.coverage.lines import Line, share
 from callfuzz.visible import safe
 
 UNREACHED = "unreached.txt"

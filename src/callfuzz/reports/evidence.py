@@ -14,9 +14,9 @@ from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.oracles.policies import policy_of
+from callfuzz.reports.grouping import alike_results, program, replay_command
 from callfuzz.result import Acceptance, Outcome, same_outcome
-from callfuzz.runner.engines import EngineOptions
-from callfuzz.runner.reports.grouping import alike_results, program, replay_command
+from callfuzz.targets.engines import EngineOptions
 
 # `allowed` differs from what was expected, in a way that no property forbids.
 Mark: TypeAlias = Literal["wrong", "allowed", "right"]

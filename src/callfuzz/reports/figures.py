@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.reports.across_engines import in_order
-from callfuzz.runner.reports.overview import Overview
+from callfuzz.reports.across_engines import in_order
+from callfuzz.reports.overview import Overview
+from callfuzz.runner.tally import Tally
 from callfuzz.strategies import swarm
 from callfuzz.strategies.samples import SOURCES
 

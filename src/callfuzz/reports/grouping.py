@@ -10,7 +10,7 @@ from pathlib import Path
 from callfuzz import exact_json
 from callfuzz.finding import Finding
 from callfuzz.result import Acceptance, Failure, Outcome, same_outcome
-from callfuzz.runner.engines import EngineOptions
+from callfuzz.targets.engines import EngineOptions
 from callfuzz.visible import safe, visible
 
 

@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from callfuzz.finding import Finding
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.reports.evidence import caveats, replay, request_lines
-from callfuzz.runner.reports.grouping import in_one_line
-from callfuzz.runner.reports.wire import clip, wire_text
+from callfuzz.reports.evidence import caveats, replay, request_lines
+from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.wire import clip, wire_text
+from callfuzz.runner.record import Record
 from callfuzz.visible import safe
 
 

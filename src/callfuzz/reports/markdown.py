@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from callfuzz.finding import Finding
-from callfuzz.runner.reports.evidence import SIGNS, result_rows
-from callfuzz.runner.reports.grouping import in_one_line
-from callfuzz.runner.reports.wire import clip
+from callfuzz.reports.evidence import SIGNS, result_rows
+from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.wire import clip
 from callfuzz.visible import safe
 
 # What can open markup, a list or a link, on GitHub too. A `_` inside a word cannot.

@@ -9,8 +9,8 @@ from pathlib import Path
 from callfuzz import files
 from callfuzz.errors import UsageError, located
 from callfuzz.formats import family_named
-from callfuzz.runner.campaign.directory import STATE, DoneUnits, RunDirectory, finding_files
-from callfuzz.runner.campaign.record import Record
+from callfuzz.runner.directory import STATE, DoneUnits, RunDirectory, finding_files
+from callfuzz.runner.record import Record
 
 # Marks a merged directory, and lists the digests of the states that went into it.
 PARTS = "merged.runs"

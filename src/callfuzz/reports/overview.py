@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
 
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.reports.grouping import Group, groups
+from callfuzz.reports.grouping import Group, groups
+from callfuzz.runner.record import Record
 
 
 @dataclass(frozen=True)

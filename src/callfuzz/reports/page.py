@@ -11,10 +11,10 @@ import jinja2
 from markupsafe import Markup
 
 from callfuzz.finding import Finding
+from callfuzz.reports import across_engines, evidence, figures, wire
+from callfuzz.reports.grouping import Group, in_one_line
+from callfuzz.reports.overview import Overview, counted, duration
 from callfuzz.result import Acceptance
-from callfuzz.runner.reports import across_engines, evidence, figures, wire
-from callfuzz.runner.reports.grouping import Group, in_one_line
-from callfuzz.runner.reports.overview import Overview, counted, duration
 from callfuzz.visible import safe
 
 _TEMPLATES = Path(__file__).with_name("page_templates")

@@ -9,10 +9,12 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
+from callfuzz.oracles import growth
 from callfuzz.oracles.arguments import compare_arguments, parse_arguments
 from callfuzz.result import Result
-from callfuzz.runner.campaign import growth
-from callfuzz.runner.peers import (
+from callfuzz.targets.peers.adapters.pieces import pieces
+from callfuzz.targets.peers.adapters.profile import Profile, Unsupported
+from callfuzz.targets.peers.commands import (
     HASH_SEED,
     PEER_GRAMMARS,
     PEER_TARGETS,
@@ -20,8 +22,6 @@ from callfuzz.runner.peers import (
     families_of,
     profile,
 )
-from callfuzz.targets.peers.adapters.pieces import pieces
-from callfuzz.targets.peers.adapters.profile import Profile, Unsupported
 from callfuzz.targets.peers.serving import SGLANG, SGLANG_RECIPE_FAMILIES
 from callfuzz.targets.target import request_line
 

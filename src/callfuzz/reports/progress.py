@@ -8,8 +8,8 @@ from rich.live import Live
 from rich.text import Text
 
 from callfuzz.finding import Finding
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.reports.terminal import badge, console
+from callfuzz.reports.terminal import badge, console
+from callfuzz.runner.record import Record
 from callfuzz.visible import safe
 
 _SECONDS_BETWEEN_LINES = 10

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.terminal import row, show_case
 from callfuzz.runner.regression.replaying import Replayed
-from callfuzz.runner.reports.grouping import in_one_line
-from callfuzz.runner.reports.terminal import row, show_case
 from callfuzz.visible import safe
 
 _WORDS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.reports.grouping import Group, groups, program, replay_command
-from callfuzz.runner.reports.terminal import badge, places, row, show_group
+from callfuzz.reports.grouping import Group, groups, program, replay_command
+from callfuzz.reports.terminal import badge, places, row, show_group
+from callfuzz.runner.record import Record
 from callfuzz.visible import safe
 
 _NEW_IN_FULL = 30

@@ -15,12 +15,12 @@ from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.oracles.policies import policy_of
 from callfuzz.oracles.recovery import compare_recovery
+from callfuzz.reports.evidence import caveats, escape_unprintable
+from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.wire import clip
 from callfuzz.result import Call, Result
-from callfuzz.runner.engines import DYNAMO_PARSERS
-from callfuzz.runner.reports.evidence import caveats, escape_unprintable
-from callfuzz.runner.reports.grouping import in_one_line
-from callfuzz.runner.reports.wire import clip
 from callfuzz.targets.dynamo.selection import CRATES, pinned
+from callfuzz.targets.engines import DYNAMO_PARSERS
 from callfuzz.visible import safe
 
 _TEMPLATES = Path(__file__).with_name("rust_templates")
@@ -30,7 +30,7 @@ _PROPERTIES = (
 )
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
-# As in targets/bridge/src. A slow test holds the two together.
+# As in targets/dynamo/bridge/src. A slow test holds the two together.
 _V1_PARSERS = {"nemotron3": "qwen3_coder"}
 _REASONING_PARSERS = {
     "deepseek_v41": ("deepseek_v41", "deepseek_v4"),

@@ -8,9 +8,9 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.case import Case, Named
 from callfuzz.finding import Finding
+from callfuzz.reports.grouping import Group, alike_results, in_one_line
+from callfuzz.reports.wire import wire_pieces
 from callfuzz.result import Outcome
-from callfuzz.runner.reports.grouping import Group, alike_results, in_one_line
-from callfuzz.runner.reports.wire import wire_pieces
 from callfuzz.visible import safe, shared_ends
 
 _STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}

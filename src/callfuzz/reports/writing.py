@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from callfuzz import files
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.reports.ci_summary import ci_summary
-from callfuzz.runner.reports.junit import junit
-from callfuzz.runner.reports.overview import Overview
-from callfuzz.runner.reports.page import page
+from callfuzz.reports.ci_summary import ci_summary
+from callfuzz.reports.junit import junit
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.page import page
+from callfuzz.runner.record import Record
 
 # By format, its file and its writer. No file ends in `.json`, since those are the findings.
 FORMATS: dict[str, tuple[str, Callable[[Overview, Path | None], str]]] = {

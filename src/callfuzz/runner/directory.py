@@ -10,9 +10,9 @@ from pathlib import Path
 from callfuzz import files
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.finding import Finding
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.record import Record
+from callfuzz.runner.tally import Tally
 
 FORMAT = 1
 STATE = "run.state"

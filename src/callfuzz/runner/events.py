@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 from callfuzz.case import Case
 from callfuzz.finding import Finding
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.tally import Tally
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from callfuzz.finding import DIVERGENCE, Finding
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
-from callfuzz.runner.campaign.events import Done, Event, OwnFault, Sighting
-from callfuzz.runner.campaign.examining import GRACE_SECONDS
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.pool import Pool
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.schedule import Schedule
-from callfuzz.runner.campaign.tally import DistinctCounter
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.triage.mangled import OF_ANY_TEXT
+from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.events import Done, Event, OwnFault, Sighting
+from callfuzz.runner.pipeline import GRACE_SECONDS
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.pool import Pool
+from callfuzz.runner.record import Record
+from callfuzz.runner.schedule import Schedule
+from callfuzz.runner.tally import DistinctCounter
+from callfuzz.runner.units import Job
+from callfuzz.triage.mangled import OF_ANY_TEXT
 
 _SECONDS_BETWEEN_SAVES = 1.0
 _MOST_OWN_FAULTS = 20

@@ -9,14 +9,14 @@ from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.oracle import holds_markup
 from callfuzz.result import Outcome, is_unsupported
-from callfuzz.runner.campaign.events import Event, OwnFault
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.triage.describing import describe
-from callfuzz.runner.triage.divergence import describe_divergence, diverging_pair, why_undecided
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import Fault
-from callfuzz.runner.triage.mangled import MangledBench
+from callfuzz.runner.events import Event, OwnFault
+from callfuzz.runner.tally import Tally
 from callfuzz.strategies.samples import DAMAGED, Sample
+from callfuzz.triage.describing import describe
+from callfuzz.triage.divergence import describe_divergence, diverging_pair, why_undecided
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.faults import Fault
+from callfuzz.triage.mangled import MangledBench
 
 # A shrink that is under way at the deadline may take this much longer.
 GRACE_SECONDS = 1.0

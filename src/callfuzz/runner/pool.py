@@ -11,11 +11,11 @@ from multiprocessing.connection import Connection, wait
 from typing import Protocol, TypeAlias, cast
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.events import Done, Event, OwnFault
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.campaign.working import Job, UnitRunner
-from callfuzz.runner.engines import Engines
+from callfuzz.runner.events import Done, Event, OwnFault
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.tally import Tally
+from callfuzz.runner.units import Job, UnitRunner
+from callfuzz.targets.engines import Engines
 from callfuzz.targets.processes import die_with_parent
 
 _READY = "ready"

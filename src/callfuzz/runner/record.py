@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import DIVERGENCE, Finding
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.tally import Tally
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.tally import Tally
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
 
-from callfuzz.runner.campaign.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
+from callfuzz.runner.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
 
 # Under a time budget, a new finding makes its family and target this many times as likely...
 _REWARD = 3.0

@@ -9,16 +9,16 @@ from callfuzz import files
 from callfuzz.errors import UsageError
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.campaign.campaign import Campaign
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory, finding_files
-from callfuzz.runner.campaign.plan import Plan
-from callfuzz.runner.campaign.pool import Pool
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.schedule import Schedule
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.engines import Engines, prepare
+from callfuzz.runner.directory import DoneUnits, RunDirectory, finding_files
+from callfuzz.runner.loop import Campaign
+from callfuzz.runner.plan import Plan
+from callfuzz.runner.pool import Pool
+from callfuzz.runner.record import Record
 from callfuzz.runner.regression.loading import load_corpus
+from callfuzz.runner.schedule import Schedule
+from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
+from callfuzz.targets.engines import Engines, prepare
 
 RUNS = Path("callfuzz-runs")
 

@@ -14,21 +14,21 @@ from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
-from callfuzz.runner.campaign import growth
-from callfuzz.runner.campaign.events import Done, Event, OwnFault, Sighting
-from callfuzz.runner.campaign.examining import Examiner
-from callfuzz.runner.campaign.plan import GROWTH, Plan, Unit
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.engines import Engines, Setup
-from callfuzz.runner.peers import PEER_TARGETS
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.describing import describe
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.faults import Fault, name_fault
-from callfuzz.runner.triage.known import KnownFaults
+from callfuzz.oracles import growth
+from callfuzz.runner.events import Done, Event, OwnFault, Sighting
+from callfuzz.runner.pipeline import Examiner
+from callfuzz.runner.plan import GROWTH, Plan, Unit
+from callfuzz.runner.tally import Tally
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, Source, sample_batches
+from callfuzz.targets.engines import Engines, Setup
+from callfuzz.targets.peers.commands import PEER_TARGETS
 from callfuzz.targets.target import ParserTarget
+from callfuzz.triage.describing import describe
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.faults import Fault, name_fault
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
 
 _SAMPLES_PER_REQUEST = 12
 _FOR_PARSERS: dict[Source, int] = {

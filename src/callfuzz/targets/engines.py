@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from callfuzz.errors import UsageError, choose
-from callfuzz.runner.peers import PEER_TARGETS, peer_commands
-from callfuzz.runner.reference import REFERENCE_GRAMMAR, reference_target
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.peers.commands import PEER_TARGETS, peer_commands
+from callfuzz.targets.reference import REFERENCE_GRAMMAR, reference_target
 from callfuzz.targets.target import GrammarTarget, Target, targets_of
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar

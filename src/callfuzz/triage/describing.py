@@ -4,10 +4,10 @@ from callfuzz.case import Case
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Acceptance, Outcome, is_unsupported
-from callfuzz.runner.reference import REFERENCE_GRAMMAR, named_limits
-from callfuzz.runner.triage import traits
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.faults import Fault
+from callfuzz.targets.reference import REFERENCE_GRAMMAR, named_limits
+from callfuzz.triage import traits
+from callfuzz.triage.faults import Fault
+from callfuzz.triage.judge import Bench
 
 
 def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:

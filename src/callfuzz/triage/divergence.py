@@ -7,8 +7,8 @@ from callfuzz.case import Case
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Outcome, Result, same_calls
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.reducer import reduce
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.reducer import reduce
 
 _ABOUT_CALLS = ("arguments", "calls", "recovery")
 

@@ -18,11 +18,12 @@ from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage import kinship, traits
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.faults import Fault, name_fault
-from callfuzz.runner.triage.known import KnownFaults
-from callfuzz.runner.triage.shrinking import shrink
+from callfuzz.triage import same_fault as kinship
+from callfuzz.triage import traits
+from callfuzz.triage.faults import Fault, name_fault
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
+from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
 

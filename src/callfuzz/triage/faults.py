@@ -8,8 +8,8 @@ from callfuzz.finding import slug
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage.traits import cause_of, has, is_sole_cause, say_little, view_of
-from callfuzz.runner.triage.traits.grammars import broaden
+from callfuzz.triage.traits import cause_of, has, is_sole_cause, say_little, view_of
+from callfuzz.triage.traits.grammars import broaden
 
 # Under these properties one trait brings about unrelated faults, so the symptom is in the name.
 _MANY_SYMPTOMS = ("sound", "no-crash")

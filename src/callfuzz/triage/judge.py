@@ -9,7 +9,7 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.runner.engines import Engines
+from callfuzz.targets.engines import Engines
 
 _REMEMBERED = 4096
 

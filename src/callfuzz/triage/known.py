@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.faults import Fault, name_fault
-from callfuzz.runner.triage.pins import Standing, standing
+from callfuzz.triage.faults import Fault, name_fault
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.pins import Standing, standing
 
 
 class KnownFaults:

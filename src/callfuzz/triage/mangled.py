@@ -6,7 +6,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
 
 OF_ANY_TEXT = ("no-crash", "chunking")
 

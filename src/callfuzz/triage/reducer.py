@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from callfuzz.case import Case
 from callfuzz.oracles import read
-from callfuzz.runner.triage.passes import Pass, text, tools, turns
-from callfuzz.runner.triage.traits import traits_of, view_of
+from callfuzz.triage.passes import Pass, text, tools, turns
+from callfuzz.triage.traits import traits_of, view_of
 
 # Counted in trials and not in seconds, so that a run repeats exactly.
 MOST_TRIALS = 1200

@@ -1,9 +1,9 @@
 """When two mismatches, or a mismatch and a fault, may be one and the same fault."""
 
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage import traits
-from callfuzz.runner.triage.faults import Fault
-from callfuzz.runner.triage.traits.grammars import BOUNDED_STRING, BROKEN_BOUNDS
+from callfuzz.triage import traits
+from callfuzz.triage.faults import Fault
+from callfuzz.triage.traits.grammars import BOUNDED_STRING, BROKEN_BOUNDS
 
 _OF_GRAMMARS = ("sound", "complete", "compiles", "can-end")
 # A string that loses a character looks cut if that happens to be its last.

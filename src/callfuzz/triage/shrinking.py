@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage import traits
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.faults import Fault, name_fault
-from callfuzz.runner.triage.kinship import could_follow, names_same_cause
-from callfuzz.runner.triage.reducer import OutOfTime, Reduction, reduce
+from callfuzz.triage import traits
+from callfuzz.triage.faults import Fault, name_fault
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.reducer import OutOfTime, Reduction, reduce
+from callfuzz.triage.same_fault import could_follow, names_same_cause
 
 # Each trial of a hang costs a whole timeout.
 _MOST_TIMEOUTS = 3

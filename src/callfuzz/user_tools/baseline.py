@@ -8,7 +8,7 @@ from typing import NamedTuple
 from callfuzz import files
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.exact_json import JsonObject
-from callfuzz.runner.survey.verdicts import Row, Sighting
+from callfuzz.user_tools.verdicts import Row, Sighting
 
 FORMAT = 1
 

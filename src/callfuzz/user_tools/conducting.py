@@ -8,14 +8,14 @@ from functools import partial
 from itertools import count, product
 
 from callfuzz.finding import Finding
-from callfuzz.runner.campaign.events import OwnFault
-from callfuzz.runner.campaign.tally import DistinctCounter
-from callfuzz.runner.engines import Engines
-from callfuzz.runner.survey.crew import Crew
-from callfuzz.runner.survey.probes.drawn import Drawing
-from callfuzz.runner.survey.survey import Survey
-from callfuzz.runner.survey.work import Done, Job, Surveyor, Task, to_explain
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.events import OwnFault
+from callfuzz.runner.tally import DistinctCounter
+from callfuzz.targets.engines import Engines
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.crew import Crew
+from callfuzz.user_tools.probes.drawn import Drawing
+from callfuzz.user_tools.survey import Survey
+from callfuzz.user_tools.work import Done, Job, Surveyor, Task, to_explain
 
 _DRAWS_PER_TASK = 12
 _MOST_OWN_FAULTS = 20

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 
-from callfuzz.runner.engines import Engines
-from callfuzz.runner.survey.work import Done, Job, Surveyor, Task
+from callfuzz.targets.engines import Engines
 from callfuzz.targets.processes import die_with_parent
+from callfuzz.user_tools.work import Done, Job, Surveyor, Task
 
 # Enough to keep the others busy while one is held up by a large tool.
 _AHEAD_PER_WORKER = 8

@@ -7,9 +7,9 @@ from functools import lru_cache
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import JsonObject
-from callfuzz.runner.survey.probes.patterns import matches_in_part
-from callfuzz.runner.survey.wire import Wire
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.probes.patterns import matches_in_part
+from callfuzz.user_tools.wire import Wire
 
 
 def _without(*keywords: str) -> Callable[[JsonObject], JsonObject]:

@@ -7,13 +7,13 @@ from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.result import Failure
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.survey.causes import holds_marker
-from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.runner.survey.problems import Problem
-from callfuzz.runner.survey.suspects import why_forbidden
-from callfuzz.runner.survey.wire import Admission, Wire
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.runner.tally import Tally
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.causes import holds_marker
+from callfuzz.user_tools.grammar_causes import why_forbidden
+from callfuzz.user_tools.probes.probe import Probe
+from callfuzz.user_tools.problems import Problem
+from callfuzz.user_tools.wire import Admission, Wire
 from callfuzz.validation import schema_errors
 from callfuzz.visible import quoted
 

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from callfuzz.case import Case
+from callfuzz.cpu_limit import TooSlow, cpu_limit
 from callfuzz.errors import UsageError, located
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import FAMILIES
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.runner.survey.probes.fixed import FixedPass
-from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
-from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.reading.toolbox import Toolbox
-from callfuzz.runner.survey.trial import Trial, Tried
-from callfuzz.runner.survey.verdicts import Row
-from callfuzz.runner.survey.wire import Wire
-from callfuzz.runner.survey.work import Job
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
 from callfuzz.turn import Invocation
+from callfuzz.user_tools.probes.fixed import FixedPass
+from callfuzz.user_tools.probes.probe import Probe
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.toolbox import Toolbox
+from callfuzz.user_tools.trial import Trial, Tried
+from callfuzz.user_tools.verdicts import Row
+from callfuzz.user_tools.wire import Wire
+from callfuzz.user_tools.work import Job
 from callfuzz.validation import check_schema, schema_errors
 
 _SECONDS_TO_VALIDATE = 5.0

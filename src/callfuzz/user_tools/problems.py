@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from callfuzz.case import Case
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.survey.causes import CAUSES, Cause
-from callfuzz.runner.survey.probes.probe import Probe
+from callfuzz.user_tools.causes import CAUSES, Cause
+from callfuzz.user_tools.probes.probe import Probe
 
 # What the tool's owner gets to see, the worst first.
 Effect: TypeAlias = Literal["silent", "invalid", "no-call", "forbidden"]

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.survey.causes import CAUSES
-from callfuzz.runner.survey.modes import in_mode
-from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.runner.survey.problems import Problem
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.trial import Trial
-from callfuzz.runner.survey.verdicts import Row, Sighting, sightings
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools.causes import CAUSES
+from callfuzz.user_tools.modes import in_mode
+from callfuzz.user_tools.probes.probe import Probe
+from callfuzz.user_tools.problems import Problem
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.trial import Trial
+from callfuzz.user_tools.verdicts import Row, Sighting, sightings
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from dataclasses import asdict, dataclass, field
 
 from callfuzz.exact_json import JsonObject
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.survey.baseline import Changes
-from callfuzz.runner.survey.causes import CAUSES
-from callfuzz.runner.survey.probes.fixed import Skip
-from callfuzz.runner.survey.problems import Problem
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.remedies import Remedies
-from callfuzz.runner.survey.verdicts import FAILING, Row, Sighting, sightings, verdict_of
+from callfuzz.runner.record import Record
+from callfuzz.user_tools.baseline import Changes
+from callfuzz.user_tools.causes import CAUSES
+from callfuzz.user_tools.probes.fixed import Skip
+from callfuzz.user_tools.problems import Problem
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.verdicts import FAILING, Row, Sighting, sightings, verdict_of
 
 
 @dataclass

@@ -10,13 +10,13 @@ from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.result import Failure, Outcome, Result, is_unsupported
-from callfuzz.runner.survey import causes
-from callfuzz.runner.survey.obstacles import Obstacles
-from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.runner.survey.problems import Effect, Problem
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.wire import Wire
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
+from callfuzz.user_tools import causes
+from callfuzz.user_tools.obstacles import Obstacles
+from callfuzz.user_tools.probes.probe import Probe
+from callfuzz.user_tools.problems import Effect, Problem
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.wire import Wire
 from callfuzz.validation import schema_errors
 from callfuzz.visible import quoted
 

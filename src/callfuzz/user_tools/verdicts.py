@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from callfuzz.runner.survey.problems import Problem
+from callfuzz.user_tools.problems import Problem
 
 Verdict: TypeAlias = Literal["safe", "at-risk", "broken", "untried"]
 # By the level that `--fail-on` names.

@@ -8,9 +8,9 @@ from callfuzz.case import Case, Tool
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family, Spelling, split
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.runner.survey.probes.probe import in_order
-from callfuzz.runner.triage.bench import Bench
+from callfuzz.triage.judge import Bench
 from callfuzz.turn import Invocation, Turn
+from callfuzz.user_tools.probes.probe import in_order
 
 _PIECES_PER_CHUNK = 4
 

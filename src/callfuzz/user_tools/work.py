@@ -11,21 +11,21 @@ from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.campaign.events import Event, OwnFault
-from callfuzz.runner.campaign.examining import Examiner
-from callfuzz.runner.campaign.tally import Tally
-from callfuzz.runner.campaign.working import digest
-from callfuzz.runner.engines import Engines, Setup
-from callfuzz.runner.survey.probes.drawn import Drawing, drawn_probes
-from callfuzz.runner.survey.probes.fixed import FixedPass, Skip
-from callfuzz.runner.survey.probes.probe import Probe
-from callfuzz.runner.survey.probes.samples import samples_for
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.trial import Trial
-from callfuzz.runner.survey.verdicts import Row, sightings
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.known import KnownFaults
+from callfuzz.runner.events import Event, OwnFault
+from callfuzz.runner.pipeline import Examiner
+from callfuzz.runner.tally import Tally
+from callfuzz.runner.units import digest
+from callfuzz.targets.engines import Engines, Setup
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
+from callfuzz.user_tools.probes.drawn import Drawing, drawn_probes
+from callfuzz.user_tools.probes.fixed import FixedPass, Skip
+from callfuzz.user_tools.probes.probe import Probe
+from callfuzz.user_tools.probes.samples import samples_for
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.trial import Trial
+from callfuzz.user_tools.verdicts import Row, sightings
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from callfuzz.dynamo_tools.bisection.bisecting import Bisector
+from callfuzz.dynamo_tools.bisection.probing import Failing, Probe
 from callfuzz.errors import UsageError
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.history.bisecting import Bisector
-from callfuzz.runner.history.probing import Failing, Probe
 
 TRIMMED = Mismatch("arguments", "trimmed", "lost a space")
 LEAK = Mismatch("content", "leaked", "leaked a newline")

@@ -1,8 +1,8 @@
 import pytest
 from dynamo_copies import commit, git, write_manifest
 
+from callfuzz.dynamo_tools.bisection.commits import commits_of
 from callfuzz.errors import UsageError
-from callfuzz.runner.history.commits import commits_of
 from callfuzz.targets.dynamo.selection import pinned
 
 

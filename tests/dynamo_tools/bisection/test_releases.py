@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from callfuzz.dynamo_tools.bisection import releases
 from callfuzz.errors import UsageError
-from callfuzz.runner.history import releases
 from callfuzz.targets.dynamo.selection import Selection, pinned
 
 

@@ -3,7 +3,7 @@ from itertools import combinations, product
 
 import pytest
 
-from callfuzz.runner.history.search import first_change, newest_testable
+from callfuzz.dynamo_tools.bisection.search import first_change, newest_testable
 
 
 def history(spelled):

@@ -1,11 +1,12 @@
 import pytest
 
+from callfuzz.dynamo_tools.coverage import scope
+from callfuzz.dynamo_tools.coverage.lines import source_lines
+from callfuzz.dynamo_tools.coverage.llvm import Llvm
+from callfuzz.dynamo_tools.coverage.outline import outline
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.coverage import report, scope
-from callfuzz.runner.coverage.lines import source_lines
-from callfuzz.runner.coverage.llvm import Llvm
-from callfuzz.runner.coverage.outline import outline
+from callfuzz.reports import coverage as report
 
 SOURCE = """\
 impl<T: Into<u8>> Parser for Scanner<T> {

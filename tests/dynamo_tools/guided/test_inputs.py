@@ -1,7 +1,7 @@
 import pytest
 
+from callfuzz.dynamo_tools.guided.inputs import Input, InputStore
 from callfuzz.errors import UsageError
-from callfuzz.runner.guided.inputs import Input, InputStore
 
 
 def test_two_runs_share_a_folder_and_load_their_families_smallest_first(tmp_path):

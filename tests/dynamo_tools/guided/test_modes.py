@@ -4,16 +4,16 @@ import pytest
 from planting import PLANTED, Planted, among, written
 
 from callfuzz.case import Case, Tool
+from callfuzz.dynamo_tools.guided.inputs import Input
+from callfuzz.dynamo_tools.guided.raw import Raw
+from callfuzz.dynamo_tools.guided.structured import Structured
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.result import Failure, Result
-from callfuzz.runner.guided.inputs import Input
-from callfuzz.runner.guided.raw import Raw
-from callfuzz.runner.guided.structured import Structured
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.mangled import MangledBench, is_a_turn
-from callfuzz.runner.triage.rewriting import splits_a_token, with_text
 from callfuzz.strategies.samples import sample_batches
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.mangled import MangledBench, is_a_turn
+from callfuzz.triage.rewriting import splits_a_token, with_text
 from callfuzz.turn import Invocation, Turn
 
 

@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
+from callfuzz.dynamo_tools.guided.guide import find_runtime
 from callfuzz.errors import UsageError
-from callfuzz.runner.guided.guide import find_runtime
 
 ATHERIS = ("run", "--fuzzer", "atheris", "--family", "deepseek_v4", "--seed", "1", "--workers", "1")
 needs_atheris = pytest.mark.skipif(not importlib.util.find_spec("atheris"), reason="an extra")

@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from planting import written
 
-from callfuzz.runner.guided import guide as guide_module
-from callfuzz.runner.guided.guide import Guide, Harness, find_runtime
-from callfuzz.runner.guided.inputs import Input, InputStore
-from callfuzz.runner.guided.search import Search
+from callfuzz.dynamo_tools.guided import guide as guide_module
+from callfuzz.dynamo_tools.guided.guide import Guide, Harness, find_runtime
+from callfuzz.dynamo_tools.guided.inputs import Input, InputStore
+from callfuzz.dynamo_tools.guided.search import Search
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import pinned
 from callfuzz.targets.target import request_line

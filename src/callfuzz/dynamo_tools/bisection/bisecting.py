@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from callfuzz.dynamo_tools.bisection.probing import Failing, Probe
+from callfuzz.dynamo_tools.bisection.search import first_change, newest_testable
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
-from callfuzz.runner.history.probing import Failing, Probe
-from callfuzz.runner.history.search import first_change, newest_testable
 from callfuzz.targets.dynamo.selection import Selection
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from callfuzz.case import Case
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.result import is_unsupported
-from callfuzz.runner.engines import DYNAMO, Engines, Setup
-from callfuzz.runner.triage.bench import Bench
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.cargo import BuildError
 from callfuzz.targets.dynamo.selection import Selection
+from callfuzz.targets.engines import DYNAMO, Engines, Setup
 from callfuzz.targets.worker import WorkerCommand
+from callfuzz.triage.judge import Bench
 
 
 class Failing(NamedTuple):

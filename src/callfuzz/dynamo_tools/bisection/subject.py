@@ -5,13 +5,13 @@ from pathlib import Path
 
 from callfuzz import files
 from callfuzz.case import Case
+from callfuzz.dynamo_tools.bisection.probing import Failing
 from callfuzz.errors import UsageError, choose, expect, located
 from callfuzz.finding import DIVERGENCE, PROPERTIES, Finding
-from callfuzz.runner.engines import DYNAMO_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.runner.history.probing import Failing
 from callfuzz.runner.regression.loading import checked
-from callfuzz.runner.triage.bench import Bench
 from callfuzz.targets.cache import Progress
+from callfuzz.targets.engines import DYNAMO_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.triage.judge import Bench
 
 _NOT_JUDGED_BY_ONE_RESULT = {
     "growth": "is about time, which one result does not show",

@@ -4,20 +4,20 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from callfuzz.dynamo_tools.coverage.lines import Line, source_lines
+from callfuzz.dynamo_tools.coverage.llvm import Llvm
+from callfuzz.dynamo_tools.guided.guide import find_runtime
+from callfuzz.dynamo_tools.guided.pool import GuidedPool
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.campaign import starting
-from callfuzz.runner.campaign.directory import DoneUnits, RunDirectory
-from callfuzz.runner.campaign.pool import LocalPool, Pool
-from callfuzz.runner.campaign.record import Record
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.coverage.lines import Line, source_lines
-from callfuzz.runner.coverage.llvm import Llvm
-from callfuzz.runner.engines import DYNAMO
-from callfuzz.runner.guided.guide import find_runtime
-from callfuzz.runner.guided.pool import GuidedPool
-from callfuzz.runner.reports.progress import run_progress, say
+from callfuzz.reports.progress import run_progress, say
+from callfuzz.runner import starting
+from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.pool import LocalPool, Pool
+from callfuzz.runner.record import Record
+from callfuzz.runner.units import Job
 from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.engines import DYNAMO
 
 
 def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: int) -> list[Line]:

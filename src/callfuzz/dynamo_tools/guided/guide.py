@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.extras import how_to_install
+from callfuzz.extras import how_to_install
 from callfuzz.targets.worker import Worker, WorkerCommand
 
 MAX_INPUT_BYTES = 8192

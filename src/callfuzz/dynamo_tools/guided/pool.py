@@ -6,15 +6,15 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from callfuzz.dynamo_tools.guided.guide import Harness, find_runtime
+from callfuzz.dynamo_tools.guided.working import GuidedRunner
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.pool import LocalPool, RunnerFactory
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.engines import DYNAMO_PARSERS
-from callfuzz.runner.guided.guide import Harness, find_runtime
-from callfuzz.runner.guided.working import GuidedRunner
+from callfuzz.runner.pool import LocalPool, RunnerFactory
+from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.engines import DYNAMO_PARSERS
 
 
 def runtime_for(targets: Collection[str]) -> Path:

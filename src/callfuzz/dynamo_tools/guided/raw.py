@@ -8,11 +8,11 @@ from typing import Literal
 
 from callfuzz import exact_json, files
 from callfuzz.case import Case
+from callfuzz.dynamo_tools.guided.inputs import Input
+from callfuzz.dynamo_tools.guided.search import Mutator
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.formats.family import split
-from callfuzz.runner.guided.inputs import Input
-from callfuzz.runner.guided.search import Mutator
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.mangling import cuts_between_tokens, edited, misdeclared
 from callfuzz.strategies.samples import Sample

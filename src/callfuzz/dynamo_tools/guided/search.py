@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Protocol, TypeAlias
 
-from callfuzz.runner.guided.guide import MAX_INPUT_BYTES, Guide
-from callfuzz.runner.guided.inputs import Input, InputStore
+from callfuzz.dynamo_tools.guided.guide import MAX_INPUT_BYTES, Guide
+from callfuzz.dynamo_tools.guided.inputs import Input, InputStore
 from callfuzz.strategies.samples import Sample
 
 Mutator: TypeAlias = Callable[[bytes], bytes]

@@ -6,8 +6,8 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from callfuzz.runner.guided.inputs import Input
-from callfuzz.runner.guided.search import Mutator
+from callfuzz.dynamo_tools.guided.inputs import Input
+from callfuzz.dynamo_tools.guided.search import Mutator
 from callfuzz.strategies.drawing import BYTES_PER_EXAMPLE, decoder
 from callfuzz.strategies.samples import Sample
 

@@ -7,22 +7,22 @@ from functools import partial
 from random import Random
 
 from callfuzz.case import Case
+from callfuzz.dynamo_tools.guided.guide import Guide, Harness
+from callfuzz.dynamo_tools.guided.inputs import InputStore, inputs_dir
+from callfuzz.dynamo_tools.guided.raw import Raw
+from callfuzz.dynamo_tools.guided.search import Mode, Search
+from callfuzz.dynamo_tools.guided.structured import Structured
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.result import Failure, is_unsupported
-from callfuzz.runner.campaign.events import Event, OwnFault
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.tally import DistinctCounter, Tally
-from callfuzz.runner.campaign.working import Job, UnitRunner, digest
-from callfuzz.runner.engines import DYNAMO_PARSERS, Engines
-from callfuzz.runner.guided.guide import Guide, Harness
-from callfuzz.runner.guided.inputs import InputStore, inputs_dir
-from callfuzz.runner.guided.raw import Raw
-from callfuzz.runner.guided.search import Mode, Search
-from callfuzz.runner.guided.structured import Structured
-from callfuzz.runner.triage.mangled import is_a_turn
+from callfuzz.runner.events import Event, OwnFault
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.tally import DistinctCounter, Tally
+from callfuzz.runner.units import Job, UnitRunner, digest
 from callfuzz.strategies.samples import Sample, sample_batches
+from callfuzz.targets.engines import DYNAMO_PARSERS, Engines
 from callfuzz.targets.target import request_line
+from callfuzz.triage.mangled import is_a_turn
 
 _SAMPLES_PER_INPUT = 3
 _RAW_STEPS_PER_ROUND = 3

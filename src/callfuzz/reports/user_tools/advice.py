@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.runner.survey.reports.entries import Entry, entries
-from callfuzz.runner.survey.reports.table import Counts
-from callfuzz.runner.survey.reports.values import counted, name, some, wrapped
-from callfuzz.runner.survey.survey import Survey
+from callfuzz.reports.user_tools.entries import Entry, entries
+from callfuzz.reports.user_tools.table import Counts
+from callfuzz.reports.user_tools.values import counted, name, some, wrapped
+from callfuzz.user_tools.survey import Survey
 
 _FIRST_STEPS = 3
 

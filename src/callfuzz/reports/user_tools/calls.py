@@ -9,14 +9,14 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import read
+from callfuzz.reports.terminal import row, show_case, show_results
+from callfuzz.reports.user_tools.entries import entries
+from callfuzz.reports.user_tools.values import counted, name, show_values, some
 from callfuzz.result import Call, Result
-from callfuzz.runner.reports.terminal import row, show_case, show_results
-from callfuzz.runner.survey.modes import MODES
-from callfuzz.runner.survey.own_calls import Passage
-from callfuzz.runner.survey.remedies import Remedies
-from callfuzz.runner.survey.reports.entries import entries
-from callfuzz.runner.survey.reports.values import counted, name, show_values, some
-from callfuzz.runner.survey.verdicts import sightings
+from callfuzz.user_tools.modes import MODES
+from callfuzz.user_tools.own_calls import Passage
+from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.verdicts import sightings
 
 _MOST_IN_FULL = 20
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from callfuzz import exact_json
-from callfuzz.runner.survey.probes.samples import is_for_writing
-from callfuzz.runner.survey.problems import Problem
-from callfuzz.runner.survey.reading.shapes import OwnTool
-from callfuzz.runner.survey.reports.values import name
-from callfuzz.runner.survey.verdicts import Row, Sighting
+from callfuzz.reports.user_tools.values import name
+from callfuzz.user_tools.probes.samples import is_for_writing
+from callfuzz.user_tools.problems import Problem
+from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.verdicts import Row, Sighting
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.runner.reports.terminal import row
-from callfuzz.runner.survey.problems import EFFECTS
-from callfuzz.runner.survey.reports.advice import show_advice
-from callfuzz.runner.survey.reports.entries import Entry, entries
-from callfuzz.runner.survey.reports.table import STYLES, count_verdicts, show_table
-from callfuzz.runner.survey.reports.values import counted, name, show_values, some
-from callfuzz.runner.survey.survey import Survey
-from callfuzz.runner.survey.verdicts import verdict_of
+from callfuzz.reports.terminal import row
+from callfuzz.reports.user_tools.advice import show_advice
+from callfuzz.reports.user_tools.entries import Entry, entries
+from callfuzz.reports.user_tools.table import STYLES, count_verdicts, show_table
+from callfuzz.reports.user_tools.values import counted, name, show_values, some
+from callfuzz.user_tools.problems import EFFECTS
+from callfuzz.user_tools.survey import Survey
+from callfuzz.user_tools.verdicts import verdict_of
 from callfuzz.visible import safe
 
 _MOST_LISTED = 10

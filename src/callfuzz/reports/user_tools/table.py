@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from callfuzz.runner.survey.modes import MODES
-from callfuzz.runner.survey.reports.values import name, wrapped
-from callfuzz.runner.survey.survey import Survey
-from callfuzz.runner.survey.verdicts import Verdict
+from callfuzz.reports.user_tools.values import name, wrapped
+from callfuzz.user_tools.modes import MODES
+from callfuzz.user_tools.survey import Survey
+from callfuzz.user_tools.verdicts import Verdict
 
 Counts = dict[str, dict[str, Counter[Verdict]]]
 

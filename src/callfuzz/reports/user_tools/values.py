@@ -7,8 +7,8 @@ from rich.text import Text
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json
-from callfuzz.runner.reports.terminal import row
-from callfuzz.runner.survey.problems import Problem
+from callfuzz.reports.terminal import row
+from callfuzz.user_tools.problems import Problem
 from callfuzz.visible import safe, shared_ends
 
 _WIDEST = 88

@@ -1,1 +1,1 @@
-"""Campaigns, triage, reports and the command line."""
+"""Runs units on a Ray cluster."""

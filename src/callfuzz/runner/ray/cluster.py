@@ -12,7 +12,7 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.extras import how_to_install
+from callfuzz.extras import how_to_install
 
 LOCAL = "local"
 # Ray reads these as it is imported.

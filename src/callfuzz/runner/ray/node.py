@@ -7,14 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign.events import Event
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.pool import LocalPool
-from callfuzz.runner.campaign.working import Job
-from callfuzz.runner.engines import DYNAMO, prepare
-from callfuzz.runner.peers import PEER_TARGETS
+from callfuzz.runner.events import Event
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.pool import LocalPool
+from callfuzz.runner.units import Job
 from callfuzz.targets.cache import cache_dir, exclusive
 from callfuzz.targets.dynamo.build import PROGRAM
+from callfuzz.targets.engines import DYNAMO, prepare
+from callfuzz.targets.peers.commands import PEER_TARGETS
 from callfuzz.targets.worker import WorkerCommand
 
 _POLL_SECONDS = 1.0

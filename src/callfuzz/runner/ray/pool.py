@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from callfuzz.errors import UsageError
-from callfuzz.runner.campaign import ray_cluster
-from callfuzz.runner.campaign.events import Done, Event
-from callfuzz.runner.campaign.plan import Unit
-from callfuzz.runner.campaign.pool import MOST_ATTEMPTS, given_up
-from callfuzz.runner.campaign.ray_node import NodeWorker, pack
-from callfuzz.runner.campaign.working import Job
+from callfuzz.runner.events import Done, Event
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.pool import MOST_ATTEMPTS, given_up
+from callfuzz.runner.ray import cluster as ray_cluster
+from callfuzz.runner.ray.node import NodeWorker, pack
+from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
 
 # How long a run waits with no worker at all. A node may have an engine to install first.

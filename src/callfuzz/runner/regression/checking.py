@@ -11,11 +11,11 @@ from callfuzz.finding import Finding
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.risks import unbounded_strings
 from callfuzz.result import Failure, Outcome, is_unsupported
-from callfuzz.runner.engines import Engines
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.describing import describe
-from callfuzz.runner.triage.explaining import Explainer
-from callfuzz.runner.triage.known import KnownFaults
+from callfuzz.targets.engines import Engines
+from callfuzz.triage.describing import describe
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.known import KnownFaults
 
 
 @dataclass(frozen=True)

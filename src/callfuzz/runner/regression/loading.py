@@ -12,7 +12,7 @@ from callfuzz.errors import UsageError, expect, located
 from callfuzz.exact_json import Json
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
-from callfuzz.runner.campaign.directory import STATE, finding_files
+from callfuzz.runner.directory import STATE, finding_files
 from callfuzz.validation import check_schema
 
 

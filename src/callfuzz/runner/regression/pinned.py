@@ -5,14 +5,14 @@ from callfuzz.errors import UsageError
 from callfuzz.finding import DELIBERATE, Finding
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
+from callfuzz.oracles.growth import too_slow
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.runner.campaign.growth import too_slow
-from callfuzz.runner.peers import engine_of
-from callfuzz.runner.triage.faults import name_fault
 from callfuzz.targets.dynamo.selection import CRATES
+from callfuzz.targets.peers.commands import engine_of
+from callfuzz.triage.faults import name_fault
 
 
 def open_pins(entry: Entry) -> list[tuple[SavedCase, str]]:

@@ -12,8 +12,8 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
-from callfuzz.runner.triage.bench import Bench
-from callfuzz.runner.triage.pins import Standing, standing
+from callfuzz.triage.judge import Bench
+from callfuzz.triage.pins import Standing, standing
 from callfuzz.turn import Invocation, Turn
 
 

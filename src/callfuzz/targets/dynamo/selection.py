@@ -10,7 +10,7 @@ from pathlib import Path
 
 from callfuzz.errors import UsageError
 
-BRIDGE = Path(__file__).resolve().parent.parent / "bridge"
+BRIDGE = Path(__file__).resolve().parent / "bridge"
 CRATES = {"v1": "dynamo-parsers", "v2": "dynamo-parsers-v2"}
 _SKIPPED_FOLDERS = {".git", ".venv", "node_modules", "target"}
 _DEEPEST_CRATE = 4

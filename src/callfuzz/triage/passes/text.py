@@ -10,9 +10,9 @@ from callfuzz.case import Case, Tool
 from callfuzz.formats import family_named
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
-from callfuzz.runner.triage.passes import Proposals, spans
-from callfuzz.runner.triage.passes.turns import TOOL_NAMES
-from callfuzz.runner.triage.rewriting import cuts_of, with_text
+from callfuzz.triage.passes import Proposals, spans
+from callfuzz.triage.passes.turns import TOOL_NAMES
+from callfuzz.triage.rewriting import cuts_of, with_text
 
 _MOST_MARKERS = 40
 _STRING = r'"(?:[^"\\]|\\.)*"'

@@ -7,8 +7,8 @@ from callfuzz import schemas
 from callfuzz.case import Case, Named
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.oracles import read
-from callfuzz.runner.triage.passes import Proposals, spans
-from callfuzz.runner.triage.rewriting import sent_to, with_schemas
+from callfuzz.triage.passes import Proposals, spans
+from callfuzz.triage.rewriting import sent_to, with_schemas
 
 
 def drop_tools(case: Case) -> Proposals:

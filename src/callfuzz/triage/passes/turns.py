@@ -11,9 +11,9 @@ from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
 from callfuzz.oracles import read
-from callfuzz.runner.triage.passes import Proposals, spans
-from callfuzz.runner.triage.rewriting import with_schemas, with_strings, with_tool_names, with_turn
-from callfuzz.runner.triage.traits import traits_of, view_of, without
+from callfuzz.triage.passes import Proposals, spans
+from callfuzz.triage.rewriting import with_schemas, with_strings, with_tool_names, with_turn
+from callfuzz.triage.traits import traits_of, view_of, without
 from callfuzz.turn import Invocation, Turn
 
 TOOL_NAMES = "fghijk"

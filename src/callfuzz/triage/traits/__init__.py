@@ -4,21 +4,21 @@ from functools import cache, lru_cache
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
-from callfuzz.runner.triage.traits.grammars import BOUNDED_STRING, broad_traits
-from callfuzz.runner.triage.traits.keywords import (
+from callfuzz.triage.traits.grammars import BOUNDED_STRING, broad_traits
+from callfuzz.triage.traits.keywords import (
     CONDITION,
     INTERSECTION,
     ROOT_COMBINATOR,
     SCHEMA_TRAITS,
     SIBLINGS,
 )
-from callfuzz.runner.triage.traits.strings import string_traits
-from callfuzz.runner.triage.traits.structure import (
+from callfuzz.triage.traits.strings import string_traits
+from callfuzz.triage.traits.structure import (
     LEADING_TRAITS,
     STRUCTURE_TRAITS,
     TRAILING_TRAITS,
 )
-from callfuzz.runner.triage.traits.trait import Trait, View
+from callfuzz.triage.traits.trait import Trait, View
 
 # Each of these says all, whatever else the case needs to show it.
 _SOLE_CAUSES = (

@@ -10,10 +10,10 @@ from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.runner.triage.rewriting import sent_to, typed_as_sent, with_schemas
-from callfuzz.runner.triage.traits.keywords import SCHEMA_TRAITS, narrowing
-from callfuzz.runner.triage.traits.strings import in_keys, in_strings
-from callfuzz.runner.triage.traits.trait import Trait, View
+from callfuzz.triage.rewriting import sent_to, typed_as_sent, with_schemas
+from callfuzz.triage.traits.keywords import SCHEMA_TRAITS, narrowing
+from callfuzz.triage.traits.strings import in_keys, in_strings
+from callfuzz.triage.traits.trait import Trait, View
 
 BOUNDED_STRING = "closer-in-bounded-string"
 # A bound that is simply not enforced shows as one of these, which is another fault.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.triage.rewriting import sent_to, typed_as_sent, with_schemas
-from callfuzz.runner.triage.traits.trait import Trait, View
+from callfuzz.triage.rewriting import sent_to, typed_as_sent, with_schemas
+from callfuzz.triage.traits.trait import Trait, View
 
 _ANNOTATIONS = {"title", "description", "default", "examples", "$defs", "definitions", "$schema"}
 _COMPOSING = {"$ref", *schemas.COMBINATORS}

@@ -8,8 +8,8 @@ from functools import cache
 from callfuzz.case import Case
 from callfuzz.formats.family import Family, any_of
 from callfuzz.oracles.arguments import ENTITY
-from callfuzz.runner.triage.rewriting import with_strings, with_tool_names, with_turn
-from callfuzz.runner.triage.traits.trait import Trait, View
+from callfuzz.triage.rewriting import with_strings, with_tool_names, with_turn
+from callfuzz.triage.traits.trait import Trait, View
 
 _EDGES = r"\A\s+|\s+\Z"
 _ODD = r"[^A-Za-z0-9_.-]"

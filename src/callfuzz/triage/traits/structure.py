@@ -8,7 +8,7 @@ from callfuzz import exact_json, schemas
 from callfuzz.case import Case, Named, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats.family import NATIVE, split
-from callfuzz.runner.triage.rewriting import (
+from callfuzz.triage.rewriting import (
     cuts_of,
     splits_a_token,
     with_arguments,
@@ -16,7 +16,7 @@ from callfuzz.runner.triage.rewriting import (
     with_text,
     with_turn,
 )
-from callfuzz.runner.triage.traits.trait import Trait, View
+from callfuzz.triage.traits.trait import Trait, View
 
 
 def _value(name: str, test: Callable[[Json], bool], instead: Json, covers: bool = False) -> Trait:

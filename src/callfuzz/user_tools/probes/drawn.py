@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 from callfuzz.case import SURROGATE, Tool
+from callfuzz.cpu_limit import TooSlow, cpu_limit
 from callfuzz.exact_json import JsonObject, dumps
 from callfuzz.formats.family import Family
-from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
-from callfuzz.runner.survey.probes.probe import Probe
 from callfuzz.strategies.choices import BulkDraw, some
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.swarm import TEXT_HAZARDS, Swarm
 from callfuzz.strategies.values import Unbuildable, draw_arguments
+from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.validation import schema_errors
 
 _NUMBER_HAZARDS = ("big-integers", "long-decimals")

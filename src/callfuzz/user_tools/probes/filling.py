@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json, JsonObject, type_of
-from callfuzz.runner.survey.probes import outline, patterns
-from callfuzz.runner.survey.probes.plain import Plain
-from callfuzz.runner.survey.probes.probe import in_order
-from callfuzz.runner.survey.probes.samples import DECLARED, OPEN_ENDED, PLAIN, Sample
 from callfuzz.strategies.values import TYPE_HINTS, Unbuildable
+from callfuzz.user_tools.probes import outline, patterns
+from callfuzz.user_tools.probes.plain import Plain
+from callfuzz.user_tools.probes.probe import in_order
+from callfuzz.user_tools.probes.samples import DECLARED, OPEN_ENDED, PLAIN, Sample
 
 _DEEPEST = 12
 _PLAIN_WORD = re.compile(r"(?i)(?!(none|null|true|false)$)[a-z][\w-]*")

@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
+from callfuzz.cpu_limit import TooSlow, cpu_limit
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.survey.probes import outline
-from callfuzz.runner.survey.probes.filling import Filler, has_cross_rules, rounds
-from callfuzz.runner.survey.probes.patience import TooSlow, cpu_limit
-from callfuzz.runner.survey.probes.plain import Plain
-from callfuzz.runner.survey.probes.probe import Probe, in_order
-from callfuzz.runner.survey.probes.samples import PLAIN, Sample
-from callfuzz.runner.survey.reading.shapes import OwnTool
 from callfuzz.strategies.values import Unbuildable
+from callfuzz.user_tools.probes import outline
+from callfuzz.user_tools.probes.filling import Filler, has_cross_rules, rounds
+from callfuzz.user_tools.probes.plain import Plain
+from callfuzz.user_tools.probes.probe import Probe, in_order
+from callfuzz.user_tools.probes.samples import PLAIN, Sample
+from callfuzz.user_tools.reading.shapes import OwnTool
 from callfuzz.validation import check_schema, schema_errors
 
 # Of CPU time, for one argument.

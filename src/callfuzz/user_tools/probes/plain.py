@@ -9,12 +9,12 @@ from callfuzz import exact_json
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.survey.probes import outline, patterns
 from callfuzz.schemas import FORMAT_EXAMPLES
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.values import Unbuildable, draw_value
+from callfuzz.user_tools.probes import outline, patterns
 from callfuzz.validation import fits
 
 _DEEPEST = 24

@@ -7,9 +7,9 @@ from callfuzz import exact_json, files
 from callfuzz.case import MAX_OUTPUT_CHARACTERS, SURROGATE
 from callfuzz.errors import UsageError, expect, located, required
 from callfuzz.exact_json import Json
-from callfuzz.runner.survey.reading.documents import read_documents
-from callfuzz.runner.survey.reading.shapes import folded
 from callfuzz.turn import Invocation
+from callfuzz.user_tools.reading.documents import read_documents
+from callfuzz.user_tools.reading.shapes import folded
 
 _ARGUMENT_KEYS = ("arguments", "input", "args")
 # Where requests, responses and messages keep their calls.

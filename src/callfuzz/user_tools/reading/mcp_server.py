@@ -11,7 +11,7 @@ from typing import TextIO, cast
 from callfuzz import exact_json, files
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json
-from callfuzz.runner.extras import how_to_install
+from callfuzz.extras import how_to_install
 
 SECONDS = 60.0
 _MOST_PAGES = 1000

@@ -9,7 +9,7 @@ from callfuzz import exact_json, files
 from callfuzz.case import SURROGATE, Tool
 from callfuzz.errors import UsageError, expect, located, required
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.runner.survey.reading.dialects import plain_schema, with_null_unions
+from callfuzz.user_tools.reading.dialects import plain_schema, with_null_unions
 
 MAX_SCHEMA_CHARACTERS = 1_000_000
 _SCHEMA_KEYS = ("parameters", "inputschema", "parametersjsonschema")

@@ -10,9 +10,9 @@ from pathlib import Path
 from callfuzz import files
 from callfuzz.errors import UsageError, located
 from callfuzz.exact_json import Json
-from callfuzz.runner.survey.reading import mcp_server
-from callfuzz.runner.survey.reading.documents import JSON_SUFFIXES, YAML_SUFFIXES, read_documents
-from callfuzz.runner.survey.reading.shapes import BuiltIn, OwnTool, tools_in
+from callfuzz.user_tools.reading import mcp_server
+from callfuzz.user_tools.reading.documents import JSON_SUFFIXES, YAML_SUFFIXES, read_documents
+from callfuzz.user_tools.reading.shapes import BuiltIn, OwnTool, tools_in
 
 MAX_TOOLS = 50_000
 _NO_TOOLS = (

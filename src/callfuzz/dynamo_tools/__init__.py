@@ -1,0 +1,1 @@
+"""What only Dynamo's crates allow: coverage guidance, line coverage and bisection."""
