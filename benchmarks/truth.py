@@ -10,7 +10,7 @@ from callfuzz.dynamo_tools.bisection.probing import Failing
 from callfuzz.finding import Finding
 from callfuzz.reports.progress import say
 from callfuzz.targets.engines import DYNAMO, DYNAMO_PARSERS, EngineOptions, Engines, prepare
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
 def parsers_of(dynamo: str | None) -> Engines:
@@ -23,11 +23,11 @@ class Truth:
         self._engines = engines
         (self._bridge,) = (w for w in engines.workers if w.command.name == DYNAMO)
 
-    def having(self, faults: Iterable[Fault]) -> Bench:
+    def having(self, faults: Iterable[Fault]) -> Judge:
         """Good until the next call, which restarts the bridge."""
         self._bridge.close()
         self._bridge.command = replace(self._bridge.command, env=switches(faults))
-        return Bench(self._engines)
+        return Judge(self._engines)
 
     def behind(self, finding: Finding, suspects: Sequence[Fault]) -> list[Fault]:
         """Each fault that alone makes the case fail as reported, which it otherwise does not."""

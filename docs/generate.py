@@ -11,7 +11,7 @@ from callfuzz.runner.regression.replaying import replay
 from callfuzz.targets.engines import DEFAULT_TARGETS, Engines, prepare
 from callfuzz.targets.peers.commands import PEER_TARGETS, engine_of
 from callfuzz.targets.reference import REFERENCE_GRAMMAR
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest of this page is written by docs/generate.py. -->\n"
@@ -49,7 +49,7 @@ def faults(entries: Sequence[Entry]) -> Iterator[str]:
 
 def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:
     suite = [entry for entry in entries if entry.suite]
-    replays = list(replay(suite, Bench(engines)))
+    replays = list(replay(suite, Judge(engines)))
     headings, *rows = suite_table(replays)
     linked = [[f"[{n}](../corpus/conformance/deepseek_v41/{n}.json)", *rest] for n, *rest in rows]
     yield ""

@@ -22,7 +22,7 @@ from callfuzz.strategies.samples import sample_batches
 from callfuzz.targets.engines import DEFAULT_TARGETS
 from callfuzz.targets.reference import REFERENCE_GRAMMAR
 from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 
 SAVED = RunDirectory(RUNS / "pytest")
@@ -32,8 +32,8 @@ FOR_GRAMMARS = ("written", "near-miss", "walk")
 
 def hold(explainer, family, target, profile):
     """Fails on the first fault that the explainer does not know."""
-    bench = explainer.bench
-    grammars = [bench.engines.grammar(target)] if bench.is_grammar(target) else []
+    judge = explainer.judge
+    grammars = [judge.engines.grammar(target)] if judge.is_grammar(target) else []
     sources = FOR_GRAMMARS if grammars else FOR_PARSERS
 
     @profile
@@ -65,8 +65,8 @@ def saved_and_shown(findings):
 
 
 def explainer_for(engines, entries):
-    bench = Bench(engines)
-    return Explainer(bench, KnownFaults(entries, bench))
+    judge = Judge(engines)
+    return Explainer(judge, KnownFaults(entries, judge))
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def explainer(engines):
 @pytest.mark.parametrize("target", [*DEFAULT_TARGETS, REFERENCE_GRAMMAR])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_has_no_new_fault(family, target, explainer, pytestconfig):
-    if not explainer.bench.engines.serving(family, [target]):
+    if not explainer.judge.engines.serving(family, [target]):
         pytest.skip("the target does not know the family")
     profile = settings.get_profile(pytestconfig.getoption("--hypothesis-profile") or "dev")
     hold(explainer, family, target, profile)

@@ -20,7 +20,7 @@ from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay
 from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
 from callfuzz.targets.reference import REFERENCE_GRAMMAR
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
 class _Replayer:
@@ -35,7 +35,7 @@ class _Replayer:
         return Settings(self._config.rootpath, commands).defaults("replay")
 
     @cached_property
-    def _bench(self) -> Bench | str:
+    def _judge(self) -> Judge | str:
         """A set-up that fails is not tried again for each of a thousand cases."""
         try:
             fields = EngineOptions.__dataclass_fields__
@@ -44,14 +44,14 @@ class _Replayer:
         except UsageError as error:
             return str(error)
         self._config.add_cleanup(engines.close)
-        return Bench(engines)
+        return Judge(engines)
 
     def replays(self, entry: Entry, index: int) -> list[Replayed]:
-        if isinstance(self._bench, str):
-            raise UsageError(self._bench)
+        if isinstance(self._judge, str):
+            raise UsageError(self._judge)
         # Which targets a case is for depends on what the whole corpus pins, so that comes along.
         alone = replace(entry, cases=entry.cases[index : index + 1])
-        lazily = replay([alone, *self.entries], self._bench)
+        lazily = replay([alone, *self.entries], self._judge)
         found = takewhile(lambda replayed: replayed.entry is alone, lazily)
         return [replace(replayed, entry=entry, index=index) for replayed in found]
 

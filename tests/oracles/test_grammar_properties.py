@@ -12,7 +12,7 @@ from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.result import Acceptance
 from callfuzz.targets.reference import REFERENCE_GRAMMAR
 from callfuzz.targets.target import GrammarTarget
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
 def grammar(engines, build):
@@ -75,7 +75,7 @@ def tag(ebnf):
 
 
 def broken_properties(engines, ebnf, case):
-    mismatches = Bench(grammar(engines, lambda _: tag(ebnf))).mismatches(case, PLANTED)
+    mismatches = Judge(grammar(engines, lambda _: tag(ebnf))).mismatches(case, PLANTED)
     return [(mismatch.property, mismatch.symptom) for mismatch in mismatches]
 
 

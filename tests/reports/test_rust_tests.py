@@ -21,7 +21,7 @@ from callfuzz.targets.dynamo.selection import BRIDGE
 from callfuzz.targets.engines import DYNAMO_PARSERS
 from callfuzz.triage.describing import describe
 from callfuzz.triage.faults import name_fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 pytestmark = pytest.mark.slow
 
@@ -57,9 +57,9 @@ def cargo_test(engines, tmp_path):
     return run
 
 
-def found(bench, case, target, outcome=None):
-    mismatch = bench.mismatches(case, target, outcome)[0]
-    finding = describe(name_fault(case, target, mismatch), bench)
+def found(judge, case, target, outcome=None):
+    mismatch = judge.mismatches(case, target, outcome)[0]
+    finding = describe(name_fault(case, target, mismatch), judge)
     return replace(finding, observed=outcome or finding.observed)
 
 
@@ -72,7 +72,7 @@ def rust(text):
 
 
 def test_real_faults_fail_as_reported(engines, cargo_test, make_case, hostile_finding):
-    bench, closer = Bench(engines), "</｜DSML｜invoke></｜DSML｜tool_calls>"
+    judge, closer = Judge(engines), "</｜DSML｜invoke></｜DSML｜tool_calls>"
     # The target that is wrong, what its test says, and a target that is right.
     faults = {
         "trimmed": (make_case({"a": " x"}), "v1-batch", '{"a":"x"}', "v2-tool"),
@@ -84,7 +84,7 @@ def test_real_faults_fail_as_reported(engines, cargo_test, make_case, hostile_fi
     }
     sources = {"hostile": rust_test(hostile_finding)}
     for name, (case, wrong, _, right) in faults.items():
-        finding = found(bench, in_small_chunks(case), wrong)
+        finding = found(judge, in_small_chunks(case), wrong)
         sources[name] = rust_test(finding)
         if right:
             sources[f"{name}_fixed"] = rust_test(replace(finding, target=right))
@@ -108,7 +108,7 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
     def followed_by(case, text, **changes):
         return replace(case, chunks=(case.text + text,), **changes)
 
-    bench, plain = Bench(engines), call('{"a": "x"}')
+    judge, plain = Judge(engines), call('{"a": "x"}')
     long, pair = Number("0.10000000000000000001"), make_case({"a": 1, "b": [True, "\u00e9"]})
     chatty = followed_by(make_case(content="Hi. "), " Bye.")
     thinking, hermes = make_case(reasoning=" Hm. "), make_case(family="hermes")
@@ -183,8 +183,8 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
         ),
     }
     for name, (case, target, wrong, right) in planted.items():
-        assert not bench.mismatches(case, target, right), name
-        bodies[name] = found(bench, case, target, wrong), returning(wrong), returning(right)
+        assert not judge.mismatches(case, target, right), name
+        bodies[name] = found(judge, case, target, wrong), returning(wrong), returning(right)
     sources = {}
     for name, (finding, wrong, right) in bodies.items():
         sources[f"{name}_wrong"] = with_parser(finding, wrong)
@@ -194,7 +194,7 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
 
 
 def test_parsers_are_driven_as_the_bridge_drives_them(engines, cargo_test, make_case, make_finding):
-    bench, cases = Bench(engines), []
+    judge, cases = Judge(engines), []
     for number, family in enumerate(FAMILIES):
         targets = engines.serving(family, DYNAMO_PARSERS)
         # The tags show whether a reasoning parser runs when the prompt opened no reasoning.
@@ -212,7 +212,7 @@ def test_parsers_are_driven_as_the_bridge_drives_them(engines, cargo_test, make_
     sources = {}
     for number, (whole, target) in enumerate(dict.fromkeys(cases)):
         case = in_small_chunks(whole)
-        result = bench.outcome(case, target)
+        result = judge.outcome(case, target)
         finding = make_finding(
             target=target, case=case, property="calls", expected=read(case).result
         )

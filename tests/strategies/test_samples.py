@@ -12,7 +12,7 @@ from callfuzz.runner.pipeline import misreading
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import sample_batches
 from callfuzz.strategies.swarm import FEATURES
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.rewriting import cuts_of, splits_a_token
 from callfuzz.triage.traits import traits_of
 from callfuzz.validation import check_schema
@@ -77,8 +77,8 @@ def test_without_hazards_no_value_holds_markup():
 
 @pytest.mark.parametrize("family", ["deepseek_v41", "deepseek_v4", "deepseek_v3_2"])
 def test_nine_in_ten_samples_pass_the_gate(engines, family):
-    bench, samples = Bench(engines), draw(FAMILIES[family], requests=120)
-    admitted = sum(any(bench.gate(sample.case).values()) for sample in samples)
+    judge, samples = Judge(engines), draw(FAMILIES[family], requests=120)
+    admitted = sum(any(judge.gate(sample.case).values()) for sample in samples)
     assert admitted >= 0.9 * len(samples)
 
 

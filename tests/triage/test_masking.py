@@ -14,7 +14,7 @@ from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.loading import load_corpus
 from callfuzz.targets.target import Description
 from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 
 CORPUS = [entry for entry in load_corpus(None) if not entry.suite]
@@ -39,9 +39,9 @@ def test_another_wrong_result_on_a_pinned_input_is_new(engines, entry):
             def behave(case, saved=saved, pin=pin):
                 return otherwise_wrong(pin.result) if case == saved.case else right(case)
 
-            bench = Bench(among(engines, Planted(behave, about)))
-            mismatches = bench.mismatches(saved.case, target)
-            explainer = Explainer(bench, KnownFaults([entry], bench))
+            judge = Judge(among(engines, Planted(behave, about)))
+            mismatches = judge.mismatches(saved.case, target)
+            explainer = Explainer(judge, KnownFaults([entry], judge))
             assert mismatches, (target, saved.case)
             assert next(explainer.explain(saved.case, target, mismatches)).entry is None
 
@@ -145,9 +145,9 @@ def test_an_entry_explains_each_symptom_of_its_own_case(engines):
 
 
 def test_a_failure_met_after_the_deadline_is_one_finding_and_not_one_for_each_trait(engines):
-    bench = Bench(among(engines, Planted(with_values(lambda v: "y" if v == "x" else v))))
-    explainer = Explainer(bench, KnownFaults([], bench))
+    judge = Judge(among(engines, Planted(with_values(lambda v: "y" if v == "x" else v))))
+    explainer = Explainer(judge, KnownFaults([], judge))
     explainer.deadline = 1e-9
     case = written({"a": "x", "b": True, "c": "one two", "d": ""})
-    (fault,) = explainer.explain(case, PLANTED, bench.mismatches(case, PLANTED))
+    (fault,) = explainer.explain(case, PLANTED, judge.mismatches(case, PLANTED))
     assert not fault.shrunk

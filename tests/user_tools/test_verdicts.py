@@ -8,7 +8,7 @@ import pytest
 
 from callfuzz.case import Tool
 from callfuzz.targets.engines import DYNAMO_PARSERS, Setup
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode
 from callfuzz.user_tools.reading.shapes import OwnTool
 from callfuzz.user_tools.reading.toolbox import load_tools
@@ -139,7 +139,7 @@ def test_a_lost_call_is_not_blamed_on_each_argument(rows):
 
 def test_a_remedy_names_only_targets_that_were_tried_and_pass(rows, engines):
     row, remedies = rows("apply_patch", QWEN)["v1-batch"], Remedies()
-    remedies.find(Bench(engines), [row], TOOLS, grammars=True)
+    remedies.find(Judge(engines), [row], TOOLS, grammars=True)
     remedy = remedies.of(row, row.worst["patch", "edge-whitespace"])
     assert remedy.targets == ("v2-tool", "v2-unified")
 

@@ -13,7 +13,7 @@ from callfuzz.reports.terminal import console
 from callfuzz.reports.user_tools.calls import passage_json, show_calls
 from callfuzz.runner.regression.loading import load_corpus
 from callfuzz.targets.engines import EngineOptions, Engines, prepare
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode, targets_in
 from callfuzz.user_tools.own_calls import OwnCall, own_calls, send
 from callfuzz.user_tools.reading.calls import invocation, read_calls
@@ -37,15 +37,15 @@ def check_calls(
     setup = prepare(options, progress=say)
     with Engines(setup) as engines:
         targets = targets_in(own.schema_mode, names, engines)
-        job, bench = Job(setup, targets, own.schema_mode != "off", entries), Bench(engines)
-        sent = [[send(bench, job, call, family) for family in targets] for call in calls]
+        job, judge = Job(setup, targets, own.schema_mode != "off", entries), Judge(engines)
+        sent = [[send(judge, job, call, family) for family in targets] for call in calls]
         passages = [passage for of_call in sent for passage in of_call]
         rows = [row for passage in passages for row in passage.rows]
         if all(row.verdict == "untried" for row in rows):
             raise UsageError("no chosen target could judge a call; choose a parser with --target")
         tools = {call.own.label: call.own for call in calls}
         remedies = Remedies()
-        remedies.find(bench, rows, tools, grammars=job.grammars)
+        remedies.find(judge, rows, tools, grammars=job.grammars)
         if as_json:
             listed = [passage_json(passage, remedies) for passage in passages]
             only = {key: listed[0][key] for key in ("oracle", "results") if len(listed) == 1}

@@ -18,7 +18,7 @@ from callfuzz.runner.regression import replaying
 from callfuzz.runner.regression.loading import load_corpus, read_entries
 from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
 from callfuzz.targets.reference import REFERENCE_GRAMMAR
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
 @click.command()
@@ -47,13 +47,13 @@ def replay(
     entries = read_entries(paths) if paths else load_corpus(corpus)
     setup = prepare(options, defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR), progress=say)
     with Engines(setup) as engines:
-        bench = Bench(engines)
-        replays = list(replaying.replay(entries, bench))
+        judge = Judge(engines)
+        replays = list(replaying.replay(entries, judge))
         if all(replayed.standing == "skipped" for replayed in replays) and not _only_slow(replays):
             raise UsageError("nothing to replay: no saved case is for the chosen targets")
         if update:
             overlay = None if paths else Path(corpus or store.DEFAULT_USER_CORPUS)
-            _update(entries, replays, bench, overlay)
+            _update(entries, replays, judge, overlay)
     if as_json:
         fixed = {replayed.entry.id: None for replayed in replays if replayed.standing == "fixed"}
         document = {
@@ -75,11 +75,11 @@ def _only_slow(replays: Sequence[replaying.Replayed]) -> bool:
 def _update(
     entries: Sequence[Entry],
     replays: Sequence[replaying.Replayed],
-    bench: Bench,
+    judge: Judge,
     overlay: Path | None,
 ) -> None:
     for entry in entries:
-        pinned = replaying.repinned(entry, [r for r in replays if r.entry is entry], bench)
+        pinned = replaying.repinned(entry, [r for r in replays if r.entry is entry], judge)
         if pinned == entry or entry.path in (None, files.STANDARD_INPUT):
             continue
         path = entry.path

@@ -16,7 +16,7 @@ from callfuzz.triage.describing import describe
 from callfuzz.triage.divergence import describe_divergence, diverging_pair, why_undecided
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.faults import Fault
-from callfuzz.triage.mangled import MangledBench
+from callfuzz.triage.mangled import MangledJudge
 
 # A shrink that is under way at the deadline may take this much longer.
 GRACE_SECONDS = 1.0
@@ -24,9 +24,9 @@ GRACE_SECONDS = 1.0
 
 class Examiner:
     def __init__(self, explainer: Explainer, emit: Callable[[Event], None]) -> None:
-        self.bench, self.emit = explainer.bench, emit
+        self.judge, self.emit = explainer.judge, emit
         self._explainer = explainer
-        self._of_mangled = Explainer(MangledBench(self.bench), explainer.known)
+        self._of_mangled = Explainer(MangledJudge(self.judge), explainer.known)
         self._deadline: float | None = None
         self._reported: set[object] = set()
         self._diverged: set[tuple[str, str]] = set()
@@ -52,44 +52,44 @@ class Examiner:
     ) -> list[Case]:
         """Returns the cases that at least one target judged."""
         samples = [sample for sample in samples if self._reads_as_drawn(sample)]
-        parsers = [target for target in targets if not self.bench.is_grammar(target)]
+        parsers = [target for target in targets if not self.judge.is_grammar(target)]
         for_parsers = self._gate(samples, tally) if parsers else []
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
         for_grammars = [sample.case for sample in samples if sample.source != "mangled"]
         for target in targets:
             cases = for_parsers if target in parsers else for_grammars
-            for case, outcome in zip(cases, self.bench.outcomes(cases, target), strict=True):
+            for case, outcome in zip(cases, self.judge.outcomes(cases, target), strict=True):
                 if not is_unsupported(outcome):
                     outcomes[case][target] = outcome
         judged = []
         for sample in samples:
             if outcomes[sample.case] and not self.out_of_time():
-                self.judge(sample.case, outcomes[sample.case], mangled=_is_mangled(sample))
+                self.explain(sample.case, outcomes[sample.case], mangled=_is_mangled(sample))
                 judged.append(sample.case)
                 tally.judged.update(f"{sample.case.family}/{t}" for t in outcomes[sample.case])
                 tally.sources[sample.source] += 1
                 tally.features.update(sample.features)
         return judged
 
-    def judge(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:
+    def explain(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:
         explainer = self._of_mangled if mangled else self._explainer
         for target, outcome in outcomes.items():
-            if mismatches := explainer.bench.mismatches(case, target, outcome):
+            if mismatches := explainer.judge.mismatches(case, target, outcome):
                 for fault in explainer.explain(case, target, mismatches):
                     if (key := (target, fault.case, fault.identity())) not in self._reported:
                         self._reported.add(key)
-                        self.emit(describe(fault, self.bench))
+                        self.emit(describe(fault, self.judge))
         if not mangled and read(case).status != "valid":
             kind = case.family, why_undecided(case)
-            if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.bench)):
+            if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.judge)):
                 self._diverged.add(kind)
-                self.emit(describe_divergence(case, pair, self.bench, explainer.deadline))
+                self.emit(describe_divergence(case, pair, self.judge, explainer.deadline))
 
     def _gate(self, samples: Sequence[Sample], tally: Tally) -> list[Case]:
         """The cases that a parser is answerable for."""
         damaged = [sample.case for sample in samples if sample.source in DAMAGED]
         whole = [s for s in samples if s.source in ("written", "walk") and read(s.case).is_whole]
-        admitted = self.bench.admitted([sample.case for sample in whole])
+        admitted = self.judge.admitted([sample.case for sample in whole])
         for sample in whole:
             if sample.case not in admitted:
                 tally.ungated[sample.case.family] += 1
@@ -98,7 +98,7 @@ class Examiner:
                 if not admitted[sample.case]:
                     tally.rejected += 1
                     tally.rejections.update(sample.features or ["plain"])
-        return damaged + [sample.case for sample in whole if self.bench.can_happen(sample.case)]
+        return damaged + [sample.case for sample in whole if self.judge.can_happen(sample.case)]
 
     def _reads_as_drawn(self, sample: Sample) -> bool:
         if problem := misreading(sample):

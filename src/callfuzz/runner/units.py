@@ -27,7 +27,7 @@ from callfuzz.targets.target import ParserTarget
 from callfuzz.triage.describing import describe
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.faults import Fault, name_fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 
 _SAMPLES_PER_REQUEST = 12
@@ -54,9 +54,9 @@ class Job:
 class UnitRunner:
     def __init__(self, job: Job, engines: Engines, emit: Callable[[Event], None]) -> None:
         self._plan, self._engines, self._emit = job.plan, engines, emit
-        self._bench = Bench(engines)
-        self._known = KnownFaults(job.entries, self._bench)
-        self._examiner = Examiner(Explainer(self._bench, self._known), emit)
+        self._judge = Judge(engines)
+        self._known = KnownFaults(job.entries, self._judge)
+        self._examiner = Examiner(Explainer(self._judge, self._known), emit)
 
     def run(self, unit: Unit, seconds_left: float | None) -> None:
         deadline = None if seconds_left is None else time.monotonic() + seconds_left
@@ -70,8 +70,8 @@ class UnitRunner:
             # Its long inputs would otherwise keep the engine's memory high for the rest of the run.
             cast(ParserTarget, self._engines.targets[unit.targets[0]]).worker.close()
         elif unit.case:
-            outcomes = {target: self._bench.outcome(unit.case, target) for target in unit.targets}
-            self._examiner.judge(unit.case, outcomes, mangled=unit.mangled)
+            outcomes = {target: self._judge.outcome(unit.case, target) for target in unit.targets}
+            self._examiner.explain(unit.case, outcomes, mangled=unit.mangled)
         else:
             self._fuzz(unit, tally, digests)
         tally.engine_seconds = self._engines.cpu_seconds() - engines
@@ -79,7 +79,7 @@ class UnitRunner:
         self._emit(Done(unit, tally, list(digests), frozenset(self._known.fixed)))
 
     def _brief(self, fault: Fault | None) -> Finding | None:
-        return describe(fault, self._bench, briefly=True) if fault else None
+        return describe(fault, self._judge, briefly=True) if fault else None
 
     def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
         for target in unit.targets:
@@ -100,7 +100,7 @@ class UnitRunner:
     def _strategy(
         self, family: str, targets: Sequence[str], size: int
     ) -> st.SearchStrategy[list[Sample]]:
-        grammars = [target for target in targets if self._bench.is_grammar(target)]
+        grammars = [target for target in targets if self._judge.is_grammar(target)]
         walked = grammars or self._engines.gate(family)
         sees_tokens = not set(targets).isdisjoint(PEER_TARGETS)
         return sample_batches(
@@ -141,7 +141,7 @@ class UnitRunner:
                 detail = f"time is superlinear on {shape} in small chunks; characters: {series}"
                 entry = self._known.slow.get((unit.family, name))
                 fault = name_fault(case_of(growth.SHOWN_SIZE), name, growth.too_slow(detail), entry)
-                self._emit(describe(fault, self._bench))
+                self._emit(describe(fault, self._judge))
                 return
 
 

@@ -7,18 +7,18 @@ from callfuzz.result import Acceptance, Outcome, is_unsupported
 from callfuzz.targets.reference import REFERENCE_GRAMMAR, named_limits
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
-def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
+def describe(fault: Fault, judge: Judge, *, briefly: bool = False) -> Finding:
     """`briefly` asks no target but the one at fault."""
-    case, target, engines = fault.case, fault.target, bench.engines
-    on_grammar = bench.is_grammar(target)
+    case, target, engines = fault.case, fault.target, judge.engines
+    on_grammar = judge.is_grammar(target)
     peers = engines.gate(case.family) if on_grammar else engines.parsers(case.family)
-    outcomes = {name: bench.outcome(case, name) for name in ([] if briefly else peers)}
-    outcomes[target] = observed = bench.outcome(case, target)
+    outcomes = {name: judge.outcome(case, name) for name in ([] if briefly else peers)}
+    outcomes[target] = observed = judge.outcome(case, target)
     results = {name: outcome for name, outcome in outcomes.items() if not is_unsupported(outcome)}
-    admitted_by = () if briefly else tuple(g for g, admits in bench.gate(case).items() if admits)
+    admitted_by = () if briefly else tuple(g for g, admits in judge.gate(case).items() if admits)
     labels = {
         DELIBERATE: bool(fault.entry and fault.entry.deliberate),
         UNCONSTRAINED: not (briefly or on_grammar or admitted_by) and read(case).is_whole,
@@ -31,7 +31,7 @@ def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
         symptom=fault.mismatch.symptom,
         summary=fault.mismatch.detail,
         case=case,
-        expected=_expected(fault, bench),
+        expected=_expected(fault, judge),
         observed=observed,
         shrunk=fault.shrunk,
         fault=fault.entry.id if fault.entry else None,
@@ -39,32 +39,32 @@ def describe(fault: Fault, bench: Bench, *, briefly: bool = False) -> Finding:
         results=results,
         engines={name: engines.targets[name].about.release for name in (*results, *admitted_by)},
         labels=tuple(label for label, applies in labels.items() if applies),
-        note=_note(fault, bench),
-        nearest_passing=None if briefly else _nearest_passing(fault, bench),
+        note=_note(fault, judge),
+        nearest_passing=None if briefly else _nearest_passing(fault, judge),
     )
 
 
-def _note(fault: Fault, bench: Bench) -> str:
+def _note(fault: Fault, judge: Judge) -> str:
     if fault.target == REFERENCE_GRAMMAR:
         return named_limits(fault.case)
-    return bench.engines.targets[fault.target].about.notes.get(fault.case.family, "")
+    return judge.engines.targets[fault.target].about.notes.get(fault.case.family, "")
 
 
-def _expected(fault: Fault, bench: Bench) -> Outcome:
-    if bench.is_grammar(fault.target):
+def _expected(fault: Fault, judge: Judge) -> Outcome:
+    if judge.is_grammar(fault.target):
         return Acceptance(fault.mismatch.property in ("complete", "compiles"))
     if fault.mismatch.property == "chunking":
-        return bench.outcome(fault.case.whole, fault.target)
+        return judge.outcome(fault.case.whole, fault.target)
     return read(fault.case).result
 
 
-def _nearest_passing(fault: Fault, bench: Bench) -> Case | None:
+def _nearest_passing(fault: Fault, judge: Judge) -> Case | None:
     """The case less one trait, if that cures the fault."""
     if not fault.shrunk:
         return None
     for name in (fault.traits or traits.traits_of(fault.case))[:3]:
         if candidate := traits.without(fault.case, name):
-            left = bench.mismatches(candidate, fault.target)
+            left = judge.mismatches(candidate, fault.target)
             if fault.mismatch.property not in [mismatch.property for mismatch in left]:
                 return candidate
     return None

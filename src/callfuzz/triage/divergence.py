@@ -7,7 +7,7 @@ from callfuzz.case import Case
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Outcome, Result, same_calls
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.reducer import reduce
 
 _ABOUT_CALLS = ("arguments", "calls", "recovery")
@@ -18,33 +18,33 @@ def why_undecided(case: Case) -> str:
     return verdict.reason if verdict.status == "ambiguous" else verdict.status
 
 
-def diverging_pair(case: Case, outcomes: Mapping[str, Outcome], bench: Bench) -> list[str]:
+def diverging_pair(case: Case, outcomes: Mapping[str, Outcome], judge: Judge) -> list[str]:
     """A v1 target and a v2 target, or nothing."""
     results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
     stacks = ([name for name in results if name.startswith(stack)] for stack in ("v1-", "v2-"))
     for pair in product(*stacks):
         if not same_calls(*(results[name].calls for name in pair)):
-            mismatches = (m for name in pair for m in bench.mismatches(case, name, results[name]))
+            mismatches = (m for name in pair for m in judge.mismatches(case, name, results[name]))
             if not any(mismatch.property in _ABOUT_CALLS for mismatch in mismatches):
                 return list(pair)
     return []
 
 
 def describe_divergence(
-    case: Case, pair: list[str], bench: Bench, deadline: float | None
+    case: Case, pair: list[str], judge: Judge, deadline: float | None
 ) -> Finding:
     why = why_undecided(case)
 
     def outcomes(of: Case, targets: list[str]) -> dict[str, Outcome]:
-        return {name: bench.outcome(of, name) for name in targets}
+        return {name: judge.outcome(of, name) for name in targets}
 
     def still_diverges(candidate: Case) -> bool:
         return why_undecided(candidate) == why and bool(
-            diverging_pair(candidate, outcomes(candidate, pair), bench)
+            diverging_pair(candidate, outcomes(candidate, pair), judge)
         )
 
     reduction = reduce(case, still_diverges, may_mangle=False, deadline=deadline)
-    results = outcomes(reduction.case, bench.engines.parsers(case.family))
+    results = outcomes(reduction.case, judge.engines.parsers(case.family))
     return Finding(
         target="v1-v2",
         property=DIVERGENCE,
@@ -55,7 +55,7 @@ def describe_divergence(
         expected=results[pair[0]],
         observed=results[pair[1]],
         shrunk=reduction.finished,
-        admitted_by=tuple(name for name, admits in bench.gate(reduction.case).items() if admits),
+        admitted_by=tuple(name for name, admits in judge.gate(reduction.case).items() if admits),
         results=results,
-        engines={name: bench.engines.targets[name].about.release for name in results},
+        engines={name: judge.engines.targets[name].about.release for name in results},
     )

@@ -18,10 +18,9 @@ from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.triage import same_fault as kinship
-from callfuzz.triage import traits
+from callfuzz.triage import same_fault, traits
 from callfuzz.triage.faults import Fault, name_fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 from callfuzz.triage.shrinking import shrink
 
@@ -29,8 +28,8 @@ _MOST_STEPS = 40
 
 
 class Explainer:
-    def __init__(self, bench: Bench, known: KnownFaults) -> None:
-        self.bench, self.known = bench, known
+    def __init__(self, judge: Judge, known: KnownFaults) -> None:
+        self.judge, self.known = judge, known
         self.deadline: float | None = None
         # Called with the failure before a shrink, which a kill could interrupt, and None after.
         self.on_shrinking: Callable[[Fault | None], None] = lambda _: None
@@ -65,9 +64,13 @@ class Explainer:
                 # Traits that shrinking never got to are no cause, and each would be a new name.
                 rest = _defused(case, fault) if fault.shrunk else None
             if rest:
-                left = self.bench.mismatches(rest, target)
-                if kinship.derails(fault):  # The case's other symptoms are judged anew without it.
-                    pending = [(c, m) for c, m in pending if c != case or kinship.stands_apart(m)]
+                left = self.judge.mismatches(rest, target)
+                if same_fault.derails(
+                    fault
+                ):  # The case's other symptoms are judged anew without it.
+                    pending = [
+                        (c, m) for c, m in pending if c != case or same_fault.stands_apart(m)
+                    ]
                 fresh = [(rest, other) for other in left if (rest, other) not in seen]
                 seen.update(fresh)
                 pending += fresh
@@ -82,11 +85,11 @@ class Explainer:
             read(case).turn, in_reasoning=case.starts_in_reasoning
         )
         intact = replace(case, chunks=(text,), finish="stop")
-        found = self.bench.mismatches(intact, target) if read(intact).is_whole else []
+        found = self.judge.mismatches(intact, target) if read(intact).is_whole else []
         return [(intact, m) for m in found if m.property in ("calls", "arguments") and not m.cause]
 
     def _shows(self, case: Case | None, target: str, mismatch: Mismatch) -> bool:
-        found = self.bench.mismatches(case, target) if case else []
+        found = self.judge.mismatches(case, target) if case else []
         return mismatch.kind() in [other.kind() for other in found]
 
     def _faults(self, case: Case, target: str) -> list[Fault]:
@@ -98,13 +101,13 @@ class Explainer:
         """A known fault that fits, and the case without it unless the fit is certain."""
         faults = self._faults(case, target)
         for fault in faults:
-            if kinship.names_same_cause(mismatch, fault.mismatch) and not fault.traits:
+            if same_fault.names_same_cause(mismatch, fault.mismatch) and not fault.traits:
                 return fault, None
         for fault in faults:
             needs = fault.traits
             if (
                 needs
-                and kinship.could_cause(fault, mismatch)
+                and same_fault.could_cause(fault, mismatch)
                 and all(traits.has(case, n) for n in needs)
             ):
                 rest = _defused(case, fault)
@@ -117,10 +120,10 @@ class Explainer:
 
     def _learn(self, case: Case, target: str, mismatch: Mismatch) -> Fault:
         start = next(self._shrunk_elsewhere(case, target, mismatch), case)
-        fault = shrink(start, target, mismatch, self.bench, self.deadline)
+        fault = shrink(start, target, mismatch, self.judge, self.deadline)
         if not self.known.contradicts(fault.case, target):
             for known in self._faults(case, target):
-                if kinship.covers(known, fault):
+                if same_fault.covers(known, fault):
                     return known
             # What hid a known fault from the quick test may be gone from the shrunk case.
             suspect = self._suspect(fault.case, target, fault.mismatch)

@@ -14,7 +14,7 @@ from callfuzz.targets.engines import Engines
 _REMEMBERED = 4096
 
 
-class Bench:
+class Judge:
     def __init__(self, engines: Engines) -> None:
         self.engines = engines
         self._outcomes: dict[tuple[Case, str], Outcome] = {}

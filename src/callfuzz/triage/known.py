@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
 from callfuzz.triage.faults import Fault, name_fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.pins import Standing, standing
 
 
 class KnownFaults:
     """The corpus's open pins. One explains nothing unless the engine still fails as pinned."""
 
-    def __init__(self, entries: Sequence[Entry], bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, entries: Sequence[Entry], judge: Judge) -> None:
+        self._judge = judge
         self._pins: dict[tuple[str, str], list[tuple[Entry, Case, Pin]]] = defaultdict(list)
         self._confirmed: dict[tuple[str, str], list[Fault]] = {}
         # By family and target, the entry that says that its time is superlinear.
@@ -33,12 +33,12 @@ class KnownFaults:
         if (family, target) not in self._confirmed:
             pins = self._pins[family, target]
             faults: list[Fault] = []
-            outcomes = self._bench.outcomes([case for _, case, _ in pins], target)
+            outcomes = self._judge.outcomes([case for _, case, _ in pins], target)
             for (entry, case, pin), outcome in zip(pins, outcomes, strict=True):
                 state = self._standing(case, target, pin)
                 if state == "open":
                     # A lesser symptom that names its own cause is another fault's, standing by.
-                    worst, *lesser = self._bench.mismatches(case, target, outcome)
+                    worst, *lesser = self._judge.mismatches(case, target, outcome)
                     symptoms = (worst, *(mismatch for mismatch in lesser if not mismatch.cause))
                     faults += (name_fault(case, target, symptom, entry) for symptom in symptoms)
                 elif state == "fixed":
@@ -52,5 +52,5 @@ class KnownFaults:
         return any(self._standing(case, target, pin) == "changed" for pin in pinned)
 
     def _standing(self, case: Case, target: str, pin: Pin) -> Standing:
-        outcome = self._bench.outcome(case, target)
-        return standing(outcome, pin, lambda result: self._bench.mismatches(case, target, result))
+        outcome = self._judge.outcome(case, target)
+        return standing(outcome, pin, lambda result: self._judge.mismatches(case, target, result))

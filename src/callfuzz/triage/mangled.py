@@ -6,7 +6,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 OF_ANY_TEXT = ("no-crash", "chunking")
 
@@ -25,12 +25,12 @@ def is_a_turn(case: Case) -> bool:
     return not unwritten and broken_rule(case, turn) is None
 
 
-class MangledBench(Bench):
-    """Gives a subset of `Bench`'s mismatches, so that `callfuzz check` reproduces each."""
+class MangledJudge(Judge):
+    """Gives a subset of `Judge`'s mismatches, so that `callfuzz check` reproduces each."""
 
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench.engines)
-        self._outcomes = bench._outcomes
+    def __init__(self, judge: Judge) -> None:
+        super().__init__(judge.engines)
+        self._outcomes = judge._outcomes
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         return [

@@ -7,7 +7,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.reducer import OutOfTime, Reduction, reduce
 from callfuzz.triage.same_fault import could_follow, names_same_cause
 
@@ -16,11 +16,11 @@ _MOST_TIMEOUTS = 3
 
 
 def shrink(
-    case: Case, target: str, mismatch: Mismatch, bench: Bench, deadline: float | None
+    case: Case, target: str, mismatch: Mismatch, judge: Judge, deadline: float | None
 ) -> Fault:
-    timeouts = bench.timeouts
-    on_grammar, whole = bench.is_grammar(target), read(case).is_whole
-    must_be_possible = not on_grammar and whole and bench.can_happen(case)
+    timeouts = judge.timeouts
+    on_grammar, whole = judge.is_grammar(target), read(case).is_whole
+    must_be_possible = not on_grammar and whole and judge.can_happen(case)
 
     def same(other: Mismatch) -> bool:
         return other.kind() == mismatch.kind() or names_same_cause(mismatch, other)
@@ -32,13 +32,13 @@ def shrink(
         start: Case, wanted: Callable[[Mismatch], bool], keeping: Sequence[str] = ()
     ) -> Reduction:
         def still_fails(candidate: Case) -> bool:
-            if bench.timeouts - timeouts >= _MOST_TIMEOUTS:
+            if judge.timeouts - timeouts >= _MOST_TIMEOUTS:
                 raise OutOfTime
             if keeping and not any(traits.has(candidate, name) for name in keeping):
                 return False
-            if not any(map(wanted, bench.mismatches(candidate, target))):
+            if not any(map(wanted, judge.mismatches(candidate, target))):
                 return False
-            return not must_be_possible or bench.can_happen(candidate)
+            return not must_be_possible or judge.can_happen(candidate)
 
         return reduce(start, still_fails, may_mangle=on_grammar or whole, deadline=deadline)
 
@@ -47,5 +47,5 @@ def shrink(
     if derailing and not mismatch.cause:
         # Any symptom of a derailed parse will do, as long as the same trait derails it.
         wanted, reduction = related, reduced(reduction.case, related, derailing)
-    shown = next(filter(wanted, bench.mismatches(reduction.case, target)), mismatch)
+    shown = next(filter(wanted, judge.mismatches(reduction.case, target)), mismatch)
     return name_fault(reduction.case, target, shown, shrunk=reduction.finished)

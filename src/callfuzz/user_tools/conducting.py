@@ -11,7 +11,7 @@ from callfuzz.finding import Finding
 from callfuzz.runner.events import OwnFault
 from callfuzz.runner.tally import DistinctCounter
 from callfuzz.targets.engines import Engines
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.crew import Crew
 from callfuzz.user_tools.probes.drawn import Drawing
 from callfuzz.user_tools.survey import Survey
@@ -48,7 +48,7 @@ class Conductor:
                 self._progress("shrinking")
         own, theirs = time.process_time(), engines.cpu_seconds()
         survey.remedies.find(
-            Bench(engines), survey.rows.values(), survey.tools, grammars=self._job.grammars
+            Judge(engines), survey.rows.values(), survey.tools, grammars=self._job.grammars
         )
         self._record.tally.cpu_seconds += time.process_time() - own + engines.cpu_seconds() - theirs
         self._record.finished = True

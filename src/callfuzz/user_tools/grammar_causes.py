@@ -7,7 +7,7 @@ from functools import lru_cache
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import JsonObject
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.probes.patterns import matches_in_part
 from callfuzz.user_tools.wire import Wire
 
@@ -36,12 +36,12 @@ def _cured(tool: Tool, cause: str) -> Tool:
     return replace(tool, parameters=schemas.rewrite(tool.parameters, _CURES[cause]))
 
 
-def why_forbidden(bench: Bench, grammar: str, wire: Wire, arguments: JsonObject) -> str:
+def why_forbidden(judge: Judge, grammar: str, wire: Wire, arguments: JsonObject) -> str:
     for cause in _CURES:
         if cause == "pattern-whole-string" and not _matches_in_part(wire.tool, arguments):
             continue
         cured = Wire(wire.family, _cured(wire.tool, cause))
-        if cured.tool != wire.tool and cured.admit(bench, grammar, [arguments])[0].case:
+        if cured.tool != wire.tool and cured.admit(judge, grammar, [arguments])[0].case:
             return cause
     return "forbidden-value"
 

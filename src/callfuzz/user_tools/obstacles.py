@@ -8,7 +8,7 @@ from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.result import Failure
 from callfuzz.runner.tally import Tally
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.causes import holds_marker
 from callfuzz.user_tools.grammar_causes import why_forbidden
 from callfuzz.user_tools.probes.probe import Probe
@@ -33,8 +33,8 @@ def _smaller(value: Json) -> Iterator[Json]:
 class Obstacles:
     """Each method returns what can still be sent, and adds the rest to `problems`."""
 
-    def __init__(self, bench: Bench, wire: Wire) -> None:
-        self._bench, self._wire = bench, wire
+    def __init__(self, judge: Judge, wire: Wire) -> None:
+        self._judge, self._wire = judge, wire
         self._words: dict[tuple[str, str], Admission] = {}
         self._narrowed: dict[tuple[object, ...], Problem] = {}
 
@@ -64,7 +64,7 @@ class Obstacles:
 
     def declines(self, grammar: str) -> str:
         """Why the builder makes no grammar for the tool, so that a server goes without."""
-        tag = self._bench.engines.grammar(grammar).tag(self._wire.whole({}).request)
+        tag = self._judge.engines.grammar(grammar).tag(self._wire.whole({}).request)
         return tag.error if isinstance(tag, Failure) and tag.kind == "unsupported" else ""
 
     def admitted(
@@ -104,7 +104,7 @@ class Obstacles:
 
     def _forbidden(self, grammar: str, probe: Probe) -> Problem:
         problem = Problem.of(
-            probe, why_forbidden(self._bench, grammar, self._wire, probe.arguments), "forbidden"
+            probe, why_forbidden(self._judge, grammar, self._wire, probe.arguments), "forbidden"
         )
         kind = grammar, problem.argument, problem.cause, problem.rank()
         if kind not in self._narrowed:
@@ -118,7 +118,7 @@ class Obstacles:
             less = replace(probe, arguments=probe.arguments | {key or "": value})
             if schema_errors(self._wire.tool, less.arguments) or self._ask(grammar, [less])[0].case:
                 continue
-            if why_forbidden(self._bench, grammar, self._wire, less.arguments) == problem.cause:
+            if why_forbidden(self._judge, grammar, self._wire, less.arguments) == problem.cause:
                 return self._narrow(grammar, replace(problem, probe=less, sent=value))
         return problem
 
@@ -131,6 +131,6 @@ class Obstacles:
     def _ask(self, grammar: str, probes: Sequence[Probe]) -> list[Admission]:
         keys = [(grammar, repr(probe.arguments)) for probe in probes]
         fresh = {k: p.arguments for k, p in zip(keys, probes, strict=True) if k not in self._words}
-        words = self._wire.admit(self._bench, grammar, list(fresh.values()))
+        words = self._wire.admit(self._judge, grammar, list(fresh.values()))
         self._words.update(zip(fresh, words, strict=True))
         return [self._words[key] for key in keys]

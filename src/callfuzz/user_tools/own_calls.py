@@ -9,7 +9,7 @@ from callfuzz.errors import UsageError, located
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import FAMILIES
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation
 from callfuzz.user_tools.probes.fixed import FixedPass
 from callfuzz.user_tools.probes.probe import Probe
@@ -80,8 +80,8 @@ def _errors(own: OwnTool, arguments: JsonObject) -> list[str]:
         raise UsageError("the tool's schema takes too long on these arguments") from None
 
 
-def send(bench: Bench, job: Job, call: OwnCall, family: str) -> Passage:
-    trial = Trial(bench, FAMILIES[family], call.own, grammars=job.grammars)
+def send(judge: Judge, job: Job, call: OwnCall, family: str) -> Passage:
+    trial = Trial(judge, FAMILIES[family], call.own, grammars=job.grammars)
     results: dict[str, Outcome] = {}
     rows = []
     for target in job.targets[family]:
@@ -90,12 +90,12 @@ def send(bench: Bench, job: Job, call: OwnCall, family: str) -> Passage:
         row.add(tried.problems)
         if any(problem.effect == "forbidden" for problem in row.problems):
             cannot = Failure("unsupported", "the model cannot write this call")
-            results[target] = Acceptance(False) if bench.is_grammar(target) else cannot
+            results[target] = Acceptance(False) if judge.is_grammar(target) else cannot
         elif not tried.cases:
             results[target] = Failure(
                 "unsupported", tried.unsupported or "its grammar forbids an invalid call"
             )
-        elif bench.is_grammar(target):
+        elif judge.is_grammar(target):
             results[target] = Acceptance(True)
         else:
             results[target] = trial.send(target, [call.probe], Tried())[0].outcome

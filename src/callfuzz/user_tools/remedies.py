@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from callfuzz.formats import FAMILIES
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.causes import CAUSES
 from callfuzz.user_tools.modes import in_mode
 from callfuzz.user_tools.probes.probe import Probe
@@ -39,7 +39,7 @@ class Remedies:
         return self._found.get(_kind(row, problem)) or Remedy(problem.cause)
 
     def find(
-        self, bench: Bench, rows: Iterable[Row], tools: Mapping[str, OwnTool], *, grammars: bool
+        self, judge: Judge, rows: Iterable[Row], tools: Mapping[str, OwnTool], *, grammars: bool
     ) -> None:
         grouped: dict[tuple[str, str, bool], list[Sighting]] = defaultdict(list)
         for row, problem in sightings(rows):
@@ -48,9 +48,9 @@ class Remedies:
         for (family, cause, everyday), found in grouped.items():
             row, problem = min(found, key=lambda sighting: sighting[1].rank())
             at_fault = {row.target for row, _ in found + grouped.get((family, cause, True), [])}
-            own, probe, parsers = tools[row.tool], _alone(problem), bench.engines.parsers(family)
-            now = Trial(bench, FAMILIES[family], own, grammars=grammars)
-            strict = Trial(bench, FAMILIES[family], in_mode(own, "strict"), grammars=True)
+            own, probe, parsers = tools[row.tool], _alone(problem), judge.engines.parsers(family)
+            now = Trial(judge, FAMILIES[family], own, grammars=grammars)
+            strict = Trial(judge, FAMILIES[family], in_mode(own, "strict"), grammars=True)
             passing = [target for target in parsers if _passes(now, target, probe)]
             self._found[family, cause, everyday] = Remedy(
                 cause,

@@ -10,7 +10,7 @@ from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.result import Failure, Outcome, Result, is_unsupported
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.user_tools import causes
 from callfuzz.user_tools.obstacles import Obstacles
 from callfuzz.user_tools.probes.probe import Probe
@@ -33,10 +33,10 @@ class Tried:
 
 
 class Trial:
-    def __init__(self, bench: Bench, family: Family, own: OwnTool, *, grammars: bool) -> None:
-        self._bench, self._family, self._own, self._grammars = bench, family, own, grammars
+    def __init__(self, judge: Judge, family: Family, own: OwnTool, *, grammars: bool) -> None:
+        self._judge, self._family, self._own, self._grammars = judge, family, own, grammars
         self._wire = Wire(family, own.tool)
-        self.obstacles = Obstacles(bench, self._wire)
+        self.obstacles = Obstacles(judge, self._wire)
         self._streamed: dict[str, Case] = {}
         self._native: dict[str, Case] = {}
         self._invalid: dict[str, set[str | None]] = {}
@@ -44,7 +44,7 @@ class Trial:
     def run(self, target: str, probes: Sequence[Probe]) -> Tried:
         tried = Tried()
         probes = self.obstacles.writable(probes, tried.problems)
-        if self._bench.is_grammar(target):
+        if self._judge.is_grammar(target):
             valid = [probe for probe in probes if probe.valid]
             tried.unsupported = self.obstacles.declines(target) or (
                 "" if valid else "no valid call could be written"
@@ -59,7 +59,7 @@ class Trial:
 
     def gate_of(self, target: str) -> str | None:
         """The grammar under which a model writes this tool's calls for the parser."""
-        engines = self._bench.engines
+        engines = self._judge.engines
         engine = engines.targets[target].about.engine
         if self._grammars and self._own.tool.strict:
             for grammar in engines.gate(self._family.name):
@@ -78,7 +78,7 @@ class Trial:
             if case.text not in self._streamed:
                 self._streamed[case.text] = self._wire.streamed(case)
         cases = [self._streamed[case.text] for _, case in written]
-        outcomes = self._bench.outcomes(cases, target)
+        outcomes = self._judge.outcomes(cases, target)
         sent = []
         for (probe, _), case, outcome in zip(written, cases, outcomes, strict=True):
             if is_unsupported(outcome):

@@ -8,7 +8,7 @@ from callfuzz.case import Case, Tool
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family, Spelling, split
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation, Turn
 from callfuzz.user_tools.probes.probe import in_order
 
@@ -46,13 +46,13 @@ class Wire:
         cuts = set(ends).intersection(self.family.legal_cuts(case.text))
         return replace(case, chunks=split(case.text, list(cuts)))
 
-    def admit(self, bench: Bench, grammar: str, calls: Sequence[JsonObject]) -> list[Admission]:
+    def admit(self, judge: Judge, grammar: str, calls: Sequence[JsonObject]) -> list[Admission]:
         """A grammar steers a model to its own spelling and order, so any of those will do."""
         ways = {index: self._ways(arguments) for index, arguments in enumerate(calls)}
         words = [Admission(None)] * len(calls)
         while ways:
             tried = {index: way for index, left in ways.items() if (way := next(left, None))}
-            outcomes = bench.outcomes([case for case, _ in tried.values()], grammar)
+            outcomes = judge.outcomes([case for case, _ in tried.values()], grammar)
             for (index, way), outcome in zip(tried.items(), outcomes, strict=True):
                 words[index] = _word(outcome, *way)
             ways = {i: ways[i] for i in tried if not (words[i].case or words[i].failure)}

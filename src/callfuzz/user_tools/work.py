@@ -17,7 +17,7 @@ from callfuzz.runner.tally import Tally
 from callfuzz.runner.units import digest
 from callfuzz.targets.engines import Engines, Setup
 from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 from callfuzz.user_tools.probes.drawn import Drawing, drawn_probes
 from callfuzz.user_tools.probes.fixed import FixedPass, Skip
@@ -58,8 +58,8 @@ Task = Callable[["Surveyor"], Done]
 class Surveyor:
     def __init__(self, job: Job, engines: Engines) -> None:
         self._job, self._engines = job, engines
-        self._bench = Bench(engines)
-        self._explainer = Explainer(self._bench, KnownFaults(job.entries, self._bench))
+        self._judge = Judge(engines)
+        self._explainer = Explainer(self._judge, KnownFaults(job.entries, self._judge))
 
     def do(self, task: Task) -> Done:
         own, engines = time.process_time(), self._engines.cpu_seconds()
@@ -93,11 +93,11 @@ class Surveyor:
         done = Done()
         examiner = Examiner(self._explainer, done.events.append)
         examiner.forget()
-        examiner.judge(case, {target: self._bench.outcome(case, target)})
+        examiner.explain(case, {target: self._judge.outcome(case, target)})
         return done
 
     def _try(self, own: OwnTool, family: str, probes: list[Probe], done: Done) -> None:
-        trial = Trial(self._bench, FAMILIES[family], own, grammars=self._job.grammars)
+        trial = Trial(self._judge, FAMILIES[family], own, grammars=self._job.grammars)
         for target in self._job.targets[family]:
             row = Row(own.label, family, target)
             if probes:

@@ -11,8 +11,8 @@ from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.result import Failure, Result
 from callfuzz.strategies.samples import sample_batches
-from callfuzz.triage.judge import Bench
-from callfuzz.triage.mangled import MangledBench, is_a_turn
+from callfuzz.triage.judge import Judge
+from callfuzz.triage.mangled import MangledJudge, is_a_turn
 from callfuzz.triage.rewriting import splits_a_token, with_text
 from callfuzz.turn import Invocation, Turn
 
@@ -93,20 +93,20 @@ def test_prose_where_the_model_never_writes_it_is_not_left_to_the_oracle(family,
 
 
 def properties(kind, engines, behave, case):
-    bench = Bench(among(engines, Planted(behave)))
-    bench = bench if kind is Bench else kind(bench)
-    return [mismatch.property for mismatch in bench.mismatches(case, PLANTED)]
+    judge = Judge(among(engines, Planted(behave)))
+    judge = judge if kind is Judge else kind(judge)
+    return [mismatch.property for mismatch in judge.mismatches(case, PLANTED)]
 
 
 def test_mangled_text_is_held_to_no_crash_but_not_to_recovery(engines):
     case = written({"a": "x"})
     broken = with_text(case, case.text.removesuffix("</｜DSML｜tool_calls>") + "junk")
-    assert properties(Bench, engines, lambda _: Result(), broken) == ["recovery"]
-    assert properties(MangledBench, engines, lambda _: Result(), broken) == []
-    assert properties(MangledBench, engines, lambda _: Failure("crash", ""), broken) == ["no-crash"]
+    assert properties(Judge, engines, lambda _: Result(), broken) == ["recovery"]
+    assert properties(MangledJudge, engines, lambda _: Result(), broken) == []
+    assert properties(MangledJudge, engines, lambda _: Failure("crash", ""), broken) == ["no-crash"]
 
 
 def test_mangled_text_must_not_depend_on_its_chunks(engines):
     case = Case("deepseek_v4", written({}).tools, ("a", "</｜DSML｜invoke>"))
-    found = properties(MangledBench, engines, lambda c: Result(content=c.chunks[-1]), case)
+    found = properties(MangledJudge, engines, lambda c: Result(content=c.chunks[-1]), case)
     assert found == ["chunking"]

@@ -13,7 +13,7 @@ from callfuzz.targets.dynamo.cargo import BuildError
 from callfuzz.targets.dynamo.selection import Selection
 from callfuzz.targets.engines import DYNAMO, Engines, Setup
 from callfuzz.targets.worker import WorkerCommand
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 
 class Failing(NamedTuple):
@@ -44,7 +44,7 @@ def probe(selection: Selection | None, case: Case, target: str, progress: Progre
     with Engines(Setup((command,))) as engines:
         if not engines.serving(case.family, [target]):
             return Probe(skipped=f"has no {case.family} on {target}")
-        bench = Bench(engines)
-        if is_unsupported(outcome := bench.outcome(case, target)):
+        judge = Judge(engines)
+        if is_unsupported(outcome := judge.outcome(case, target)):
             return Probe(skipped=f"cannot judge the case: {outcome.to_json()['error']}")
-        return Probe(tuple(bench.mismatches(case, target)))
+        return Probe(tuple(judge.mismatches(case, target)))

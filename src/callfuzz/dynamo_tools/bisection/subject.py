@@ -11,7 +11,7 @@ from callfuzz.finding import DIVERGENCE, PROPERTIES, Finding
 from callfuzz.runner.regression.loading import checked
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.engines import DYNAMO_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 
 _NOT_JUDGED_BY_ONE_RESULT = {
     "growth": "is about time, which one result does not show",
@@ -59,11 +59,11 @@ def _of_finding(finding: Finding, target: str | None) -> Subject:
 def _worst_target(case: Case, dynamo: str | None, progress: Progress) -> str:
     setup = prepare(EngineOptions(dynamo=dynamo), defaults=DYNAMO_TARGETS, progress=progress)
     with Engines(setup) as engines:
-        bench = Bench(engines)
+        judge = Judge(engines)
         harm = {
             target: PROPERTIES.index(mismatches[0].property)
             for target in engines.serving(case.family)
-            if (mismatches := bench.mismatches(case, target))
+            if (mismatches := judge.mismatches(case, target))
         }
     if not harm:
         raise UsageError("the case fails on no target today; say which to bisect with --target")

@@ -103,13 +103,13 @@ class GuidedRunner(UnitRunner):
         return not self._examiner.out_of_time()
 
     def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> bool:
-        bench = self._bench
+        judge = self._judge
         for case in (sample.case for sample in samples):
-            parsers = [t for t in self._engines.serving(case.family) if not bench.is_grammar(t)]
-            outcomes = {target: bench.outcome(case, target) for target in parsers}
+            parsers = [t for t in self._engines.serving(case.family) if not judge.is_grammar(t)]
+            outcomes = {target: judge.outcome(case, target) for target in parsers}
             if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
-                in_full = is_a_turn(case) and bench.can_happen(case)
-                self._examiner.judge(case, outcomes, mangled=not in_full)
+                in_full = is_a_turn(case) and judge.can_happen(case)
+                self._examiner.explain(case, outcomes, mangled=not in_full)
                 self._count([case], digests)
                 tally.judged.update(f"{case.family}/{target}" for target in outcomes)
                 tally.sources[Raw.name] += 1
@@ -123,7 +123,7 @@ class GuidedRunner(UnitRunner):
         cases = [sample.case for sample in samples if sample.source != "near-miss"]
         requests = []
         for target in self._engines.serving(cases[0].family, self._guiding) if cases else ():
-            for case, outcome in zip(cases, self._bench.outcomes(cases, target), strict=True):
+            for case, outcome in zip(cases, self._judge.outcomes(cases, target), strict=True):
                 if isinstance(outcome, Failure) and outcome.kind in ("crash", "timeout"):
                     return []
                 requests.append(request_line(target, case))

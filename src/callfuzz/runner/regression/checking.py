@@ -14,7 +14,7 @@ from callfuzz.result import Failure, Outcome, is_unsupported
 from callfuzz.targets.engines import Engines
 from callfuzz.triage.describing import describe
 from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 
 
@@ -36,12 +36,12 @@ class Checked:
 
 def check(case: Case, engines: Engines, entries: Sequence[Entry], named: Sequence[str]) -> Checked:
     """The findings keep the case as it was given. Shrinking only tells their names."""
-    bench = Bench(engines)
-    explainer = Explainer(bench, KnownFaults(entries, bench))
+    judge = Judge(engines)
+    explainer = Explainer(judge, KnownFaults(entries, judge))
     targets = engines.serving(case.family)
     if not targets:
         raise UsageError(f"no chosen target knows {case.family}; see `callfuzz targets`")
-    results = {name: bench.outcome(case, name) for name in (*targets, *engines.gate(case.family))}
+    results = {name: judge.outcome(case, name) for name in (*targets, *engines.gate(case.family))}
     for name in named:
         results.setdefault(name, Failure("unsupported", f"has no {case.family}"))
     if all(is_unsupported(results[target]) for target in targets):
@@ -50,10 +50,10 @@ def check(case: Case, engines: Engines, entries: Sequence[Entry], named: Sequenc
         )
     findings: dict[str, Finding] = {}
     for target in targets:
-        mismatches = bench.mismatches(case, target)
+        mismatches = judge.mismatches(case, target)
         for fault in explainer.explain(case, target, mismatches) if mismatches else ():
             # What the fault does to this case, which may differ from what it does to a small one.
             shown = [m for m in mismatches if m.kind() == fault.mismatch.kind()] or mismatches
-            finding = describe(replace(fault, case=case, shrunk=fault.case == case), bench)
+            finding = describe(replace(fault, case=case, shrunk=fault.case == case), judge)
             findings.setdefault(finding.file_name(), replace(finding, summary=shown[0].detail))
     return Checked(case, read(case), results, sorted(findings.values(), key=Finding.order))

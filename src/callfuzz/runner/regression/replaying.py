@@ -12,7 +12,7 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
-from callfuzz.triage.judge import Bench
+from callfuzz.triage.judge import Judge
 from callfuzz.triage.pins import Standing, standing
 from callfuzz.turn import Invocation, Turn
 
@@ -46,40 +46,42 @@ class Replayed:
         }
 
 
-def replay(entries: Sequence[Entry], bench: Bench) -> Iterator[Replayed]:
+def replay(entries: Sequence[Entry], judge: Judge) -> Iterator[Replayed]:
     """A fault is replayed on the targets that it pins, and a suite on all.
 
     A target that no entry pins, such as a parser of one's own, is held to every case.
     """
     pinned = {target for entry in entries for saved in entry.cases for target in saved.pins}
-    newcomers = set(bench.engines.selected) - pinned - set(bench.engines.unnamed)
+    newcomers = set(judge.engines.selected) - pinned - set(judge.engines.unnamed)
     for entry in entries:
         for index, saved in enumerate(entry.cases):
-            for target in bench.engines.serving(saved.case.family):
+            for target in judge.engines.serving(saved.case.family):
                 wanted = target in saved.pins or entry.suite or target in newcomers or not pinned
-                if wanted and speaks_of(saved, bench.is_grammar(target)):
-                    yield replay_case(entry, index, target, bench)
+                if wanted and speaks_of(saved, judge.is_grammar(target)):
+                    yield replay_case(entry, index, target, judge)
 
 
 def speaks_of(saved: SavedCase, grammar: bool) -> bool:
     return (saved.accepts if grammar else saved.result) is not None
 
 
-def replay_case(entry: Entry, index: int, target: str, bench: Bench) -> Replayed:
+def replay_case(entry: Entry, index: int, target: str, judge: Judge) -> Replayed:
     saved = entry.cases[index]
     if saved.slow:
         return Replayed(entry, index, target, "skipped", Failure("unsupported", "takes a clock"))
-    outcome = bench.outcome(saved.case, target)
+    outcome = judge.outcome(saved.case, target)
 
-    def judge(result: Outcome) -> list[Mismatch]:
-        return _mismatches(saved, target, result, bench)
+    def wrong_in(result: Outcome) -> list[Mismatch]:
+        return _mismatches(saved, target, result, judge)
 
-    state = standing(outcome, saved.pins.get(target), judge)
+    state = standing(outcome, saved.pins.get(target), wrong_in)
     wrong = state in ("open", "changed", "regressed")
-    return Replayed(entry, index, target, state, outcome, judge(outcome)[0].detail if wrong else "")
+    return Replayed(
+        entry, index, target, state, outcome, wrong_in(outcome)[0].detail if wrong else ""
+    )
 
 
-def repinned(entry: Entry, replays: Sequence[Replayed], bench: Bench) -> Entry:
+def repinned(entry: Entry, replays: Sequence[Replayed], judge: Judge) -> Entry:
     """The entry with each pin set to what its target returns now."""
     cases = list(entry.cases)
     for replayed in replays:
@@ -88,7 +90,7 @@ def repinned(entry: Entry, replays: Sequence[Replayed], bench: Bench) -> Entry:
             replayed.standing == "right" and target not in saved.pins
         ):
             continue
-        version = bench.engines.targets[target].about.version
+        version = judge.engines.targets[target].about.version
         pin = Pin(version, replayed.outcome, is_open=replayed.standing not in ("right", "fixed"))
         if replayed.standing == "right":  # It keeps the version in which it was first seen fixed.
             pin = saved.pins[target]
@@ -96,9 +98,9 @@ def repinned(entry: Entry, replays: Sequence[Replayed], bench: Bench) -> Entry:
     return replace(entry, cases=tuple(cases))
 
 
-def _mismatches(saved: SavedCase, target: str, outcome: Outcome, bench: Bench) -> list[Mismatch]:
+def _mismatches(saved: SavedCase, target: str, outcome: Outcome, judge: Judge) -> list[Mismatch]:
     """Holds the outcome to what the file expects, even where the oracle would read otherwise."""
-    grammar = bench.is_grammar(target)
+    grammar = judge.is_grammar(target)
     if not isinstance(outcome, Failure) and isinstance(outcome, Acceptance) != grammar:
         return []  # A pin of the wrong sort predicts nothing.
     if grammar:
@@ -110,7 +112,7 @@ def _mismatches(saved: SavedCase, target: str, outcome: Outcome, bench: Bench) -
     verdict = read(saved.case)
     assert saved.result
     if verdict.status != "valid" or same_outcome(verdict.result, saved.result):
-        return bench.mismatches(saved.case, target, outcome)
+        return judge.mismatches(saved.case, target, outcome)
     policy = policy_of(target, saved.case.family)
     return judge_parser(saved.case, _as_verdict(saved.result), outcome, policy)
 
