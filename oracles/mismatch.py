@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from callfuzz.finding import PROPERTIES
+from callfuzz.properties import rank
 
 
 @dataclass(frozen=True)
@@ -23,4 +23,4 @@ class Mismatch:
 def by_harm(mismatches: list[Mismatch]) -> list[Mismatch]:
     """One of each kind, the most harmful first."""
     distinct = {mismatch.kind(): mismatch for mismatch in reversed(mismatches)}
-    return sorted(distinct.values(), key=lambda m: (PROPERTIES.index(m.property), m.kind()))
+    return sorted(distinct.values(), key=lambda m: (rank(m.property), m.kind()))

@@ -21,7 +21,11 @@ _TYPE_FLAG = re.compile(r'(?<= string=")(true|false)|(?<= type=")(string|number)
 _FLIPPED = {"true": "false", "false": "true", "string": "number", "number": "string"}
 
 
-def draw_near_miss(swarm: Swarm, request: Case, turn: Turn) -> str:
+def draw_near_miss(swarm: Swarm, request: Case, turn: Turn) -> Case:
+    return replace(request, chunks=(_with_a_rule_broken(swarm, request, turn),))
+
+
+def _with_a_rule_broken(swarm: Swarm, request: Case, turn: Turn) -> str:
     def write(changed: Turn) -> str:
         spelling = Spelling(as_grammar=True)
         return swarm.family.write(changed, spelling, in_reasoning=request.starts_in_reasoning)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from callfuzz.formats.family import Family
 from callfuzz.strategies.choices import Draw, chance, pick, some
+from callfuzz.walk import Matcher
 
 # What goes into a string.
 TEXT_HAZARDS = (
@@ -41,6 +42,8 @@ class Swarm:
     plain: bool = False
     # The features that have really shaped something since the set was last cleared.
     used: set[str] = field(default_factory=set)
+    # The grammar that a walk follows.
+    matcher: Matcher | None = None
 
     def __post_init__(self) -> None:
         self.text_hazards = [hazard for hazard in TEXT_HAZARDS if hazard in self.on]
@@ -53,7 +56,7 @@ class Swarm:
 
 
 def draw_swarm(
-    draw: Draw, family: Family, *, hazards: bool = True, for_grammars: bool = False
+    draw: Draw, family: Family, hazards: bool = True, *, for_grammars: bool = False
 ) -> Swarm:
     """A walk or near miss needs rules to press on, and a turn that grammars admit to start from."""
     on = some(draw, SCHEMA_FEATURES, 3, 6) if for_grammars else some(draw, SCHEMA_FEATURES, 0, 4)
@@ -67,7 +70,7 @@ def draw_swarm(
     return Swarm(draw, family, frozenset(on))
 
 
-def draw_crowd(draw: Draw, family: Family) -> Swarm:
+def draw_crowd(draw: Draw, family: Family, _hazards: bool = True) -> Swarm:
     """Many features at once, for text that is held to so little that no fault hides another."""
     on = some(draw, SCHEMA_FEATURES, 2, 9) + some(draw, (*TEXT_HAZARDS, *OTHER_HAZARDS), 0, 3)
     return Swarm(draw, family, frozenset([*on, "marker"] if chance(draw, 25) else on))
