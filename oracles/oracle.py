@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.formats.family import SPELLINGS, Family, Spelling
-from callfuzz.oracles.readers import READERS
+from callfuzz.oracles.readers import reader_of
 from callfuzz.oracles.readers.reading import Reading
 from callfuzz.oracles.readers.scanner import Malformed, Truncated
 from callfuzz.oracles.readers.untyped import CLOSER_IN_JSON
@@ -20,17 +20,16 @@ MARKUP_IN_PROSE = "markup-in-prose"
 
 def read(case: Case) -> Verdict:
     """The verdict on the case's text. How the text is chunked makes no difference."""
-    return _read(case.whole)
+    return _read(case.whole, family_named(case.family))
 
 
 @lru_cache(maxsize=2048)
-def _read(case: Case) -> Verdict:
-    family = family_named(case.family)
+def _read(case: Case, family: Family) -> Verdict:
     reading = Reading(case, family)
     status: Status = "valid"
     reason = ""
     try:
-        READERS[family.name](reading)
+        reader_of(family)(reading)
     except Truncated as error:
         status, reason = "truncated", str(error)
     except Malformed as error:

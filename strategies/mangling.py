@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 
 from callfuzz.case import Case, Tool
-from callfuzz.formats import FAMILIES
+from callfuzz.formats.built_in import BUILT_IN
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family
 from callfuzz.strategies.choices import Draw, between, chance, pick
 from callfuzz.strategies.damage import draw_cut_off
@@ -122,4 +122,5 @@ def _with_json_bodies(swarm: Swarm, request: Case, turn: Turn) -> str:
 @cache
 def _relatives(family: Family) -> list[Family]:
     """The formats that a model could mix up with its own, which is among them."""
-    return [f for f in FAMILIES.values() if f.special_tokens[:1] == family.special_tokens[:1]]
+    known = dict.fromkeys([*BUILT_IN, family])
+    return [other for other in known if other.special_tokens[:1] == family.special_tokens[:1]]

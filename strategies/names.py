@@ -1,8 +1,14 @@
 """Names of tools and keys of objects."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from callfuzz.strategies.choices import pick, some
-from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.text import draw_text
+
+if TYPE_CHECKING:
+    from callfuzz.strategies.swarm import Swarm
 
 _VERBS = ("get", "search", "create", "update", "list", "run", "read", "write", "send", "delete")
 _NOUNS = ("weather", "file", "issue", "user", "query", "page", "event", "table", "mail", "task")

@@ -10,6 +10,7 @@ from callfuzz.case import TOKENIZATIONS, Case, Tool
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
+from callfuzz.formats.registry import add_family
 from callfuzz.strategies.choices import BulkDraw, Draw, pick
 from callfuzz.strategies.chunkings import draw_chunks
 from callfuzz.strategies.sources import SOURCES
@@ -70,12 +71,12 @@ def sample_batches(
 
 
 def cases(
-    family: str, *, tools: Sequence[Tool] = (), hazards: bool = True
+    family: str | Family, *, tools: Sequence[Tool] = (), hazards: bool = True
 ) -> st.SearchStrategy[Case]:
     """Cases whose text is a valid turn of the family, with drawn tools or with yours."""
     if not all(isinstance(tool, Tool) for tool in tools):
         raise UsageError("`tools` takes callfuzz.Tool objects; see Tool.from_json")
-    batches = sample_batches(
-        family_named(family), size=1, drawing=Draw, hazards=hazards, tools=tuple(tools)
-    )
+    record = family if isinstance(family, Family) else family_named(family)
+    add_family(record)  # A case holds only the name.
+    batches = sample_batches(record, size=1, drawing=Draw, hazards=hazards, tools=tuple(tools))
     return batches.filter(bool).map(lambda samples: samples[0].case)

@@ -6,29 +6,20 @@ With everything on at once, the commonest fault would spoil every case and hide 
 from dataclasses import dataclass, field
 
 from callfuzz.formats.family import Family
+from callfuzz.strategies import text, tools
 from callfuzz.strategies.choices import Draw, chance, pick, some
 from callfuzz.walk import Matcher
 
-# What goes into a string.
-TEXT_HAZARDS = (
-    *("marker", "marker-prefix", "embedded-call", "whitespace", "quotes", "entities"),
-    *("punctuation", "unicode", "lookalike", "empty"),
-)
+TEXT_HAZARDS = tuple(text.HAZARDS)
 # Where such a string goes besides a value, and what else can be hostile.
 OTHER_HAZARDS = (
     *("hostile-keys", "reserved-keys", "tool-names", "hostile-prose"),
     *("big-integers", "long-decimals"),
 )
-SCHEMA_FEATURES = (
-    *("enum", "const", "nullable", "union", "length", "range", "item-count", "pattern", "format"),
-    *("ref", "recursion", "all-of", "root-combinator", "condition", "siblings", "tuple"),
-    *("extra-properties", "untyped", "annotations", "many-keys", "no-parameters"),
-)
+SCHEMA_FEATURES = tuple(tools.FEATURES)
 # Valid, but outside what grammars admit by design. Rare, so that the gate passes most samples.
 RARE_FEATURES = ("key-order", "undeclared-keys", "epilogue")
 FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES)
-# Under these a parser must guess a value's type, and a string that looks like another type tells.
-_TYPED_BY_GUESS = {"union", "nullable"}
 
 
 @dataclass
@@ -61,9 +52,10 @@ def draw_swarm(
     """A walk or near miss needs rules to press on, and a turn that grammars admit to start from."""
     on = some(draw, SCHEMA_FEATURES, 3, 6) if for_grammars else some(draw, SCHEMA_FEATURES, 0, 4)
     if hazards:
+        guesses = any(tools.FEATURES[name].typed_by_guess for name in on)
         on += some(draw, TEXT_HAZARDS, 0, 3) + some(draw, OTHER_HAZARDS, 0, 2)
         on += ["marker"] * chance(draw, 15)  # It has a dozen forms, each with its own faults.
-        if not _TYPED_BY_GUESS.isdisjoint(on):
+        if guesses:
             on += ["lookalike"] * chance(draw, 50)
     if not for_grammars and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))

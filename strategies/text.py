@@ -1,13 +1,19 @@
 """Strings: plain ones, and adversarial ones made from the family's own markers."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from callfuzz.formats.family import NATIVE, Family
 from callfuzz.strategies.choices import between, chance, pick
-from callfuzz.strategies.swarm import Swarm
 from callfuzz.turn import Invocation
+
+if TYPE_CHECKING:
+    from callfuzz.strategies.swarm import Swarm
 
 WORDS = (
     *("x", "Paris", "report", "main", "src/app.py", "hello world", "blue", "user42", "Q3 sales"),
@@ -83,19 +89,27 @@ def _from(options: tuple[str, ...]) -> Callable[[Swarm], str]:
     return lambda swarm: pick(swarm.draw, options)
 
 
-_FRAGMENTS: dict[str, Callable[[Swarm], str]] = {
-    "marker": _marker,
-    "marker-prefix": marker_prefix,
-    "embedded-call": _embedded_call,
-    "whitespace": _from(WHITESPACE),
-    "quotes": _from(_QUOTES),
-    "entities": _from(tuple(f"&{name};" for name in _ENTITY_NAMES)),
-    "punctuation": _from(_PUNCTUATION),
-    "unicode": _from(_UNICODE),
-    "lookalike": _lookalike,
-    "empty": lambda _: "",
+@dataclass(frozen=True)
+class Hazard:
+    """Something that goes into a string."""
+
+    draw: Callable[[Swarm], str]
+    # It tells only as the whole string.
+    whole: bool = False
+
+
+HAZARDS = {
+    "marker": Hazard(_marker),
+    "marker-prefix": Hazard(marker_prefix),
+    "embedded-call": Hazard(_embedded_call),
+    "whitespace": Hazard(_from(WHITESPACE)),
+    "quotes": Hazard(_from(_QUOTES)),
+    "entities": Hazard(_from(tuple(f"&{name};" for name in _ENTITY_NAMES))),
+    "punctuation": Hazard(_from(_PUNCTUATION)),
+    "unicode": Hazard(_from(_UNICODE)),
+    "lookalike": Hazard(_lookalike, whole=True),
+    "empty": Hazard(lambda _: "", whole=True),
 }
-_WHOLE_STRINGS = ("lookalike", "empty")
 
 
 def draw_text(swarm: Swarm) -> str:
@@ -107,8 +121,8 @@ def draw_text(swarm: Swarm) -> str:
     for _ in range(between(draw, 1, 3)):
         hazard = pick(draw, swarm.text_hazards)
         swarm.used.add(hazard)
-        fragment = _FRAGMENTS[hazard](swarm)
-        if hazard in _WHOLE_STRINGS and not text:
+        fragment = HAZARDS[hazard].draw(swarm)
+        if HAZARDS[hazard].whole and not text:
             return fragment
         text += pick(draw, ("", "", "a", "see ")) + fragment
     return text + pick(draw, ("", "", "b", " end"))

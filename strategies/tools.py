@@ -1,13 +1,19 @@
 """Tool sets and their JSON Schemas. Every schema can be satisfied."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.strategies.choices import between, chance, pick, some
 from callfuzz.strategies.names import draw_keys, draw_tool_names
-from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.text import draw_text
+
+if TYPE_CHECKING:
+    from callfuzz.strategies.swarm import Swarm
 
 _MAX_DEPTH = 3
 _SCALARS = ("string", "integer", "boolean", "number")
@@ -32,7 +38,7 @@ class _Schemas:
     def __init__(self, swarm: Swarm) -> None:
         self.swarm, self.draw = swarm, swarm.draw
         self.definitions: JsonObject = {}
-        self.features = [name for name in _BY_FEATURE if name in swarm.on]
+        self.features = [(n, f.draw) for n, f in FEATURES.items() if f.draw and n in swarm.on]
 
     def parameters(self) -> JsonObject | None:
         if self.swarm.uses("no-parameters"):
@@ -50,9 +56,9 @@ class _Schemas:
 
     def any(self, depth: int) -> JsonObject:
         if self.features and depth <= _MAX_DEPTH and chance(self.draw, 55):
-            feature = pick(self.draw, self.features)
+            feature, draw_schema = pick(self.draw, self.features)
             self.swarm.used.add(feature)
-            return _BY_FEATURE[feature](self, depth)
+            return draw_schema(self, depth)
         types = _TYPES + _CONTAINERS if depth < _MAX_DEPTH else _TYPES
         return self.of_type(pick(self.draw, types), depth)
 
@@ -202,22 +208,36 @@ class _Schemas:
         return self.any(depth + 1) | {"title": "Field", "description": "A field.", "default": None}
 
 
-_BY_FEATURE: dict[str, Callable[[_Schemas, int], JsonObject]] = {
-    "enum": _Schemas.enum,
-    "const": lambda schemas, _: {"const": schemas.constant()},
-    "nullable": _Schemas.nullable,
-    "union": _Schemas.union,
-    "length": _Schemas.length,
-    "range": _Schemas.range,
-    "item-count": _Schemas.item_count,
-    "pattern": _Schemas.pattern,
-    "format": lambda schemas, _: {"type": "string", "format": pick(schemas.draw, _FORMATS)},
-    "ref": lambda schemas, depth: schemas.define(schemas.any(depth + 1)),
-    "recursion": _Schemas.recursion,
-    "all-of": _Schemas.all_of,
-    "condition": _Schemas.condition,
-    "siblings": _Schemas.siblings,
-    "tuple": _Schemas.tuple,
-    "untyped": lambda schemas, _: pick(schemas.draw, ({}, {"type": "object"}, {"type": "array"})),
-    "annotations": _Schemas.annotations,
+@dataclass(frozen=True)
+class SchemaFeature:
+    # Draws a value's schema, given its depth. None for what shapes the object around values.
+    draw: Callable[[_Schemas, int], JsonObject] | None = None
+    # A parser must guess the value's type, and a string that looks like another type tells.
+    typed_by_guess: bool = False
+
+
+FEATURES = {
+    "enum": SchemaFeature(_Schemas.enum),
+    "const": SchemaFeature(lambda schemas, _: {"const": schemas.constant()}),
+    "nullable": SchemaFeature(_Schemas.nullable, typed_by_guess=True),
+    "union": SchemaFeature(_Schemas.union, typed_by_guess=True),
+    "length": SchemaFeature(_Schemas.length),
+    "range": SchemaFeature(_Schemas.range),
+    "item-count": SchemaFeature(_Schemas.item_count),
+    "pattern": SchemaFeature(_Schemas.pattern),
+    "format": SchemaFeature(lambda s, _: {"type": "string", "format": pick(s.draw, _FORMATS)}),
+    "ref": SchemaFeature(lambda schemas, depth: schemas.define(schemas.any(depth + 1))),
+    "recursion": SchemaFeature(_Schemas.recursion),
+    "all-of": SchemaFeature(_Schemas.all_of),
+    "root-combinator": SchemaFeature(),
+    "condition": SchemaFeature(_Schemas.condition),
+    "siblings": SchemaFeature(_Schemas.siblings),
+    "tuple": SchemaFeature(_Schemas.tuple),
+    "extra-properties": SchemaFeature(),
+    "untyped": SchemaFeature(
+        lambda s, _: pick(s.draw, ({}, {"type": "object"}, {"type": "array"}))
+    ),
+    "annotations": SchemaFeature(_Schemas.annotations),
+    "many-keys": SchemaFeature(),
+    "no-parameters": SchemaFeature(),
 }

@@ -7,9 +7,10 @@ from functools import lru_cache
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from callfuzz import exact_json, schemas
+from callfuzz import exact_json, schema_keywords, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject
+from callfuzz.schema_keywords import composition, item_schema, item_schemas
 from callfuzz.strategies.choices import chance, pick, some
 from callfuzz.strategies.names import draw_keys
 from callfuzz.strategies.numbers import LIMITS, draw_number
@@ -28,7 +29,7 @@ _CHECKED = frozenset(
     | {"dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"}
 )
 TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
-ANY_TYPE = ("string", "integer", "number", "boolean", "null", "array", "object")
+ANY_TYPE = schema_keywords.ANY_TYPE
 
 
 class Unbuildable(Exception):
@@ -72,15 +73,12 @@ def _flatten(swarm: Swarm, tool: Tool, schema: Json, depth: int, hops: int = 0) 
         raise Unbuildable("$ref")
     if not isinstance(schema, dict):
         return {}
-    parts = list(schema.get("allOf", ()))
-    if "$ref" in schema:
-        if (target := schemas.follow(schema["$ref"], tool.parameters)) is None:
-            raise Unbuildable("$ref")
-        parts.append(target)
-    for branches in filter(None, (schema.get("anyOf"), schema.get("oneOf"))):
+    flat, parts, unions = composition(schema, tool.parameters)
+    if None in parts:
+        raise Unbuildable("$ref")
+    for branches in unions:
         leaves = [b for b in branches if isinstance(b, dict) and "$ref" not in b]
         parts.append(pick(swarm.draw, leaves if leaves and depth > _OPTIONAL_DEPTH else branches))
-    flat = {k: v for k, v in schema.items() if k != "$ref" and k not in schemas.COMBINATORS}
     for part in parts:
         flat = merge(flat, _flatten(swarm, tool, part, depth, hops + 1))
     return flat
@@ -163,17 +161,14 @@ def _matching(pattern: str) -> st.SearchStrategy[str] | None:
 
 
 def _array(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> list[Json]:
-    leading, rest = schema.get("prefixItems", []), schema.get("items", True)
-    if isinstance(rest, list):
-        leading, rest = rest, schema.get("additionalItems", True)
+    leading, rest = item_schemas(schema)
     least = int(schema.get("minItems", 0))
     most = len(leading) if rest is False else int(schema.get("maxItems", _MAX_SIZE))
     if least > min(most, _MAX_SIZE):
         raise Unbuildable("minItems")
     wanted = pick(swarm.draw, (1, 0, 1, 2, 3)) if depth < _OPTIONAL_DEPTH else 0
     count = min(max(wanted, least, len(leading)), most)
-    slots = [leading[index] if index < len(leading) else rest for index in range(count)]
-    items = [draw_value(swarm, tool, slot, depth + 1) for slot in slots]
+    items = [draw_value(swarm, tool, item_schema(schema, n), depth + 1) for n in range(count)]
     if schema.get("uniqueItems"):
         return list({exact_json.dumps(item): item for item in items}.values())
     return items

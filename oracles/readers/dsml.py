@@ -4,7 +4,7 @@ from callfuzz.oracles.readers.reading import Reading
 
 
 def read(reading: Reading) -> None:
-    reading.read_message(reading.family.markers["block-opener"], _block)
+    reading.read_message(reading.markers["block-opener"], _block)
 
 
 def _block(reading: Reading) -> None:
@@ -12,7 +12,7 @@ def _block(reading: Reading) -> None:
 
 
 def _invoke(reading: Reading) -> None:
-    markers = reading.family.markers
+    markers = reading.markers
     reading.expect('"')
     reading.begin_call(reading.until('"'))
     reading.expect(">")
@@ -25,7 +25,7 @@ def _invoke(reading: Reading) -> None:
 
 
 def _parameter(reading: Reading) -> None:
-    closer = reading.family.markers["parameter-closer"]
+    closer = reading.markers["parameter-closer"]
     key = reading.until('"')
     reading.expect(' string="')
     if reading.one_of(['true">', 'false">']) == 'true">':

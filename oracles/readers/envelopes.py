@@ -9,19 +9,19 @@ _LLAMA_START = '{"name": '
 
 def read_wrapped(reading: Reading) -> None:
     """Each envelope has tags of its own."""
-    reading.read_message(reading.family.markers["invoke-opener"], _wrapped)
+    reading.read_message(reading.markers["invoke-opener"], _wrapped)
 
 
 def _wrapped(reading: Reading) -> None:
     read_envelope(reading, "arguments")
     reading.skip_whitespace()
-    reading.expect(reading.family.markers["invoke-closer"])
+    reading.expect(reading.markers["invoke-closer"])
     reading.end_call()
 
 
 def read_listed(reading: Reading) -> None:
     """One JSON array holds all envelopes."""
-    opener = reading.family.markers["block-opener"]
+    opener = reading.markers["block-opener"]
     # An opener that is a plain word also turns up in prose.
     reading.read_message(opener, _listed, then="[" if opener.isalpha() else "")
 
@@ -32,14 +32,14 @@ def _listed(reading: Reading) -> None:
     for _ in reading.items("]"):
         read_envelope(reading, "arguments")
         reading.end_call()
-    if closer := reading.family.markers.get("block-closer"):
+    if closer := reading.markers.get("block-closer"):
         reading.skip_whitespace()
         reading.expect(closer)
 
 
 def read_llama(reading: Reading) -> None:
     """A message is prose or one envelope. Nothing marks an envelope amid prose as a call."""
-    tagged = reading.take(reading.family.markers["block-opener"])
+    tagged = reading.take(reading.markers["block-opener"])
     if not tagged and not reading.sees(_LLAMA_START):
         reading.prose.append(reading.text)
         return

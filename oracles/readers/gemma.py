@@ -3,7 +3,6 @@
 import re
 
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.formats.gemma import QUOTE
 from callfuzz.oracles.readers.reading import Reading
 from callfuzz.oracles.readers.scanner import JSON_WHITESPACE
 
@@ -11,7 +10,7 @@ _NAME = re.compile("[^{<]*")
 
 
 def read(reading: Reading) -> None:
-    reading.read_message("<|tool_call>", _call)
+    reading.read_message(reading.markers["invoke-opener"], _call)
 
 
 def _call(reading: Reading) -> None:
@@ -24,7 +23,7 @@ def _call(reading: Reading) -> None:
     for _ in reading.items("}"):
         reading.add_argument(_key(reading), _value(reading, depth=1))
     reading.skip_whitespace()
-    reading.expect("<tool_call|>")
+    reading.expect(reading.markers["invoke-closer"])
     reading.end_call()
 
 
@@ -36,8 +35,8 @@ def _key(reading: Reading) -> str:
 
 def _value(reading: Reading, depth: int) -> Json:
     reading.skip_whitespace()
-    if reading.take(QUOTE):
-        return reading.until(QUOTE)
+    if reading.take(quote := reading.markers["string-quote"]):
+        return reading.until(quote)
     if reading.take("["):
         reading.check_depth(depth)
         return [_value(reading, depth + 1) for _ in reading.items("]")]

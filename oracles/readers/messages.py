@@ -28,29 +28,31 @@ def read_inkling(reading: Reading) -> None:
             return
         read_envelope(reading, "args")
         reading.skip_whitespace()
-        reading.expect(inkling.END)
+        reading.expect(reading.markers["invoke-closer"])
         reading.end_call()
         _close_calls(reading, header or reading.calls[-1].name, len(reading.calls) - 1)
 
 
 def _next_inkling_call(reading: Reading) -> str | None:
     """Reads up to the next envelope, and gives the name before it. None at the end of the turn."""
+    invoke, thinking = reading.markers["invoke-opener"], reading.markers["reasoning-opener"]
     if reading.position == 0 and reading.case.starts_in_reasoning:
-        _inkling_text(reading, inkling.THINKING)
+        _inkling_text(reading, is_reasoning=True)
     while reading.position == 0 or not _ends(reading, inkling.STOP):
         if reading.position:
-            reading.expect(inkling.START)
-        header = reading.span(_HEADER)
-        kinds = [inkling.INVOKE] if header else [inkling.INVOKE, inkling.THINKING, inkling.TEXT]
-        if (kind := reading.one_of(kinds)) == inkling.INVOKE:
+            reading.expect(reading.markers["message-opener"])
+        header = reading.until_tag()
+        kinds = [invoke] if header else [invoke, thinking, reading.markers["content-opener"]]
+        if (kind := reading.one_of(kinds)) == invoke:
             return header
-        _inkling_text(reading, kind)
+        _inkling_text(reading, is_reasoning=kind == thinking)
     return None
 
 
-def _inkling_text(reading: Reading, kind: str) -> None:
-    _add_text(reading, reading.before(inkling.END), is_reasoning=kind == inkling.THINKING)
-    reading.expect(inkling.END)
+def _inkling_text(reading: Reading, *, is_reasoning: bool) -> None:
+    closer = reading.markers["reasoning-closer" if is_reasoning else "invoke-closer"]
+    _add_text(reading, reading.before(closer), is_reasoning=is_reasoning)
+    reading.expect(closer)
 
 
 def read_muse(reading: Reading) -> None:
@@ -62,7 +64,7 @@ def read_muse(reading: Reading) -> None:
         reading.expect(muse.END)
         if reading.at_end:
             return
-        reading.expect(muse.START)
+        reading.expect(reading.markers["message-opener"])
         _muse_message(reading, _recipient(reading))
 
 
@@ -79,7 +81,7 @@ def _muse_message(reading: Reading, recipient: str) -> None:
             raise Truncated("the text ends inside reasoning")
         return
     first = len(reading.calls)
-    reading.expect(muse.MARKERS["block-opener"])
+    reading.expect(reading.markers["block-opener"])
     read_block(reading)
     _close_calls(reading, recipient, first)
 

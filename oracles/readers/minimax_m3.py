@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from callfuzz.exact_json import Json
-from callfuzz.formats.minimax_m3 import ITEM, MARKERS, TOKEN
+from callfuzz.formats.minimax_m3 import ITEM, token_of
 from callfuzz.oracles.readers.reading import Reading
 from callfuzz.oracles.readers.scanner import JSON_WHITESPACE, Truncated
 from callfuzz.oracles.readers.tagged import quoted_name
@@ -20,13 +20,13 @@ class _Element:
 
 
 def read(reading: Reading) -> None:
-    reading.read_message(MARKERS["block-opener"], lambda _: reading.read_invokes(_invoke))
+    reading.read_message(reading.markers["block-opener"], lambda _: reading.read_invokes(_invoke))
 
 
 def _invoke(reading: Reading) -> None:
     call = UntypedCall(reading, quoted_name(reading))
     reading.skip_whitespace()
-    while not reading.take(MARKERS["invoke-closer"]):
+    while not reading.take(reading.markers["invoke-closer"]):
         element = _element(reading, depth=0)
         call.add(element.name, _readings(call, element, call.child(call.root, element.name)))
         reading.skip_whitespace()
@@ -35,14 +35,14 @@ def _invoke(reading: Reading) -> None:
 
 def _element(reading: Reading, depth: int) -> _Element:
     reading.check_depth(depth)
-    if reading.text.startswith(MARKERS["parameter-closer"], reading.position):
+    if reading.text.startswith(reading.markers["parameter-closer"], reading.position):
         reading.fail("a tag closes an element that is not open")
-    reading.expect(MARKERS["parameter-opener"])
+    reading.expect(reading.markers["parameter-opener"])
     name = reading.until(">")
-    text, children = reading.before(TOKEN), []
+    text, children = reading.before(token_of(reading.family)), []
     if reading.at_end:
         raise Truncated("the text ends inside a value")
-    while not reading.take(f"{TOKEN}</{name}>"):
+    while not reading.take(f"{reading.markers['parameter-closer']}{name}>"):
         if text.strip(JSON_WHITESPACE):
             reading.fail("an element holds both text and tags")
         children.append(_element(reading, depth + 1))

@@ -9,10 +9,17 @@ from typing import TypeVar
 
 from callfuzz import schemas
 from callfuzz.exact_json import Json, JsonObject, type_of
+from callfuzz.schema_keywords import (
+    ANY_TYPE,
+    admitted_types,
+    composition,
+    item_schema,
+    listed_values,
+)
 from callfuzz.schemas import Schema
 
 T = TypeVar("T")
-ALL_TYPES = frozenset({"string", "integer", "number", "boolean", "null", "array", "object"})
+ALL_TYPES = frozenset(ANY_TYPE)
 
 
 def type_name(value: Json) -> str:
@@ -52,10 +59,8 @@ def _fold(
             return either([]) if node is False else both([])
         if id(node) not in known:
             known[id(node)] = both([])  # A cycle of references adds no constraint.
-            parts = [own(node), *map(visit, node.get("allOf", ()))]
-            if "$ref" in node:
-                parts.append(visit(schemas.follow(node["$ref"], root)))
-            choices = [node[keyword] for keyword in ("anyOf", "oneOf") if keyword in node]
+            _, also, choices = composition(node, root)
+            parts = [own(node), *map(visit, also)]
             if "if" in node:
                 choices.append([node.get("then"), node.get("else")])
             parts += [either([*map(visit, branches)]) for branches in choices]
@@ -68,16 +73,9 @@ def _fold(
         return both([])
 
 
-def _listed(schema: JsonObject) -> list[Json] | None:
-    return [schema["const"]] if "const" in schema else schema.get("enum")
-
-
 def _own_types(schema: JsonObject) -> frozenset[str]:
-    named = schema.get("type", ALL_TYPES)
-    types = {named} if isinstance(named, str) else set(named)
-    if "number" in types:
-        types.add("integer")
-    if (listed := _listed(schema)) is not None:
+    types = admitted_types(schema)
+    if (listed := listed_values(schema)) is not None:
         types &= set(map(type_name, listed))
     # OpenAPI's keyword, which some parsers honour.
     return frozenset(types | {"null"} if schema.get("nullable") is True else types)
@@ -86,8 +84,8 @@ def _own_types(schema: JsonObject) -> frozenset[str]:
 def _own_child(schema: JsonObject, step: str | int) -> Schema:
     if ("object" if isinstance(step, str) else "array") not in _own_types(schema):
         return False
-    parts = _member(schema, step) if isinstance(step, str) else [_item(schema, step)]
-    if (listed := _listed(schema)) is not None:
+    parts = _member(schema, step) if isinstance(step, str) else [item_schema(schema, step)]
+    if (listed := listed_values(schema)) is not None:
         if isinstance(step, str):
             inside = [v[step] for v in listed if isinstance(v, dict) and step in v]
         else:
@@ -102,13 +100,6 @@ def _member(schema: JsonObject, key: str) -> list[Json]:
     if key in schema.get("properties", {}):
         parts.append(schema["properties"][key])
     return parts or [schema.get("additionalProperties", True)]
-
-
-def _item(schema: JsonObject, index: int) -> Json:
-    first, rest = schema.get("prefixItems", []), schema.get("items", True)
-    if isinstance(rest, list):
-        first, rest = rest, schema.get("additionalItems", True)
-    return first[index] if index < len(first) else rest
 
 
 def _all_of(parts: list[Json]) -> Schema:

@@ -5,7 +5,6 @@ import re
 
 from callfuzz.case import SURROGATE
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.formats.pythonic import MARKERS
 from callfuzz.oracles.readers.reading import Reading
 from callfuzz.oracles.readers.scanner import Malformed, Truncated
 
@@ -17,7 +16,7 @@ _CUT_ESCAPE = re.compile(r"\\(?:[xuU][0-9a-fA-F]{0,7})?\Z")
 
 
 def read(reading: Reading) -> None:
-    tagged = reading.take(MARKERS["block-opener"])
+    tagged = reading.take(reading.markers["block-opener"])
     if not tagged and not _FIRST_CALL.match(reading.text):
         reading.prose.append(reading.text)
         return
@@ -29,7 +28,7 @@ def read(reading: Reading) -> None:
             reading.add_argument(_name(reading, "="), _literal(reading, depth=1))
         reading.end_call()
     if tagged:
-        reading.expect(MARKERS["block-closer"])
+        reading.expect(reading.markers["block-closer"])
     reading.end_bare_calls()
 
 

@@ -1,5 +1,6 @@
 """What every family's reader shares: reasoning, prose, and the calls read so far."""
 
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ class Reading(Scanner):
         super().__init__(case.text)
         self.case = case
         self.family = family
+        self.markers = family.all_markers
         self.reasoning: str | None = None
         self.prose: list[str] = []
         self.calls: list[Invocation] = []
@@ -27,6 +29,10 @@ class Reading(Scanner):
         self.may_be_cut = False
         # Calls with too many readings to try, of which an untried one may be valid.
         self.unvalidated: set[int] = set()
+
+    def until_tag(self, or_any_of: str = "") -> str:
+        """A name, which ends at a marker, at `<`, or at one of these characters."""
+        return self.span(re.compile(f"(?:(?!{self.family.markup.pattern})[^<{or_any_of}])*+"))
 
     def begin_call(self, name: str) -> None:
         if not self.case.tool(name) and self.family.markup.search(name):
@@ -93,10 +99,10 @@ class Reading(Scanner):
         """One invoke or more, and the block's closer. `read_invoke` starts after its opener."""
         self.skip_whitespace()
         while True:
-            self.expect(self.family.markers["invoke-opener"])
+            self.expect(self.markers["invoke-opener"])
             read_invoke(self)
             self.skip_whitespace()
-            if self.take(self.family.markers["block-closer"]):
+            if self.take(self.markers["block-closer"]):
                 return
 
     def end_bare_calls(self) -> None:

@@ -5,25 +5,24 @@ import re
 from callfuzz.oracles.readers.reading import Reader, Reading
 from callfuzz.oracles.readers.scanner import Malformed
 
-_HEADER = re.compile("[^<\n]*")
 _KIMI_ID = re.compile(r"functions\.(.+):[0-9]+")
 
 
 def _section(read_call: Reader) -> Reader:
     def invoke(reading: Reading) -> None:
         read_call(reading)
-        reading.expect(reading.family.markers["invoke-closer"])
+        reading.expect(reading.markers["invoke-closer"])
         reading.end_call()
 
     def read(reading: Reading) -> None:
-        opener = reading.family.markers["block-opener"]
+        opener = reading.markers["block-opener"]
         reading.read_message(opener, lambda _: reading.read_invokes(invoke))
 
     return read
 
 
 def _header(reading: Reading, closer: str) -> str:
-    header = reading.span(_HEADER)
+    header = reading.until_tag("\n")
     if not header:
         reading.fail("expected a name")
     reading.expect(closer)
@@ -32,7 +31,7 @@ def _header(reading: Reading, closer: str) -> str:
 
 @_section
 def read_kimi_k2(reading: Reading) -> None:
-    call_id = _KIMI_ID.fullmatch(_header(reading, reading.family.markers["separator"]))
+    call_id = _KIMI_ID.fullmatch(_header(reading, reading.markers["separator"]))
     if not call_id:
         raise Malformed(f"before character {reading.position}: expected functions.NAME:INDEX")
     reading.begin_call(call_id[1])
@@ -41,7 +40,7 @@ def read_kimi_k2(reading: Reading) -> None:
 
 @_section
 def read_deepseek_v3(reading: Reading) -> None:
-    reading.expect("function" + reading.family.markers["separator"])
+    reading.expect("function" + reading.markers["separator"])
     reading.begin_call(_header(reading, "\n"))
     reading.expect("```json")
     reading.json_arguments()
@@ -50,5 +49,5 @@ def read_deepseek_v3(reading: Reading) -> None:
 
 @_section
 def read_deepseek_v3_1(reading: Reading) -> None:
-    reading.begin_call(_header(reading, reading.family.markers["separator"]))
+    reading.begin_call(_header(reading, reading.markers["separator"]))
     reading.json_arguments()

@@ -78,15 +78,17 @@ class UntypedCall:
         self.reading.add_argument(key, readings.values[0], ambiguous=reason)
         self._arguments[key] = readings
 
-    def read_argument(self, key: str, *, qwen: bool = False) -> None:
-        """A raw string or JSON, and its closer. Qwen adds newlines and Python's constants."""
+    def read_argument(self, key: str, *, on_own_lines: bool = False) -> None:
+        """A raw string or JSON, and its closer. A template that puts it `on_own_lines` also
+        prints Python's constants.
+        """
         reading, schema = self.reading, self.child(self.root, key)
-        closer = reading.family.markers["parameter-closer"]
+        closer = reading.markers["parameter-closer"]
         start = reading.position
         raw = reading.until(closer)
-        text = raw.removeprefix("\n").removesuffix("\n") if qwen else raw
+        text = raw.removeprefix("\n").removesuffix("\n") if on_own_lines else raw
         others, unclear = json_readings(text)
-        if qwen and (word := text.strip(JSON_WHITESPACE)) in _PYTHON:
+        if on_own_lines and (word := text.strip(JSON_WHITESPACE)) in _PYTHON:
             others = [_PYTHON[word]]
         if not others and (longer := self._json_past_closer(start, text, schema)):
             self.add(key, longer)
@@ -108,7 +110,7 @@ class UntypedCall:
 
     def _json_past_closer(self, start: int, text: str, schema: Json) -> Readings | None:
         """The value, if the closer just read stands inside one of its JSON strings."""
-        reading, closer = self.reading, self.reading.family.markers["parameter-closer"]
+        reading, closer = self.reading, self.reading.markers["parameter-closer"]
         container = _CONTAINER.match(reading.text, start)
         if not container or container.end() < reading.position:
             return None

@@ -6,7 +6,7 @@ import pytest
 
 from callfuzz.case import Case
 from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED, family_named
-from callfuzz.oracles.readers import READERS
+from callfuzz.oracles.round_trip import check_family
 from callfuzz.targets.engines import Engines, prepare
 
 
@@ -16,8 +16,9 @@ def test_each_registered_name_is_listed_exactly_once():
     assert Counter([*FAMILIES, *ALIASES, *UNCOVERED]) == Counter(registered)
 
 
-def test_each_family_has_a_reader():
-    assert READERS.keys() == FAMILIES.keys()
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_passes_the_check_for_those_from_outside(family):
+    check_family(FAMILIES[family])
 
 
 @pytest.mark.parametrize("alias", ALIASES)

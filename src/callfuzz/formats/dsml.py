@@ -4,16 +4,16 @@ Sources: DeepSeek's encoder `deepseek-recipe` for V4 and V4.1, and the V3.2 chat
 """
 
 from collections.abc import Sequence
+from functools import partial
 
-from callfuzz.exact_json import Json
-from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
+from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
 from callfuzz.turn import Invocation
 
 TOKEN = "｜DSML｜"
 
 
-def _dialect(name: str, source: str, *, block: str, space: str, blank_call: bool) -> Family:
-    markers = {
+def _markers(block: str, space: str = "") -> dict[str, str]:
+    return {
         "block-opener": f"<{TOKEN}{space}{block}>",
         "block-closer": f"</{TOKEN}{space}{block}>",
         "invoke-opener": f"<{TOKEN}{space}invoke name=",
@@ -21,42 +21,49 @@ def _dialect(name: str, source: str, *, block: str, space: str, blank_call: bool
         "parameter-opener": f"<{TOKEN}{space}parameter name=",
         "parameter-closer": f"</{TOKEN}{space}parameter>",
     }
-    closer = markers["parameter-closer"]
-
-    def write_parameter(key: str, value: Json, spelling: Spelling) -> str:
-        flag, body = ("true", value) if isinstance(value, str) else ("false", spelling.json(value))
-        return f'{markers["parameter-opener"]}"{key}" string="{flag}">{body}{closer}'
-
-    def write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-        lines = [markers["block-opener"]]
-        for call in calls:
-            lines.append(f'{markers["invoke-opener"]}"{call.name}">')
-            lines += [write_parameter(k, v, spelling) for k, v in call.arguments.items()]
-            if blank_call and not call.arguments and not spelling.as_grammar:
-                lines.append("")
-            lines.append(markers["invoke-closer"])
-        return "\n".join([*lines, markers["block-closer"]])
-
-    def can_write(call: Invocation) -> bool:
-        quoted = (call.name, *call.arguments)
-        return not any('"' in text for text in quoted) and strings_fit(call, closer)
-
-    return Family(
-        name=name,
-        source=source,
-        verified=True,
-        markers=markers,
-        special_tokens=(TOKEN, "<think>", "</think>"),
-        write_calls=write_calls,
-        can_write=can_write,
-        reasoning=Reasoning(),
-        separator="\n\n",
-        raw_closer=closer,
-    )
 
 
-_RECIPE = "DeepSeek's encoder, deepseek-recipe 0.2.0"
-_TEMPLATE = "the DeepSeek-V3.2 chat template"
-V41 = _dialect("deepseek_v41", _RECIPE, block="calls", space=" ", blank_call=True)
-V4 = _dialect("deepseek_v4", _RECIPE, block="tool_calls", space="", blank_call=False)
-V3_2 = _dialect("deepseek_v3_2", _TEMPLATE, block="function_calls", space="", blank_call=False)
+def _write(
+    family: Family, calls: Sequence[Invocation], spelling: Spelling, *, blank_call: bool = False
+) -> str:
+    markers = family.markers
+    opener, closer = markers["parameter-opener"], markers["parameter-closer"]
+    lines = [markers["block-opener"]]
+    for call in calls:
+        lines.append(f'{markers["invoke-opener"]}"{call.name}">')
+        for key, value in call.arguments.items():
+            flag = "true" if isinstance(value, str) else "false"
+            lines.append(f'{opener}"{key}" string="{flag}">{spelling.raw_or_json(value)}{closer}')
+        if blank_call and not call.arguments and not spelling.as_grammar:
+            lines.append("")
+        lines.append(markers["invoke-closer"])
+    return "\n".join([*lines, markers["block-closer"]])
+
+
+V4 = Family(
+    name="deepseek_v4",
+    aliases=("deepseek-v4", "deepseekv4"),
+    source="DeepSeek's encoder, deepseek-recipe 0.2.0",
+    verified=True,
+    markers=_markers("tool_calls"),
+    special_tokens=(TOKEN, "<think>", "</think>"),
+    writer=_write,
+    reader="dsml:read",
+    fits=fits_in_quotes,
+    reasoning=Reasoning(),
+    separator="\n\n",
+    raw_closer=f"</{TOKEN}parameter>",
+)
+V41 = V4.variant(
+    "deepseek_v41",
+    source=V4.source,
+    verified=True,
+    markers=_markers("calls", space=" "),
+    writer=partial(_write, blank_call=True),
+)
+V3_2 = V4.variant(
+    "deepseek_v3_2",
+    source="the DeepSeek-V3.2 chat template",
+    verified=True,
+    markers=_markers("function_calls"),
+)

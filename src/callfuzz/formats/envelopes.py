@@ -3,38 +3,32 @@
 Sources: as each family names them. All but Jamba and Phi-4 come from their chat templates.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Sequence
 
-from callfuzz.formats.family import NATIVE, Family, Reasoning, Spelling
+from callfuzz.formats.family import NATIVE, Family, Reasoning, Spelling, Writer
 from callfuzz.turn import Invocation
-
-Writer: TypeAlias = Callable[[Sequence[Invocation], Spelling], str]
 
 # Parsers take an envelope for a call even without the markers around it.
 _BARE_ENVELOPE = r'"name"\s*:'
-_THINK = ("<think>", "</think>")
+_ENVELOPE = '{{"name": "{name}", "arguments": {arguments}}}'
 
 
-def _each(
-    envelope: str = '{{"name": "{name}", "arguments": {arguments}}}',
-    *,
-    opener: str = "",
-    between: str = ", ",
-    closer: str = "",
-) -> Writer:
-    def write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-        envelopes = (
-            envelope.format(name=call.name, arguments=spelling.json(call.arguments), index=index)
-            for index, call in enumerate(calls)
+def templated(call: str, between: str, block: str = "{calls}") -> Writer:
+    """A writer for calls whose arguments are JSON. Each template may name markers by role."""
+
+    def write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+        written = (
+            call.format(
+                name=c.name, arguments=spelling.json(c.arguments), index=i, **family.markers
+            )
+            for i, c in enumerate(calls)
         )
-        return opener + between.join(envelopes) + closer
+        return block.format(calls=between.join(written), **family.markers)
 
-    return write_calls
+    return write
 
 
-def _can_write(call: Invocation) -> bool:
+def _fits(_family: Family, call: Invocation) -> bool:
     # The templates put the name between quotes without escaping it.
     return NATIVE.json(call.name) == f'"{call.name}"'
 
@@ -45,18 +39,16 @@ QWEN25 = Family(
     verified=True,
     markers={"invoke-opener": "<tool_call>", "invoke-closer": "</tool_call>"},
     special_tokens=("<tool_call>", "</tool_call>"),
-    write_calls=_each(
-        opener="<tool_call>\n", between="\n</tool_call>\n<tool_call>\n", closer="\n</tool_call>"
-    ),
-    can_write=_can_write,
+    writer=templated("{invoke-opener}\n" + _ENVELOPE + "\n{invoke-closer}", "\n"),
+    reader="envelopes:read_wrapped",
+    fits=_fits,
     lead="\n",
     foreign_markup=_BARE_ENVELOPE,
 )
-HERMES = replace(
-    QWEN25,
-    name="hermes",
+HERMES = QWEN25.variant(
+    "hermes",
     source="the Qwen3 and Hermes-3 chat templates",
-    special_tokens=(*QWEN25.special_tokens, *_THINK),
+    verified=True,
     reasoning=Reasoning(gap="\n\n", opened_by="either"),
 )
 LLAMA3_JSON = Family(
@@ -66,8 +58,9 @@ LLAMA3_JSON = Family(
     # The template writes none, but the model may put this one before a call.
     markers={"block-opener": "<|python_tag|>"},
     special_tokens=("<|python_tag|>",),
-    write_calls=_each('{{"name": "{name}", "parameters": {arguments}}}', between=""),
-    can_write=_can_write,
+    writer=templated('{{"name": "{name}", "parameters": {arguments}}}', ""),
+    reader="envelopes:read_llama",
+    fits=_fits,
     allows_content=False,
     allows_epilogue=False,
     allows_parallel=False,
@@ -79,50 +72,44 @@ MISTRAL = Family(
     verified=True,
     markers={"block-opener": "[TOOL_CALLS]"},
     special_tokens=("[TOOL_CALLS]",),
-    write_calls=_each(
+    writer=templated(
         '{{"name": "{name}", "arguments": {arguments}, "id": "call{index:05}"}}',
-        opener="[TOOL_CALLS][",
-        closer="]",
+        ", ",
+        "{block-opener}[{calls}]",
     ),
-    can_write=_can_write,
+    reader="envelopes:read_listed",
+    fits=_fits,
     allows_content=False,
     allows_epilogue=False,
     foreign_markup=rf"{_BARE_ENVELOPE}|\[/TOOL_CALLS\]",
 )
-NEMOTRON_DECI = Family(
-    name="nemotron_deci",
-    source="the Nemotron-Nano-v2 chat template",
-    verified=True,
-    markers={"block-opener": "<TOOLCALL>", "block-closer": "</TOOLCALL>"},
-    special_tokens=_THINK,
-    write_calls=_each(opener="<TOOLCALL>[", closer="]</TOOLCALL>"),
-    can_write=_can_write,
-    reasoning=Reasoning(gap="\n\n", opened_by="either"),
-    # The template gives content and calls a message each.
-    allows_content=False,
-    allows_epilogue=False,
+PHI4 = MISTRAL.variant(
+    "phi4",
+    source="the instructions in vLLM's tool template for Phi-4-mini",
+    markers={"block-opener": "functools"},
+    special_tokens=(),
+    writer=templated(_ENVELOPE, ", ", "{block-opener}[{calls}]"),
     foreign_markup=_BARE_ENVELOPE,
 )
 JAMBA = Family(
     name="jamba",
     source="the Jamba outputs in vLLM's tests",
-    verified=False,
     markers={"block-opener": "<tool_calls>", "block-closer": "</tool_calls>"},
     special_tokens=("<tool_calls>", "</tool_calls>"),
-    write_calls=_each(opener="<tool_calls>[\n    ", between=",\n    ", closer="\n]</tool_calls>"),
-    can_write=_can_write,
+    writer=templated(_ENVELOPE, ",\n    ", "{block-opener}[\n    {calls}\n]{block-closer}"),
+    reader="envelopes:read_listed",
+    fits=_fits,
     allows_epilogue=False,
     foreign_markup=_BARE_ENVELOPE,
 )
-PHI4 = Family(
-    name="phi4",
-    source="the instructions in vLLM's tool template for Phi-4-mini",
-    verified=False,
-    markers={"block-opener": "functools"},
-    special_tokens=(),
-    write_calls=_each(opener="functools[", closer="]"),
-    can_write=_can_write,
+NEMOTRON_DECI = JAMBA.variant(
+    "nemotron_deci",
+    source="the Nemotron-Nano-v2 chat template",
+    verified=True,
+    markers={"block-opener": "<TOOLCALL>", "block-closer": "</TOOLCALL>"},
+    special_tokens=("<think>", "</think>"),
+    writer=templated(_ENVELOPE, ", ", "{block-opener}[{calls}]{block-closer}"),
+    reasoning=Reasoning(gap="\n\n", opened_by="either"),
+    # The template gives content and calls a message each.
     allows_content=False,
-    allows_epilogue=False,
-    foreign_markup=_BARE_ENVELOPE,
 )

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 from callfuzz import exact_json
+from callfuzz.errors import UsageError, unknown
 from callfuzz.exact_json import Json
 from callfuzz.turn import Invocation, Turn
 
@@ -50,19 +51,28 @@ class Reasoning:
     bare_when_empty: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+# Writers and readers take every marker from the family that they are given, so that a variant
+# needs none of its own.
+Writer: TypeAlias = Callable[["Family", Sequence[Invocation], Spelling], str]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Family:
     name: str
+    # Other names under which the engines register it.
+    aliases: tuple[str, ...] = ()
     # Where the format was taken from, and whether the tests hold the writer to that source.
-    source: str
-    verified: bool
+    source: str = "its family file"
+    verified: bool = False
     # By role, such as `invoke-closer`. Roles appear in signatures.
     markers: Mapping[str, str]
     # What the model emits as one token, so that no chunk ends inside it.
     special_tokens: tuple[str, ...]
-    write_calls: Callable[[Sequence[Invocation], Spelling], str]
+    writer: Writer
+    # A function that takes a `Reading`, or `module:function` for one in `oracles.readers`.
+    reader: str | Callable[[Any], None]
     # False for a call that would read as something else, such as a raw string with its closer.
-    can_write: Callable[[Invocation], bool]
+    fits: Callable[["Family", Invocation], bool] = lambda _family, _call: True
     reasoning: Reasoning | None = None
     # Framing before the calls, which a parser must remove from the content.
     separator: str = ""
@@ -90,12 +100,41 @@ class Family:
     # What stands before and after a call's arguments when a model writes them as one JSON object.
     json_body: tuple[str, str] = ("", "")
     # Takes the place of `write` where a turn is a series of messages, not prose around calls.
-    write_turn: Callable[[Turn, Spelling, bool], str] | None = None
+    turn_writer: Callable[["Family", Turn, Spelling, bool], str] | None = None
+    # An argument's tag states its type, so that a grammar for an untyped one frees the others too.
+    tags_state_types: bool = False
+
+    def variant(self, name: str, **changes: Any) -> "Family":
+        """This format under a new name, with other fields. `markers` holds only those that differ.
+
+        A marker or reasoning tag is a special token if the one that it replaces was.
+        """
+        for role in changes.get("markers", {}).keys() - self.markers.keys():
+            raise unknown("role of a marker", role, self.markers)
+        changes["markers"] = {**self.markers, **changes.get("markers", {})}
+        if not all(isinstance(marker, str) and marker for marker in changes["markers"].values()):
+            raise UsageError("each marker must be a string that is not empty")
+        changes = {"aliases": (), "source": Family.source, "verified": False, **changes}
+        new = replace(self, name=name, **changes)
+        renamed = {old: new.all_markers.get(role, "") for role, old in self.all_markers.items()}
+        tokens = [renamed.get(token, token) for token in self.special_tokens]
+        if new.reasoning and not self.reasoning:
+            tokens += [new.reasoning.opener, new.reasoning.closer]
+        for field in ("raw_closer", "content_closer", "message_closer"):
+            changes.setdefault(field, renamed.get(getattr(self, field), getattr(self, field)))
+        changes.setdefault("special_tokens", tuple(filter(None, tokens)))
+        return replace(new, **changes)
+
+    def write_calls(self, calls: Sequence[Invocation], spelling: Spelling) -> str:
+        return self.writer(self, calls, spelling)
+
+    def can_write(self, call: Invocation) -> bool:
+        return self.fits(self, call)
 
     def write(self, turn: Turn, spelling: Spelling = NATIVE, *, in_reasoning: bool = False) -> str:
         """The model's output for the turn. `in_reasoning` says that the prompt opened reasoning."""
-        if self.write_turn:
-            return self.write_turn(turn, spelling, in_reasoning)
+        if self.turn_writer:
+            return self.turn_writer(self, turn, spelling, in_reasoning)
         text = ""
         if self.reasoning and (in_reasoning or turn.reasoning is not None):
             bare = self.reasoning.bare_when_empty and not turn.reasoning
@@ -147,10 +186,16 @@ def ends_early(value: str, closer: str) -> bool:
     return (value + closer).index(closer) < len(value)
 
 
-def strings_fit(call: Invocation, closer: str) -> bool:
-    """Whether each argument that is a string can be written raw before this closer."""
+def strings_fit(family: Family, call: Invocation) -> bool:
+    """Whether each argument that is a string can be written raw before the parameter's closer."""
     strings = (value for value in call.arguments.values() if isinstance(value, str))
-    return not any(ends_early(value, closer) for value in strings)
+    return not any(ends_early(value, family.markers["parameter-closer"]) for value in strings)
+
+
+def fits_in_quotes(family: Family, call: Invocation) -> bool:
+    """For names and keys that stand between quotes with no escapes, and raw strings."""
+    quotable = not any('"' in name for name in (call.name, *call.arguments))
+    return quotable and strings_fit(family, call)
 
 
 def split(text: str, cuts: Sequence[int]) -> tuple[str, ...]:

@@ -13,47 +13,47 @@ QUOTE = '<|"|>'
 MARKERS = {"invoke-opener": "<|tool_call>", "invoke-closer": "<tool_call|>", "string-quote": QUOTE}
 
 
-def _value(value: Json, spelling: Spelling) -> str:
-    if isinstance(value, str):
-        return QUOTE + value + QUOTE
-    if isinstance(value, list):
-        return "[" + ",".join(_value(item, spelling) for item in value) + "]"
-    if isinstance(value, dict):
-        keys = value if spelling.as_grammar else sorted(value, key=str.lower)
-        return "{" + ",".join(f"{key}:{_value(value[key], spelling)}" for key in keys) + "}"
-    return "None" if value is None and not spelling.as_grammar else spelling.json(value)
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers = family.markers
 
+    def spelled(value: Json) -> str:
+        if isinstance(value, str):
+            return markers["string-quote"] + value + markers["string-quote"]
+        if isinstance(value, list):
+            return "[" + ",".join(map(spelled, value)) + "]"
+        if isinstance(value, dict):
+            keys = value if spelling.as_grammar else sorted(value, key=str.lower)
+            return "{" + ",".join(f"{key}:{spelled(value[key])}" for key in keys) + "}"
+        return "None" if value is None and not spelling.as_grammar else spelling.json(value)
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    return "".join(
-        f"<|tool_call>call:{call.name}{_value(call.arguments, spelling)}<tool_call|>"
-        for call in calls
-    )
+    opener, closer = markers["invoke-opener"], markers["invoke-closer"]
+    return "".join(f"{opener}call:{call.name}{spelled(call.arguments)}{closer}" for call in calls)
 
 
 def _can_be_bare(key: str) -> bool:
     return ":" not in key and not key.startswith("}") and key == key.strip(" \t\r\n")
 
 
-def _fits(node: Json) -> bool:
-    if isinstance(node, dict):
-        return all(map(_can_be_bare, node))
-    return not isinstance(node, str) or not ends_early(node, QUOTE)
+def _fits(family: Family, call: Invocation) -> bool:
+    def fits(node: Json) -> bool:
+        if isinstance(node, dict):
+            return all(map(_can_be_bare, node))
+        return not isinstance(node, str) or not ends_early(node, family.markers["string-quote"])
 
-
-def _can_write(call: Invocation) -> bool:
     plain_name = call.name != "" and not {"{", "<"} & set(call.name)
-    return plain_name and all(map(_fits, nodes(call.arguments)))
+    return plain_name and all(map(fits, nodes(call.arguments)))
 
 
 GEMMA4 = Family(
     name="gemma4",
+    aliases=("gemma-4",),
     source="the gemma-4-31B-it chat template",
     verified=True,
     markers=MARKERS,
     special_tokens=(*MARKERS.values(), "<|channel>", "<channel|>"),
-    write_calls=_write_calls,
-    can_write=_can_write,
+    writer=_write,
+    reader="gemma:read",
+    fits=_fits,
     reasoning=Reasoning("<|channel>thought\n", "<channel|>", opened_by="model"),
     raw_closer=QUOTE,
     # A call that lost its opener.

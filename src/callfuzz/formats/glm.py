@@ -18,23 +18,28 @@ MARKERS = {
 }
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    parts = []
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers, parts = family.markers, []
     for call in calls:
-        parts.append(f"<tool_call>{call.name}")
+        parts += [markers["invoke-opener"], call.name]
         for key, value in call.arguments.items():
-            parts.append(f"<arg_key>{key}</arg_key>")
-            parts.append(f"<arg_value>{spelling.raw_or_json(value)}</arg_value>")
-        parts.append("</tool_call>")
+            parts += [
+                markers["key-opener"],
+                key,
+                markers["key-closer"],
+                markers["parameter-opener"],
+            ]
+            parts += [spelling.raw_or_json(value), markers["parameter-closer"]]
+        parts.append(markers["invoke-closer"])
     return "".join(parts)
 
 
-def _can_write(call: Invocation) -> bool:
+def _fits(family: Family, call: Invocation) -> bool:
     return (
         "<" not in call.name
         and call.name == call.name.strip() != ""
-        and not any("</arg_key>" in key for key in call.arguments)
-        and strings_fit(call, "</arg_value>")
+        and not any(family.markers["key-closer"] in key for key in call.arguments)
+        and strings_fit(family, call)
     )
 
 
@@ -44,8 +49,9 @@ GLM47 = Family(
     verified=True,
     markers=MARKERS,
     special_tokens=(*MARKERS.values(), "<think>", "</think>"),
-    write_calls=_write_calls,
-    can_write=_can_write,
+    writer=_write,
+    reader="tagged:read_glm",
+    fits=_fits,
     reasoning=Reasoning(),
     raw_closer="</arg_value>",
     untyped=True,

@@ -19,32 +19,33 @@ def _sort_keys(node: Json) -> Json:
     return dict(sorted(node.items())) if isinstance(node, dict) else node
 
 
-def _call(call: Invocation, spelling: Spelling) -> str:
+def _envelope(call: Invocation, spelling: Spelling) -> str:
     name = NATIVE.json(call.name)
     if spelling.as_grammar:
-        envelope = f'{{"name": {name}, "args": {spelling.json(call.arguments)}}}'
-    else:
-        arguments = exact_json.dumps(exact_json.transform(call.arguments, _sort_keys), compact=True)
-        envelope = f'{{"name":{name},"args":{arguments}}}'
-    return call.name + INVOKE + envelope + END
+        return f'{{"name": {name}, "args": {spelling.json(call.arguments)}}}'
+    arguments = exact_json.dumps(exact_json.transform(call.arguments, _sort_keys), compact=True)
+    return f'{{"name":{name},"args":{arguments}}}'
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    return START.join(_call(call, spelling) for call in calls)
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    opener, closer = family.markers["invoke-opener"], family.markers["invoke-closer"]
+    messages = (call.name + opener + _envelope(call, spelling) + closer for call in calls)
+    return family.markers["message-opener"].join(messages)
 
 
-def _write_turn(turn: Turn, spelling: Spelling, in_reasoning: bool) -> str:
-    messages = []
+def _write_turn(family: Family, turn: Turn, spelling: Spelling, in_reasoning: bool) -> str:
+    markers, messages = family.all_markers, []
     if in_reasoning or turn.reasoning is not None:
-        messages.append(("" if in_reasoning else THINKING) + (turn.reasoning or "") + END)
+        opener = "" if in_reasoning else markers["reasoning-opener"]
+        messages.append(opener + (turn.reasoning or "") + markers["reasoning-closer"])
     if turn.content or not turn.calls:
-        messages.append(TEXT + turn.content + END)
+        messages.append(markers["content-opener"] + turn.content + markers["invoke-closer"])
     if turn.calls:
-        calls = _write_calls(turn.calls, spelling)
+        calls = family.write_calls(turn.calls, spelling)
         # A grammar that forces a call leaves no room for the name before it.
         headless = spelling.as_grammar and not messages
         messages.append(calls.removeprefix(turn.calls[0].name) if headless else calls)
-    return START.join(messages)
+    return markers["message-opener"].join(messages)
 
 
 INKLING = Family(
@@ -58,9 +59,10 @@ INKLING = Family(
         "invoke-closer": END,
     },
     special_tokens=(START, END, THINKING, TEXT, INVOKE, STOP),
-    write_calls=_write_calls,
-    write_turn=_write_turn,
-    can_write=lambda call: call.name != "" and "<" not in call.name,
+    writer=_write,
+    reader="messages:read_inkling",
+    turn_writer=_write_turn,
+    fits=lambda _, call: call.name != "" and "<" not in call.name,
     reasoning=Reasoning(THINKING, END, opened_by="model"),
     allows_epilogue=False,
     unwritten_markup=("<|content_image|>", "<|content_audio_input|>"),

@@ -5,7 +5,7 @@ Source: the Kimi-K3 chat template.
 
 from collections.abc import Sequence
 
-from callfuzz.exact_json import Json, is_number, type_of
+from callfuzz.exact_json import is_number, type_of
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
 
@@ -27,29 +27,29 @@ def _attribute(text: str) -> str:
     return '"' + text.replace("&", "&amp;").replace('"', "&quot;") + '"'
 
 
-def _argument(key: str, value: Json, spelling: Spelling) -> str:
-    kind = "number" if is_number(value) else type_of(value)
-    opener = f'{MARKERS["parameter-opener"]}{_attribute(key)} type="{kind}"<|sep|>'
-    return opener + spelling.raw_or_json(value) + MARKERS["parameter-closer"]
-
-
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    parts = [MARKERS["block-opener"]]
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers = family.markers
+    parts = [markers["block-opener"]]
     for index, call in enumerate(calls, 1):
-        parts.append(f'{MARKERS["invoke-opener"]}{_attribute(call.name)} index="{index}"<|sep|>')
-        parts += [_argument(key, value, spelling) for key, value in call.arguments.items()]
-        parts.append(MARKERS["invoke-closer"])
-    return "".join([*parts, MARKERS["block-closer"]])
+        parts.append(f'{markers["invoke-opener"]}{_attribute(call.name)} index="{index}"<|sep|>')
+        for key, value in call.arguments.items():
+            kind = "number" if is_number(value) else type_of(value)
+            parts.append(f'{markers["parameter-opener"]}{_attribute(key)} type="{kind}"<|sep|>')
+            parts += [spelling.raw_or_json(value), markers["parameter-closer"]]
+        parts.append(markers["invoke-closer"])
+    return "".join([*parts, markers["block-closer"]])
 
 
 KIMI_K3 = Family(
     name="kimi_k3",
+    aliases=("kimi-k3",),
     source="the Kimi-K3 chat template",
     verified=True,
     markers=MARKERS,
     special_tokens=("<|open|>", "<|close|>", "<|sep|>", "<|end_of_msg|>"),
-    write_calls=_write_calls,
-    can_write=lambda call: strings_fit(call, MARKERS["parameter-closer"]),
+    writer=_write,
+    reader="kimi_k3:read",
+    fits=strings_fit,
     reasoning=Reasoning(
         "<|open|>think<|sep|>", "<|close|>think<|sep|>" + MARKERS["content-opener"]
     ),
@@ -59,4 +59,5 @@ KIMI_K3 = Family(
     allows_epilogue=False,
     unwritten_markup=(*_JSON_BODY, '<|open|>message role="assistant"<|sep|>'),
     json_body=_JSON_BODY,
+    tags_state_types=True,
 )

@@ -3,10 +3,9 @@
 Source: the MiniMax-M2 chat template.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 
-from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
+from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
 from callfuzz.turn import Invocation
 
 MARKERS = {
@@ -19,7 +18,8 @@ MARKERS = {
 }
 
 
-def write_block(markers: Mapping[str, str], calls: Sequence[Invocation], spelling: Spelling) -> str:
+def write_block(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers = family.markers
     opener, closer = markers["parameter-opener"], markers["parameter-closer"]
     lines = [markers["block-opener"]]
     for call in calls:
@@ -30,19 +30,15 @@ def write_block(markers: Mapping[str, str], calls: Sequence[Invocation], spellin
     return "\n".join([*lines, markers["block-closer"]])
 
 
-def fits_block(markers: Mapping[str, str], call: Invocation) -> bool:
-    quotable = not any('"' in name for name in (call.name, *call.arguments))
-    return quotable and strings_fit(call, markers["parameter-closer"])
-
-
 MINIMAX_M2 = Family(
     name="minimax_m2",
     source="the MiniMax-M2 chat template",
     verified=True,
     markers=MARKERS,
     special_tokens=("<minimax:tool_call>", "</minimax:tool_call>", "<think>", "</think>"),
-    write_calls=partial(write_block, MARKERS),
-    can_write=partial(fits_block, MARKERS),
+    writer=write_block,
+    reader="tagged:read_minimax_m2",
+    fits=fits_in_quotes,
     reasoning=Reasoning(gap="\n\n", always=True),
     lead="\n",
     always_leads=True,

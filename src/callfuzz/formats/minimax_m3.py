@@ -21,40 +21,50 @@ MARKERS = {
 }
 
 
-def _element(name: str, value: Json, spelling: Spelling) -> str:
-    return f"{TOKEN}<{name}>{_inside(value, spelling)}{TOKEN}</{name}>"
+def token_of(family: Family) -> str:
+    return family.markers["parameter-opener"].removesuffix("<")
 
 
-def _inside(value: Json, spelling: Spelling) -> str:
-    if isinstance(value, dict):
-        # The template leaves out a null member, and leaves a null item empty.
-        kept = {k: v for k, v in value.items() if v is not None or spelling.as_grammar}
-        return "".join(_element(key, member, spelling) for key, member in kept.items())
-    if isinstance(value, list):
-        return "".join(_element(ITEM, item, spelling) for item in value)
-    return "" if value is None and not spelling.as_grammar else spelling.raw_or_json(value)
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers = family.markers
+
+    def element(name: str, value: Json) -> str:
+        opener, closer = markers["parameter-opener"], markers["parameter-closer"]
+        return f"{opener}{name}>{inside(value)}{closer}{name}>"
+
+    def inside(value: Json) -> str:
+        if isinstance(value, dict):
+            # The template leaves out a null member, and leaves a null item empty.
+            kept = {k: v for k, v in value.items() if v is not None or spelling.as_grammar}
+            return "".join(element(key, member) for key, member in kept.items())
+        if isinstance(value, list):
+            return "".join(element(ITEM, item) for item in value)
+        return "" if value is None and not spelling.as_grammar else spelling.raw_or_json(value)
+
+    opener, closer = markers["invoke-opener"], markers["invoke-closer"]
+    invokes = (f'{opener}"{call.name}">{inside(call.arguments)}{closer}' for call in calls)
+    return "\n".join([markers["block-opener"], *invokes, markers["block-closer"]])
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    opener, closer = MARKERS["invoke-opener"], MARKERS["invoke-closer"]
-    invokes = (f'{opener}"{c.name}">{_inside(c.arguments, spelling)}{closer}' for c in calls)
-    return "\n".join([MARKERS["block-opener"], *invokes, MARKERS["block-closer"]])
+def _fits(family: Family, call: Invocation) -> bool:
+    def fits(node: Json) -> bool:
+        if isinstance(node, dict):
+            return all(">" not in k and not k.startswith("/") and node[k] is not None for k in node)
+        return not isinstance(node, str) or token_of(family) not in node
 
-
-def _fits(node: Json) -> bool:
-    if isinstance(node, dict):
-        return all(">" not in k and not k.startswith("/") and node[k] is not None for k in node)
-    return not isinstance(node, str) or TOKEN not in node
+    return '"' not in call.name and all(map(fits, nodes(call.arguments)))
 
 
 MINIMAX_M3 = Family(
     name="minimax_m3",
+    aliases=("minimax-m3", "minimax-m3-nom", "minimax_m3_nom"),
     source="the MiniMax-M3 chat template",
     verified=True,
     markers=MARKERS,
     special_tokens=(TOKEN, "<tool_call>", "</tool_call>", "<mm:think>", "</mm:think>"),
-    write_calls=_write_calls,
-    can_write=lambda call: '"' not in call.name and all(map(_fits, nodes(call.arguments))),
+    writer=_write,
+    reader="minimax_m3:read",
+    fits=_fits,
     reasoning=Reasoning("<mm:think>", "</mm:think>", opened_by="either", bare_when_empty=True),
     raw_closer=TOKEN,
     untyped=True,

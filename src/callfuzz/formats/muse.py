@@ -4,10 +4,9 @@ Sources: the Muse Glimmer and Muse Spark chat templates. The prompt ends with th
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from callfuzz.formats.family import Family, Reasoning, Spelling
-from callfuzz.formats.minimax_m2 import fits_block, write_block
+from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
+from callfuzz.formats.minimax_m2 import write_block
 from callfuzz.turn import Invocation, Turn
 
 START, BODY, END, STOP = "<|start|>assistant", "<|message|>", "<|eom|>", "<|eot|>"
@@ -27,42 +26,44 @@ def _to(recipient: str) -> str:
     return f" to={recipient}{BODY}"
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    messages = (_to(call.name) + write_block(MARKERS, [call], spelling) for call in calls)
-    return (END + START).join(messages)
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    messages = (_to(call.name) + write_block(family, [call], spelling) for call in calls)
+    return (END + family.markers["message-opener"]).join(messages)
 
 
-def _write_turn(turn: Turn, spelling: Spelling, in_reasoning: bool) -> str:
+def _write_turn(family: Family, turn: Turn, spelling: Spelling, in_reasoning: bool) -> str:
     messages = []
     if in_reasoning or turn.reasoning is not None:
         messages.append(("" if in_reasoning else _to(THINKER)) + (turn.reasoning or ""))
     if turn.content or not turn.calls:
         messages.append(_to("commentary" if turn.calls else "user") + turn.content)
     if turn.calls:
-        messages.append(_write_calls(turn.calls, spelling))
-    return (END + START).join(messages)
+        messages.append(family.write_calls(turn.calls, spelling))
+    return (END + family.markers["message-opener"]).join(messages)
 
 
-def _can_write(call: Invocation) -> bool:
+def _fits(family: Family, call: Invocation) -> bool:
     addressable = call.name not in ("", THINKER, *READERS) and "<" not in call.name
-    return addressable and fits_block(MARKERS, call)
+    return addressable and fits_in_quotes(family, call)
 
 
 SPARK = Family(
     name="muse_spark",
+    aliases=("muse_spark_open",),
     source="the Muse Spark chat template",
     verified=True,
     markers=MARKERS,
     special_tokens=("<|start|>", BODY, END, STOP),
-    write_calls=_write_calls,
-    write_turn=_write_turn,
-    can_write=_can_write,
+    writer=_write,
+    reader="messages:read_muse",
+    turn_writer=_write_turn,
+    fits=_fits,
     reasoning=Reasoning(_to(THINKER), END, opened_by="model"),
     raw_closer=MARKERS["parameter-closer"],
     allows_epilogue=False,
     untyped=True,
 )
 # Glimmer has no commentary, so its template drops the content of a turn with calls.
-GLIMMER = replace(
-    SPARK, name="muse_glimmer", source="the Muse Glimmer chat template", allows_content=False
+GLIMMER = SPARK.variant(
+    "muse_glimmer", source="the Muse Glimmer chat template", verified=True, allows_content=False
 )

@@ -24,7 +24,7 @@ def _literal(value: Json, comma: str) -> str:
     return str(value) if value is None or isinstance(value, bool) else NATIVE.json(value)
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
+def _write(_family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
     comma = "," if spelling.compact else ", "
 
     def write(call: Invocation) -> str:
@@ -34,7 +34,7 @@ def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
     return "[" + comma.join(map(write, calls)) + "]"
 
 
-def _can_write(call: Invocation) -> bool:
+def _fits(_family: Family, call: Invocation) -> bool:
     names = (call.name, *call.arguments)
     return all(name.isascii() and name.isidentifier() and not iskeyword(name) for name in names)
 
@@ -42,12 +42,12 @@ def _can_write(call: Invocation) -> bool:
 PYTHONIC = Family(
     name="pythonic",
     source="the decoder in Meta's llama-models",
-    verified=False,
     # Llama 4 may put these around the list.
     markers=MARKERS,
     special_tokens=tuple(MARKERS.values()),
-    write_calls=_write_calls,
-    can_write=_can_write,
+    writer=_write,
+    reader="pythonic:read",
+    fits=_fits,
     allows_content=False,
     allows_epilogue=False,
     foreign_markup=r"\[\s*[\w.]+\s*\(",

@@ -4,7 +4,6 @@ Sources: the chat templates of Qwen3-Coder, Qwen3.5 and Nemotron-3-Nano.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
@@ -27,43 +26,52 @@ def _value(value: Json, spelling: Spelling) -> str:
     return spelling.raw_or_json(value)
 
 
-def _write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-    lines = []
+def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+    markers, lines = family.markers, []
     for call in calls:
-        lines += ["<tool_call>", f"<function={call.name}>"]
+        lines += [markers["block-opener"], f"{markers['invoke-opener']}{call.name}>"]
         for key, value in call.arguments.items():
-            lines += [f"<parameter={key}>", _value(value, spelling), "</parameter>"]
+            lines.append(f"{markers['parameter-opener']}{key}>")
+            lines += [_value(value, spelling), markers["parameter-closer"]]
         if spelling.as_grammar and not call.arguments:
             lines.append("")
-        lines += ["</function>", "</tool_call>"]
+        lines += [markers["invoke-closer"], markers["block-closer"]]
     return "\n".join(lines)
 
 
-def _can_write(call: Invocation) -> bool:
+def _fits(family: Family, call: Invocation) -> bool:
     names = (call.name, *call.arguments)
-    return not any(">" in name for name in names) and strings_fit(call, "</parameter>")
+    return not any(">" in name for name in names) and strings_fit(family, call)
 
 
 QWEN3_CODER = Family(
     name="qwen3_coder",
+    aliases=("qwen3",),
     source="the Qwen3-Coder and Qwen3.5 chat templates",
     verified=True,
     markers=MARKERS,
     special_tokens=("<tool_call>", "</tool_call>", "<think>", "</think>"),
-    write_calls=_write_calls,
-    can_write=_can_write,
+    writer=_write,
+    reader="tagged:read_qwen",
+    fits=_fits,
     reasoning=Reasoning(gap="\n\n"),
     lead="\n\n",
     raw_closer="</parameter>",
     untyped=True,
 )
-NEMOTRON_NANO = replace(
-    QWEN3_CODER,
-    name="nemotron_nano",
+NEMOTRON_NANO = QWEN3_CODER.variant(
+    "nemotron_nano",
     source="the Nemotron-3-Nano chat template",
+    verified=True,
     reasoning=Reasoning(gap="\n"),
     lead="\n",
     trail="\n",
 )
 # The same format under v2's name. Its parser assumes the default prompt, which opens reasoning.
-NEMOTRON3 = replace(NEMOTRON_NANO, name="nemotron3", reasoning=Reasoning(gap="\n", always=True))
+NEMOTRON3 = NEMOTRON_NANO.variant(
+    "nemotron3",
+    aliases=("nemotron_v3",),
+    source=NEMOTRON_NANO.source,
+    verified=True,
+    reasoning=Reasoning(gap="\n", always=True),
+)

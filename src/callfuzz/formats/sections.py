@@ -3,10 +3,8 @@
 Sources: the chat templates of Kimi-K2-Thinking, DeepSeek-R1 (which writes as V3 does) and V3.1.
 """
 
-from collections.abc import Mapping, Sequence
-
-from callfuzz.formats.family import Family, Reasoning, Spelling
-from callfuzz.turn import Invocation
+from callfuzz.formats.envelopes import templated
+from callfuzz.formats.family import Family, Reasoning, Writer
 
 _KIMI = {
     "block-opener": "<|tool_calls_section_begin|>",
@@ -24,48 +22,34 @@ _DEEPSEEK = {
 }
 
 
-def _family(
-    name: str, source: str, markers: Mapping[str, str], *, body: str, between: str = ""
-) -> Family:
-    def write_call(index: int, call: Invocation, spelling: Spelling) -> str:
-        arguments = spelling.json(call.arguments)
-        inside = body.format(
-            name=call.name, index=index, separator=markers["separator"], arguments=arguments
-        )
-        return markers["invoke-opener"] + inside + markers["invoke-closer"]
-
-    def write_calls(calls: Sequence[Invocation], spelling: Spelling) -> str:
-        written = (write_call(index, call, spelling) for index, call in enumerate(calls))
-        return markers["block-opener"] + between.join(written) + markers["block-closer"]
-
-    return Family(
-        name=name,
-        source=source,
-        verified=True,
-        markers=markers,
-        special_tokens=(*markers.values(), "<think>", "</think>"),
-        write_calls=write_calls,
-        can_write=lambda call: call.name != "" and not {"<", "\n"} & set(call.name),
-        reasoning=Reasoning(),
-    )
+def _section(body: str, between: str = "") -> Writer:
+    call = "{invoke-opener}" + body + "{invoke-closer}"
+    return templated(call, between, "{block-opener}{calls}{block-closer}")
 
 
-KIMI_K2 = _family(
-    "kimi_k2",
-    "the Kimi-K2-Thinking chat template",
-    _KIMI,
-    body="functions.{name}:{index}{separator}{arguments}",
+KIMI_K2 = Family(
+    name="kimi_k2",
+    source="the Kimi-K2-Thinking chat template",
+    verified=True,
+    markers=_KIMI,
+    special_tokens=(*_KIMI.values(), "<think>", "</think>"),
+    writer=_section("functions.{name}:{index}{separator}{arguments}"),
+    reader="sections:read_kimi_k2",
+    fits=lambda _, call: call.name != "" and not {"<", "\n"} & set(call.name),
+    reasoning=Reasoning(),
 )
-DEEPSEEK_V3 = _family(
+DEEPSEEK_V3 = KIMI_K2.variant(
     "deepseek_v3",
-    "the DeepSeek-R1-Distill chat template",
-    _DEEPSEEK,
-    body="function{separator}{name}\n```json\n{arguments}\n```",
-    between="\n",
+    source="the DeepSeek-R1-Distill chat template",
+    verified=True,
+    markers=_DEEPSEEK,
+    writer=_section("function{separator}{name}\n```json\n{arguments}\n```", between="\n"),
+    reader="sections:read_deepseek_v3",
 )
-DEEPSEEK_V3_1 = _family(
+DEEPSEEK_V3_1 = DEEPSEEK_V3.variant(
     "deepseek_v3_1",
-    "the DeepSeek-V3.1 chat template",
-    _DEEPSEEK,
-    body="{name}{separator}{arguments}",
+    source="the DeepSeek-V3.1 chat template",
+    verified=True,
+    writer=_section("{name}{separator}{arguments}"),
+    reader="sections:read_deepseek_v3_1",
 )

@@ -15,9 +15,9 @@ from callfuzz.case import MAX_OUTPUT_CHARACTERS, Tool
 from callfuzz.exact_json import Json
 from callfuzz.formats.reference_grammar.allowance import Allowance
 from callfuzz.formats.reference_grammar.unenforced import Direction, Path, Unenforced
+from callfuzz.schema_keywords import ANY_TYPE, admitted_types
 from callfuzz.validation import fits
 
-TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
 _CONDITIONS = ("not", "if", "then", "else")
 _MOST_SHAPES = 256
 _BUDGET = 20_000
@@ -65,12 +65,7 @@ class _Choice(NamedTuple):
 
 
 def types(shape: Shape) -> list[str]:
-    allowed = set(TYPES)
-    for node in shape:
-        named = node.get("type", TYPES)
-        names = {named} if isinstance(named, str) else set(named)
-        allowed &= names | {"integer"} if "number" in names else names
-    return [name for name in TYPES if name in allowed]
+    return [name for name in ANY_TYPE if all(name in admitted_types(n.schema) for n in shape)]
 
 
 def required(shape: Shape) -> list[str]:

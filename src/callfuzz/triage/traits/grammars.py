@@ -66,8 +66,8 @@ def broaden(names: tuple[str, ...], mismatch: Mismatch, family: Family) -> tuple
         runs_on = mismatch.symptom not in BROKEN_BOUNDS or found & {"several-keys", "several-calls"}
         if family.raw_closer and found & {"length", "pattern"} and runs_on:
             return (BOUNDED_STRING,)
-        # K3's tags spell each argument's type out, and one without a plain type frees them all.
-        if family.name == "kimi_k3" and found & _LOOSE and mismatch.symptom.startswith("invalid-"):
+        # Where tags spell each argument's type out, one without a plain type frees them all.
+        if family.tags_state_types and found & _LOOSE and mismatch.symptom.startswith("invalid-"):
             return (_LOOSE_ARGUMENT,)
         return tuple(name for name in names if name in _OF_REQUEST)
     if mismatch.property != "complete":
