@@ -38,6 +38,16 @@ SPELLINGS = {
         json.dumps({"tools": [{"functionDeclarations": declared("parameters")}]})
     ),
     "gemini-sdk.json": json.dumps({"function_declarations": declared("parameters_json_schema")}),
+    "bedrock.json": json.dumps(
+        {
+            "toolConfig": {
+                "tools": [
+                    {"toolSpec": {"name": t["name"], "inputSchema": {"json": t["inputSchema"]}}}
+                    for t in LISTED
+                ]
+            }
+        }
+    ),
     "lines.jsonl": "\n" + "\n\n".join(map(json.dumps, LISTED)) + "\n\n",
     "log.jsonl": "\n".join(map(json.dumps, [{"body": {"tools": CHAT}}, {"n": 1}] * 2)),
     "tools.yaml": yaml.safe_dump({"tools": LISTED}, sort_keys=False),
@@ -93,6 +103,76 @@ def test_geminis_dialect_becomes_json_schema(saved):
     (tool,) = tools_of(saved("t.json", {"functionDeclarations": [function]}))
     expected = {"anyOf": [{"type": "array", "maxItems": 2}, {"type": "null"}]}
     assert tool.parameters == {"type": "object", "properties": {"type": expected}}
+
+
+def function(name, **properties):
+    return {"type": "function", "name": name, "parameters": {"properties": properties}}
+
+
+AGENTS_TOOLS = [
+    function("shell", command={}),
+    {"type": "tool_search", "execution": "client", "parameters": {"properties": {"query": {}}}},
+    {"type": "web_search"},
+    {"type": "custom", "name": "apply_patch", "format": {"type": "grammar", "syntax": "lark"}},
+    {"type": "custom", "custom": {"name": "run_js"}},
+    {"type": "namespace", "name": "crm", "tools": [function("find", who={}), function("add")]},
+    {"type": "namespace", "name": "wiki", "tools": [function("find", what={})]},
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"model": "m", "input": "Hi", "tools": AGENTS_TOOLS}),
+        json.dumps({"tools": AGENTS_TOOLS[:5], "input": [{"tools": AGENTS_TOOLS[5:]}]}),
+        json.dumps(AGENTS_TOOLS),
+        "\n".join(map(json.dumps, AGENTS_TOOLS)),
+    ],
+    ids=["request", "loaded-by-a-search", "list", "lines"],
+)
+def test_a_coding_agents_request_is_read_and_the_rest_is_named(saved, text):
+    toolbox = load_tools([saved("t.json", text)])
+    assert [own.label for own in toolbox.tools] == ["shell", "crm/find", "add", "wiki/find"]
+    assert toolbox.notes == (
+        "tool_search was not tried: it is a provider's own tool",
+        "web_search was not tried: it is a provider's own tool",
+        "apply_patch was not tried: a custom tool takes free text, not arguments",
+        "run_js was not tried: a custom tool takes free text, not arguments",
+    )
+
+
+def test_any_of_geminis_own_tools_is_named(saved):
+    tools = [{"enterpriseWebSearch": {}}, {"functionDeclarations": [{"name": "f"}], "maps": {}}]
+    toolbox = load_tools([saved("t.json", {"tools": tools})])
+    assert [own.label for own in toolbox.tools] == ["f"]
+    assert [note.split()[0] for note in toolbox.notes] == ["enterpriseWebSearch", "maps"]
+
+
+def test_a_folders_snapshots_are_read_and_its_other_files_named(saved, tmp_path):
+    saved("get_me.snap", {"name": "get_me", "inputSchema": {}})
+    saved("page.snap", "exports[`a`] = `: {`;\n: -")
+    saved("tools.ts", "export {}")
+    toolbox = load_tools([tmp_path])
+    assert [own.label for own in toolbox.tools] == ["get_me"]
+    assert toolbox.notes[0].startswith("page.snap, tools.ts in ")
+
+
+def test_geminis_references_and_enums_of_numbers_are_followed(saved):
+    schema = {
+        "properties": {
+            "ref": {"ref": "#/defs/person"},
+            "room": {"type": "INTEGER", "format": "enum", "enum": ["101", "201"]},
+        },
+        "defs": {"person": {"type": "OBJECT"}},
+    }
+    declarations = {"functionDeclarations": [{"name": "f", "parameters": schema}]}
+    assert tools_of(saved("t.json", declarations))[0].parameters == {
+        "properties": {
+            "ref": {"$ref": "#/$defs/person"},
+            "room": {"type": "integer", "enum": [101, 201]},
+        },
+        "$defs": {"person": {"type": "object"}},
+    }
 
 
 def test_yaml_keeps_words_that_yaml_1_1_would_convert(saved):
@@ -169,6 +249,7 @@ def test_calls_are_found_in_each_kind_of_log(saved):
 SERVER = """
 import json, sys
 tools = json.load(open(sys.argv[1]))["tools"]
+pages = json.loads(sys.argv[3])
 for line in sys.stdin:
     request = json.loads(line)
     print(request["method"], file=open(sys.argv[2], "a"), flush=True)
@@ -177,12 +258,13 @@ for line in sys.stdin:
         about = {"name": "test", "version": "1"}
         version = params["protocolVersion"]
         result = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": about}
-    elif params.get("cursor"):
-        result = {"tools": tools[2:]}
+    elif page := pages.get(params.get("cursor", "first")):
+        result = {"tools": tools[page[0] : page[1]], "nextCursor": page[2]}
     else:
-        result = {"tools": tools[:2], "nextCursor": "more"}
+        result = None
+    reply = {"result": result} if result else {"error": {"code": -32602, "message": "bad cursor"}}
     if "id" in request:
-        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 """
 
 
@@ -191,10 +273,20 @@ class TestMcp:
     def sdk(self):
         pytest.importorskip("mcp")
 
-    def test_every_page_is_listed_and_no_tool_is_called(self, saved, tmp_path):
+    @pytest.mark.parametrize(
+        "pages",
+        [
+            {"first": [0, 2, "more"], "more": [2, None, None]},
+            {"first": [0, 2, ""], "": [2, None, None]},
+            {"first": [0, 2, "more"], "more": [2, None, ""], "": [0, 2, "more"]},
+            {"first": [0, None, ""]},
+        ],
+        ids=["plain", "empty-cursor", "starts-over", "refuses-the-empty-cursor"],
+    )
+    def test_every_page_is_listed_and_no_tool_is_called(self, saved, tmp_path, pages):
         log = tmp_path / "methods"
         command = f"'{sys.executable}' '{saved('server.py', SERVER)}' '{EXAMPLE}' '{log}'"
-        tools = load_tools([], [command]).tools
+        tools = load_tools([], [f"{command} '{json.dumps(pages)}'"]).tools
         assert [own.tool for own in tools] == tools_of(EXAMPLE)
         assert tools[0].destructive
         assert set(log.read_text().split()) == {

@@ -8,7 +8,7 @@ from callfuzz.case import MAX_OUTPUT_CHARACTERS, SURROGATE
 from callfuzz.errors import UsageError, expect, located, required
 from callfuzz.exact_json import Json
 from callfuzz.turn import Invocation
-from callfuzz.user_tools.reading.documents import read_documents
+from callfuzz.user_tools.reading.documents import read_source
 from callfuzz.user_tools.reading.shapes import folded
 
 _ARGUMENT_KEYS = ("arguments", "input", "args")
@@ -23,7 +23,7 @@ _HOLDERS = (
 def read_calls(path: Path) -> list[tuple[str, Invocation]]:
     """Each call with its place. Lines without one, such as a user's message, are passed over."""
     calls = []
-    for place, document in read_documents(path):
+    for place, document in read_source(path).documents:
         with located(place):
             calls += [(place, call) for call in _calls_in(document)]
     if not calls:

@@ -1,11 +1,14 @@
 """Turns the dialects in which APIs describe parameters into plain JSON Schema."""
 
-from callfuzz import schemas
+from contextlib import suppress
+
+from callfuzz import exact_json, schemas
 from callfuzz.exact_json import Json, JsonObject
 
-# Gemini's Python SDK writes snake case, and its REST API writes counts as strings.
+# Gemini leaves out the `$`, its Python SDK writes snake case, and its REST API quotes counts.
 _COUNTS = ("minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties")
-_SNAKE_CASE = {
+_KEYWORDS = {
+    "defs": "$defs",
     "any_of": "anyOf",
     "additional_properties": "additionalProperties",
     **{f"{count[:3]}_{count[3:].lower()}": count for count in _COUNTS},
@@ -18,25 +21,41 @@ def plain_schema(schema: Json) -> Json:
     return schemas.rewrite(schema, _respell)
 
 
+def undescribed(schema: Json) -> Json:
+    """No engine reads a description, and it would go with each case and into each finding."""
+    return schemas.rewrite(schema, lambda s: s | {"description": ""} if "description" in s else s)
+
+
 def _respell(schema: JsonObject) -> JsonObject:
     respelled = {}
     for keyword, value in schema.items():
         # An SDK's dump lists each unset field as null.
         if value is None and keyword not in ("default", "const"):
             continue
-        if keyword in _SNAKE_CASE:
-            keyword = _SNAKE_CASE[keyword]
+        if keyword in _KEYWORDS:
+            keyword = _KEYWORDS[keyword]
             value = plain_schema({keyword: value})[keyword]
         if keyword == "type":
             value = [*map(_lower, value)] if isinstance(value, list) else _lower(value)
         elif keyword in _COUNTS and isinstance(value, str) and value.isdecimal():
             value = int(value[:100])
-        elif keyword == "description":
-            value = ""  # No engine reads it, and it would go with each case and into each finding.
+        elif keyword in ("ref", "$ref") and str(value).startswith("#/defs/"):
+            keyword, value = "$ref", value.replace("defs", "$defs", 1)
         respelled[keyword] = value
     if respelled.get("type") == "type_unspecified":
         del respelled["type"]
+    if schema.get("format") == "enum" or respelled.get("type") != schema.get("type"):
+        respelled = _with_typed_members(respelled)
     return _hoist_required(respelled)
+
+
+def _with_typed_members(schema: JsonObject) -> JsonObject:
+    """Gemini writes the members of every enum as strings."""
+    if schema.get("type") in ("integer", "number", "boolean") and "enum" in schema:
+        with suppress(TypeError, ValueError):
+            members = [exact_json.loads(member) for member in schema["enum"]]
+            return {k: v for k, v in schema.items() if k != "format"} | {"enum": members}
+    return schema
 
 
 def _lower(name: Json) -> Json:

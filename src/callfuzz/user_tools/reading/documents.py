@@ -24,8 +24,18 @@ _DECIMAL = re.compile(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,6})?")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def read_documents(path: Path) -> list[tuple[str, Json]]:
-    """Each document with its place: the file, and the line too if the file has several."""
+@dataclass(frozen=True)
+class Source:
+    """A file, or a server's list, as it was read."""
+
+    name: str
+    # Each with its place: the name, and the line too if there are several.
+    documents: list[tuple[str, Json]]
+    text: str
+    is_yaml: bool = False
+
+
+def read_source(path: Path) -> Source:
     text, name, suffix = files.read_text(path), files.label(path), path.suffix.lower()
     is_json = suffix in JSON_SUFFIXES or (
         suffix not in YAML_SUFFIXES and text.lstrip().startswith(("{", "["))
@@ -34,7 +44,8 @@ def read_documents(path: Path) -> list[tuple[str, Json]]:
         found = list(_json_documents(text) if is_json else _yaml_documents(text))
         if not found:
             raise UsageError("empty; expected JSON, JSON Lines or YAML")
-    return [(f"{name}: line {line}" if len(found) > 1 else name, value) for line, value in found]
+    placed = [(f"{name}: line {line}" if len(found) > 1 else name, value) for line, value in found]
+    return Source(name, placed, text, is_yaml=not is_json)
 
 
 def _json_documents(text: str) -> Iterator[tuple[int, Json]]:
@@ -113,7 +124,7 @@ class _YamlBuilder:
             node = self._count(self._anchors[anchor], line)
         elif isinstance(event, yaml.ScalarEvent):
             is_key = bool(self._open) and _awaits_key(*self._open[-1])
-            value = _scalar(event.value) if event.implicit[0] and not is_key else event.value
+            value = yaml_scalar(event.value) if event.implicit[0] and not is_key else event.value
             node = self._count(_Node(value, characters=len(event.value)), line)
         else:
             return None
@@ -141,7 +152,7 @@ def _awaits_key(start: yaml.CollectionStartEvent, children: list[_Node]) -> bool
     return isinstance(start, yaml.MappingStartEvent) and len(children) % 2 == 0
 
 
-def _scalar(text: str) -> Json:
+def yaml_scalar(text: str) -> Json:
     """Only what JSON has. YAML 1.1 would also read `no`, `007` and dates as something else."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]

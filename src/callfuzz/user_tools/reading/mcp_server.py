@@ -45,21 +45,33 @@ def list_tools(command: str, seconds: float = SECONDS) -> Json:
 
 
 async def _list(argv: list[str], log: TextIO) -> list[Json]:
-    from mcp import ClientSession, StdioServerParameters, stdio_client, types
+    from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types
 
     # Servers take their settings from the environment, which the SDK would withhold.
     server = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(os.environ))
     tools: list[Json] = []
     async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
         await session.initialize()
-        page = None
+        cursor: str | None = None
+        seen = set()
         for _ in range(_MOST_PAGES):
-            result = await session.list_tools(params=page)
-            listed = result.model_dump(mode="json", by_alias=True)
-            tools += listed["tools"]
-            if not listed.get("nextCursor"):
+            page = None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
+            try:
+                result = await session.list_tools(params=page)
+            except MCPError:
+                if cursor == "":
+                    return tools
+                raise
+            # An empty cursor is a valid one. Older servers mean the end by it, and answer it with
+            # an error or with their first page.
+            listed = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            cursor = listed.get("nextCursor")
+            if (contents := repr(listed["tools"] or cursor)) in seen:
                 return tools
-            page = types.PaginatedRequestParams(cursor=listed["nextCursor"])
+            seen.add(contents)
+            tools += listed["tools"]
+            if cursor is None:
+                return tools
     raise UsageError(f"its list goes on past the limit of {_MOST_PAGES:,} pages")
 
 
