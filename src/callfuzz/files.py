@@ -1,12 +1,15 @@
 """Reading files as people save them, and writing files that a kill cannot corrupt."""
 
+import errno
 import fcntl
 import json
 import os
+import re
+import stat
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from callfuzz import exact_json
@@ -27,7 +30,7 @@ def read_text(path: Path) -> str:
     with located(label(path)):
         try:
             if path == STANDARD_INPUT:
-                data = sys.stdin.buffer.read(MAX_BYTES + 1)
+                data = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
             else:
                 with path.open("rb") as file:
                     data = file.read(MAX_BYTES + 1)
@@ -81,21 +84,58 @@ def json_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replaces the file in one step, or leaves it as it was."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    """Replaces the file in one step, or leaves it as it was.
+
+    Links, pipes and devices are written through, and a file keeps its mode and its owner.
+    """
+    # A lone surrogate can only stand in a JSON string, where its escape means the same.
+    data = text.encode(errors="backslashreplace")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            # A lone surrogate can only stand in a JSON string, where its escape means the same.
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        found = path.stat() if path.exists() else None
+        if found and (not stat.S_ISREG(found.st_mode) or _names_descriptor(path)):
+            with suppress(BrokenPipeError), path.open("ab") as stream:
+                stream.write(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data, found)
     except OSError as error:
         raise UsageError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _names_descriptor(path: Path) -> bool:
+    """`/dev/stdout` may lead to a file, which the shell has opened as the user wants it."""
+    return bool(re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", str(path)))
+
+
+def _replace(path: Path, data: bytes, old: os.stat_result | None) -> None:
+    if path.is_symlink():
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+    if old and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".callfuzz-{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if old:
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                with suppress(PermissionError):  # Not every file system has modes.
+                    os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if old and old.st_nlink > 1:  # A new file would part it from its other names.
+            draft.unlink()  # It has shown that there is room.
+            path.write_bytes(data)
+        else:
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those of writes that a kill cut short."""
+    for draft in folder.glob(f".callfuzz-{'[0-9a-f]' * 32}.tmp"):
+        draft.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: Json) -> None:

@@ -43,6 +43,8 @@ def export(finding: Path, format_: str | None, out: Path | None, pin: int | None
     FINDING is one of a run's JSON files, a corpus file, or - for standard input.
     """
     found = _chosen(finding, pin)
+    if out and out.is_file() and finding.is_file() and out.samefile(finding):
+        raise UsageError(f"--out {out} is the file that is being exported; choose another")
     text = _WRITERS[format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")](found)
     if out and str(out) != "-":
         files.write_text(out, text)

@@ -1,8 +1,10 @@
 """Files findings in a corpus: one entry per cause, whatever the family or target."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from callfuzz import files
@@ -39,12 +41,18 @@ def promote(
                 summary=summary or before.summary,
                 deliberate=deliberate or before.deliberate,
                 cases=store.merge_cases([*before.cases, *map(_saved, group)]),
-                path=before.path or store.file_for(entry_id, folder),
+                path=before.path or _free(store.file_for(entry_id, folder)),
             )
             if entry != before and entry.path:
                 files.write_json(entry.path, entry.to_json())
                 written.append(entry)
     return written
+
+
+def _free(path: Path) -> Path:
+    """A file's name says nothing of the entry in it, since a user may have edited either."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _id(finding: Finding) -> str:
