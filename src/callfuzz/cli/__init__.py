@@ -1,10 +1,9 @@
 """The command line. Each command is a module that is imported only when it is called."""
 
-import io
-import os
 import signal
 import sys
 import traceback
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -12,8 +11,10 @@ from typing import NoReturn
 import click
 from click.core import ParameterSource
 
+from callfuzz.cli import streams
 from callfuzz.cli.settings import Settings
 from callfuzz.errors import UsageError
+from callfuzz.targets.cache import keep_hypothesis_in_cache
 from callfuzz.visible import safe
 
 COMMANDS = (
@@ -53,27 +54,31 @@ def callfuzz() -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    sys.exit(_exit_code())
+    sys.stdout, sys.stderr = streams.output(), streams.errors()
+    keep_hypothesis_in_cache()
+    sys.exit(exit_code(sys.argv[1:]))
 
 
-def _exit_code() -> int:
+def exit_code(arguments: Sequence[str]) -> int:
     try:
-        return int(callfuzz.main(prog_name="callfuzz", standalone_mode=False) or 0)
+        code = callfuzz.main(arguments, prog_name="callfuzz", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or 0)
     except click.ClickException as error:
         error.show()
         return BAD_USAGE
     except UsageError as error:
-        print(f"Error: {safe(str(error))}", file=sys.stderr)
-        return BAD_USAGE
+        return _refuse(str(error))
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
-    except BrokenPipeError:  # The reader has seen enough, as `head` does.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return INTERRUPTED
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:  # Such as a name that is too long.
+            return _refuse(f"{error.filename}: {error.strerror}")
         print(safe(traceback.format_exc()), file=sys.stderr)
         print("This is a fault in callfuzz itself. Please report it.", file=sys.stderr)
         return OWN_FAULT
+
+
+def _refuse(problem: str) -> int:
+    print(f"Error: {safe(problem)}", file=sys.stderr)
+    return BAD_USAGE

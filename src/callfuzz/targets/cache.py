@@ -19,6 +19,11 @@ def cache_dir() -> Path:
     return Path(override).resolve() if override else platformdirs.user_cache_path("callfuzz")
 
 
+def keep_hypothesis_in_cache() -> None:
+    """Or it makes a `.hypothesis` folder wherever this process and its children run."""
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_dir() / "hypothesis"))
+
+
 @contextmanager
 def exclusive(folder: Path, progress: Progress) -> Iterator[None]:
     """Holds the folder against other runs. The lock ends with the process."""
