@@ -1,4 +1,4 @@
-"""Child processes that never outlive callfuzz."""
+"""Child processes that never outlive callfuzz, and neither does anything that they start."""
 
 import ctypes
 import os
@@ -6,32 +6,35 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
+
+import psutil
 
 _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
+# By the pid of each child, what is to be done when it is stopped.
+_endings: dict[int, ExitStack] = {}
 
 
 def die_with_parent() -> None:
-    """Has the kernel end this process with its parent, even after `kill -9`. Linux only.
-
-    Elsewhere a worker ends when its input closes, which only a hung one fails to notice.
-    """
+    """Has the kernel end this process with its parent, even after `kill -9`. Linux only."""
     if _LIBC:
         _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def spawn(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
     # A session of its own keeps Ctrl-C from the child, where it would look like a crash.
-    return subprocess.Popen(command, start_new_session=True, preexec_fn=die_with_parent, **options)
+    process = subprocess.Popen(command, start_new_session=True, **options)
+    _endings[process.pid] = ending = ExitStack()
+    ending.enter_context(guarded(process.pid))
+    return process
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
-    """Ends the process and whatever it started."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+    """Ends a process from `spawn`, and whatever it started."""
+    _endings.pop(process.pid, ExitStack()).close()
     process.wait()
     for pipe in (process.stdin, process.stdout, process.stderr):
         if pipe:
@@ -39,16 +42,56 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
                 pipe.close()
 
 
+@contextmanager
+def guarded(pid: int) -> Iterator[None]:
+    """Kills the process, with all that it started, when the block ends or this process does.
+
+    For the latter, a shell waits on a pipe that closes even after `kill -9`.
+    """
+    killer = (sys.executable, "-P", "-m", __name__, str(pid))
+    with subprocess.Popen(
+        ("/bin/sh", "-c", 'read _; exec "$@"', "guard", *killer),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as guard:
+        try:
+            yield
+        finally:
+            kill(pid)
+            guard.kill()
+
+
+def kill(pid: int) -> None:
+    """The process and all that it started."""
+    started = started_by(pid)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)  # This also takes what was forked since the list was made.
+    for process in started:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def started_by(pid: int) -> list[psutil.Process]:
+    """The process and its descendants. Those whose parent has ended are known by their session."""
+    found: dict[int, psutil.Process] = {}
+    with suppress(psutil.Error):
+        found[pid] = psutil.Process(pid)
+        found |= {child.pid: child for child in found[pid].children(recursive=True)}
+    for other in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if other not in found and ((leader := os.getsid(other)) == pid or leader in found):
+                found[other] = psutil.Process(other)
+    return list(found.values())
+
+
 def cpu_seconds(pid: int) -> float:
     """Zero for a process that is gone."""
-    if sys.platform == "linux":
-        # The process's own CPU clock, as `clock_getcpuclockid` names it, counts nanoseconds.
-        with suppress(OSError):
+    with suppress(psutil.Error, OSError):
+        if sys.platform == "linux":
+            # The process's own CPU clock, as `clock_getcpuclockid` names it, counts nanoseconds.
             return time.clock_gettime(~pid << 3 | 2)
-        return 0.0
-    import psutil
-
-    with suppress(psutil.Error):
         return float(sum(psutil.Process(pid).cpu_times()[:2]))
     return 0.0
 
@@ -57,3 +100,7 @@ def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
     return f"was ended by signal {-code} ({signal.strsignal(-code)})"
+
+
+if __name__ == "__main__":
+    kill(int(sys.argv[1]))

@@ -4,7 +4,6 @@ import json
 import os
 import selectors
 import subprocess
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from typing import IO, cast
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.targets import processes
+from callfuzz.targets.stopwatch import Stopwatch
 from callfuzz.visible import quoted, safe
 
 PROTOCOL = 1
@@ -21,13 +21,14 @@ _STDERR_KEPT = 2000
 _START_SECONDS = 180.0
 # A timeout counts only if it repeats alone, with this much more time.
 _PATIENCE = 2.5
+_LONGEST_HOLD_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class WorkerCommand:
     name: str
     argv: tuple[str, ...]
-    # Seconds that one reply may take.
+    # Seconds that one reply may take, as a `Stopwatch` counts them.
     timeout: float = 2.0
     env: dict[str, str] = field(default_factory=dict)
     start_timeout: float = _START_SECONDS
@@ -50,6 +51,8 @@ class Worker:
         self._unread = bytearray()
         self._stderr = b""
         self._past_cpu_seconds = 0.0
+        # The process and those that it had started when it greeted, as a shell wrapper does.
+        self._pids: list[int] = []
 
     def start(self) -> None:
         """Returns at once, so that several workers can load side by side."""
@@ -65,6 +68,7 @@ class Worker:
         for pipe in self._pipes():
             os.set_blocking(pipe.fileno(), False)
         self._greeting, self._unread, self._stderr = None, bytearray(), b""
+        self._pids = [self._process.pid]
 
     def greeting(self) -> JsonObject:
         self.start()
@@ -77,6 +81,7 @@ class Worker:
             if replies[0].get("protocol") != PROTOCOL:
                 raise self._error(f'must greet with a line that has "protocol": {PROTOCOL}')
             self._greeting = replies[0]
+            self._pids += [process.pid for process in processes.started_by(self._pids[0])[1:]]
         return self._greeting
 
     def ask(self, requests: Sequence[str], timeout: float | None = None) -> list[JsonObject]:
@@ -97,13 +102,12 @@ class Worker:
 
     def cpu_seconds(self) -> float:
         """Of every process that this worker has been."""
-        running = processes.cpu_seconds(self._process.pid) if self._process else 0.0
-        return self._past_cpu_seconds + running
+        return self._past_cpu_seconds + sum(map(processes.cpu_seconds, self._pids))
 
     def close(self) -> None:
         if self._process:
             self._past_cpu_seconds = self.cpu_seconds()
-            process, self._process = self._process, None
+            process, self._process, self._pids = self._process, None, []
             processes.stop(process)
 
     def _send(self, requests: Sequence[str], replies: list[JsonObject], timeout: float) -> None:
@@ -120,16 +124,18 @@ class Worker:
 
     def _pump(self, data: memoryview, wanted: int, replies: list[JsonObject], limit: float) -> None:
         stdin, stdout, stderr = self._pipes()
-        deadline = time.monotonic() + limit
+        stopwatch = Stopwatch(self._pids[0])
         with selectors.PollSelector() as selector:
             selector.register(stdout, selectors.EVENT_READ)
             selector.register(stderr, selectors.EVENT_READ)
             if data:
                 selector.register(stdin, selectors.EVENT_WRITE)
             while len(replies) < wanted:
-                if (left := deadline - time.monotonic()) < 0:
+                if stopwatch.used > limit:
                     raise _Stopped("timeout", f"gave no answer within {limit:g} s")
-                for key, _ in selector.select(left):
+                if stopwatch.held > _LONGEST_HOLD_SECONDS:
+                    raise self._error(f"was stopped or had no CPU for {_LONGEST_HOLD_SECONDS} s")
+                for key, _ in selector.select(stopwatch.TICK):
                     if key.fileobj is stdin:
                         if not (data := data[self._write(key.fd, data) :]):
                             selector.unregister(stdin)
@@ -138,7 +144,8 @@ class Worker:
                             selector.unregister(stderr)
                     elif lines := self._read_lines(key.fd):
                         replies.extend(map(self._parse, lines))
-                        deadline = time.monotonic() + limit
+                        stopwatch.reset()
+                stopwatch.update()
         if len(replies) > wanted or self._unread.strip():
             raise self._error("printed more than one line for a request")
 

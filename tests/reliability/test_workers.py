@@ -1,0 +1,86 @@
+"""A worker answers for its own time alone, and nothing of it is left afterwards."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import pytest
+
+from callfuzz.targets import processes
+from callfuzz.targets.worker import Worker, WorkerCommand
+
+REQUEST = '{"case": {"chunks": ["Hi"]}}'
+ANSWER = [{"events": [{"content": "Hi"}]}]
+
+
+def behind_shell(argv, prefix=""):
+    return ("sh", "-c", f"{prefix} {shlex.join(argv)}; exit")
+
+
+def running(argv, timeout=0.1):
+    return closing(Worker(WorkerCommand("mine", argv, timeout)))
+
+
+@pytest.mark.parametrize("how", ["spin", "thread", "sleep", "deadlock"])
+def test_a_hang_behind_a_shell_is_a_timeout(worker, how):
+    with running(behind_shell(worker("--hang", how)), timeout=0.05) as supervised:
+        assert supervised.ask([REQUEST])[0]["kind"] == "timeout"
+
+
+def test_a_stopped_worker_is_waited_for(worker, workers, eventually):
+    with running(behind_shell(worker("--stop", workers.flag))) as supervised:
+        with ThreadPoolExecutor() as pool:
+            replies = pool.submit(supervised.ask, [REQUEST])
+            eventually(lambda: workers.alive("asked"))
+            time.sleep(1)
+            for process in workers.alive():
+                process.resume()
+        assert replies.result() == ANSWER
+
+
+@pytest.mark.slow
+def test_a_starved_worker_is_waited_for(worker, workers):
+    one_core = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
+    argv = (*one_core, *worker("--cpu", 0.15, workers.flag))
+    with running(argv, timeout=0.3) as supervised, ExitStack() as rivals:
+        supervised.greeting()
+        for _ in range(8):
+            rival = processes.spawn((*one_core, "sh", "-c", "while :; do :; done"))
+            rivals.callback(processes.stop, rival)
+        assert supervised.ask([REQUEST]) == ANSWER
+
+
+def test_cpu_time_is_counted_behind_a_shell(worker):
+    with running(behind_shell(worker("--cpu", 0.05)), timeout=5) as supervised:
+        supervised.greeting()
+        before = supervised.cpu_seconds()
+        supervised.ask([REQUEST])
+        assert supervised.cpu_seconds() - before >= 0.05
+
+
+# `timeout` moves its command to another process group, and `setsid` to another session.
+WRAPPERS = ["", "timeout 600", "setsid -w"]
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_closing_ends_what_a_wrapper_started(worker, workers, eventually, tmp_path, wrapper):
+    argv = worker("--greet-after", tmp_path / "never", workers.flag)
+    with running(behind_shell(argv, wrapper)) as supervised:
+        supervised.start()
+        eventually(workers.alive)
+    eventually(lambda: not workers.alive(), seconds=10)
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_nothing_outlives_kill_9(worker, workers, eventually, tmp_path, wrapper):
+    argv = behind_shell(worker("--greet-after", tmp_path / "never", workers.flag), wrapper)
+    script = f"from callfuzz.targets import processes; processes.spawn({argv}).wait()"
+    with subprocess.Popen([sys.executable, "-c", script]) as owner:
+        eventually(workers.alive)
+        owner.send_signal(signal.SIGKILL)
+    eventually(lambda: not workers.alive(), seconds=10)
