@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 from urllib.parse import unquote
 
+from callfuzz import patterns
+from callfuzz.cpu_limit import check_time
 from callfuzz.exact_json import Json, JsonObject, type_of
 
 Schema: TypeAlias = JsonObject | bool
@@ -64,6 +66,7 @@ def subschemas(schema: Json) -> Iterator[JsonObject]:
 
 def follow(reference: Json, root: Json) -> Schema | None:
     """What a local `$ref` points at. None for a dangling or remote one, which is never fetched."""
+    check_time()
     if not isinstance(reference, str) or not re.match(r"#(/|$)", reference):
         return None
     node = root
@@ -81,7 +84,7 @@ def member(schema: JsonObject, key: str) -> Json:
     if key in schema.get("properties", {}):
         return schema["properties"][key]
     for pattern, matching in schema.get("patternProperties", {}).items():
-        if matches(pattern, key):
+        if patterns.matches(pattern, key):
             return matching
     return schema.get("additionalProperties", True)
 
@@ -90,7 +93,7 @@ def matches(pattern: str, text: str) -> bool | None:
     """None for a pattern that Python cannot read."""
     try:
         return re.search(pattern, text) is not None
-    except (re.error, FutureWarning):
+    except (re.error, FutureWarning, OverflowError, RecursionError):
         return None
 
 

@@ -1,0 +1,41 @@
+"""Bad input is judged or refused by name, and is never taken for a fault in callfuzz."""
+
+import pytest
+
+DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
+
+
+def of_a(schema, **rest):
+    return {"type": "object", "properties": {"a": schema}, **rest}
+
+
+@pytest.mark.parametrize(
+    ("schema", "arguments"),
+    [
+        ({"patternProperties": {r"^\p{L}+$": {}}, "additionalProperties": False}, {"é": 1}),
+        (of_a({"type": "string", "pattern": "^x{1,99999999999}$"}), {"a": "xx"}),
+    ],
+    ids=["property", "huge-repeat"],
+)
+def test_check_judges_a_pattern_that_python_cannot_compile(
+    callfuzz, mine, write_case, schema, arguments
+):
+    done = callfuzz("check", write_case(arguments, schema), mine(), "--json")
+    assert done.returncode == 0, done.stderr
+    assert done.json["oracle"]["status"] == "valid"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        (of_a({"type": "string", "pattern": "^(a+)+$"}), "^(a+)+$"),
+        (of_a({"$ref": "#/$defs/d0"}, **{"$defs": DOUBLING | {"d40": {}}}), "$ref"),
+    ],
+    ids=["backtracking", "doubling"],
+)
+def test_check_gives_up_on_endless_validation(start, mine, write_case, schema, cause):
+    process = start("check", write_case({"a": "a" * 50 + "!"}, schema), mine())
+    _, said = process.communicate(timeout=60)
+    assert process.returncode == 2
+    assert "limit of 4 s" in said and cause in said
