@@ -50,6 +50,11 @@ def cpu_limit(seconds: float = SECONDS) -> Iterator[None]:
             _deadline.reset(token)
 
 
+def seconds_left() -> float:
+    deadline = _deadline.get()
+    return SECONDS if deadline is None else max(deadline - time.thread_time(), 0.001)
+
+
 def check_time(spent_elsewhere: float = 0.0) -> None:
     """Raises if the limit is past. CPU time that another process spent on the work counts too."""
     if (deadline := _deadline.get()) is None:

@@ -45,13 +45,14 @@ def _find(pattern: str, text: str, whole: bool) -> str | bool | None:
     return text.encode()[found.range()].decode() if found else False
 
 
-def main(seconds: float) -> None:
+def main() -> None:
     for line in sys.stdin.buffer:
+        seconds, *request = json.loads(line)
         signal.setitimer(signal.ITIMER_PROF, seconds)  # With no handler, it ends the process.
         started = time.thread_time()
-        found = _find(*json.loads(line))
+        found = _find(*request)
         print(json.dumps([found, time.thread_time() - started]), flush=True)
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]))
+    main()

@@ -58,7 +58,9 @@ def approximation(pattern: str) -> re.Pattern[str] | None:
 def _find(pattern: str, text: str, whole: bool) -> str | bool | None:
     """What was matched, or False."""
     with cpu_limit.refused_if_slow("a schema"):
-        if not (reply := _matcher.ask(json.dumps([pattern, text, whole]))):
+        if not (
+            reply := _matcher.ask(json.dumps([cpu_limit.seconds_left(), pattern, text, whole]))
+        ):
             raise cpu_limit.TooSlow(f"its pattern {pattern[:80]!r} backtracks on {text[:60]!r}")
         found, seconds = json.loads(reply)
         cpu_limit.check_time(seconds)
@@ -88,7 +90,7 @@ class _Matcher:
 
     def _exchange(self, request: str) -> str:
         self._process = process = self._process or subprocess.Popen(
-            (sys.executable, "-P", "-m", "callfuzz.pattern_worker", str(cpu_limit.SECONDS)),
+            (sys.executable, "-P", "-m", "callfuzz.pattern_worker"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

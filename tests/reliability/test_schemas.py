@@ -115,9 +115,6 @@ DOUBLING = {
 @pytest.fixture
 def short_limit(monkeypatch):
     monkeypatch.setattr(cpu_limit, "SECONDS", 0.1)
-    patterns._matcher.close()
-    yield
-    patterns._matcher.close()
 
 
 @pytest.mark.parametrize("in_thread", [False, True])
