@@ -25,7 +25,8 @@ from callfuzz.formats import family_named
 from callfuzz.formats.family import Spelling
 from callfuzz.result import Acceptance, Outcome, Result
 from callfuzz.runner.units import digest
-from callfuzz.targets.engines import DYNAMO_PARSERS, Engines
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.targets.engines import Engines
 from callfuzz.turn import Invocation, Turn
 
 _SCALARS = ("string", "integer", "number", "boolean", "null")

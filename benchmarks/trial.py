@@ -17,7 +17,7 @@ from benchmarks.truth import Truth
 from callfuzz.errors import UsageError
 from callfuzz.runner.directory import STATE, finding_files, read_finding
 from callfuzz.targets import processes
-from callfuzz.targets.engines import DYNAMO_PARSERS
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

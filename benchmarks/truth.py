@@ -9,7 +9,9 @@ from benchmarks.planting import switches
 from callfuzz.dynamo_tools.bisection.probing import Failing
 from callfuzz.finding import Finding
 from callfuzz.reports.progress import say
-from callfuzz.targets.engines import DYNAMO, DYNAMO_PARSERS, EngineOptions, Engines, prepare
+from callfuzz.targets.dynamo.engine import DYNAMO, DYNAMO_PARSERS
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
 from callfuzz.triage.judge import Judge
 
 
@@ -21,7 +23,7 @@ def parsers_of(dynamo: str | None) -> Engines:
 class Truth:
     def __init__(self, engines: Engines) -> None:
         self._engines = engines
-        (self._bridge,) = (w for w in engines.workers if w.command.name == DYNAMO)
+        (self._bridge,) = (w for w in engines.workers if w.command.name == DYNAMO.name)
 
     def having(self, faults: Iterable[Fault]) -> Judge:
         """Good until the next call, which restarts the bridge."""

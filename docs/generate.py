@@ -8,9 +8,9 @@ from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
 from callfuzz.reports.replay_summary import remedy, suite_table
 from callfuzz.runner.regression.replaying import replay
-from callfuzz.targets.engines import DEFAULT_TARGETS, Engines, prepare
-from callfuzz.targets.peers.commands import PEER_TARGETS, engine_of
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.registry import READY_TARGETS, engine_name
 from callfuzz.triage.judge import Judge
 
 DOCS = Path(__file__).parent
@@ -26,9 +26,8 @@ def _table(headings: Sequence[str], *rows: Sequence[str]) -> Iterator[str]:
 def _section(targets: set[str]) -> str:
     if all("grammar" in target for target in targets):
         return "Grammars"
-    if targets <= set(PEER_TARGETS):
-        return "Parsers of " + " and ".join(sorted(set(map(engine_of, targets))))
-    return "Parsers of Dynamo"
+    engines = sorted(set(map(engine_name, targets)))
+    return "Parsers of " + (DYNAMO.name if DYNAMO.name in engines else " and ".join(engines))
 
 
 def faults(entries: Sequence[Entry]) -> Iterator[str]:
@@ -69,6 +68,6 @@ def pages(engines: Engines) -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    with Engines(prepare(defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR))) as running:
+    with Engines(prepare(defaults=READY_TARGETS)) as running:
         for path, text in pages(running).items():
             path.write_text(text, encoding="utf-8")

@@ -7,11 +7,11 @@ from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.oracles.arguments import compare_arguments
 from callfuzz.oracles.mismatch import Mismatch, by_harm
-from callfuzz.oracles.policies import Policy
 from callfuzz.oracles.prose import compare_prose
 from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.oracles.verdict import Verdict
+from callfuzz.policy import Policy
 from callfuzz.result import Call, Failure, Outcome, Result, crash_site, same_calls
 from callfuzz.turn import Turn
 from callfuzz.visible import quoted

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from callfuzz.formats.family import Family
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.oracles.policies import Policy
 from callfuzz.oracles.verdict import Verdict
+from callfuzz.policy import Policy
 from callfuzz.result import Result
 from callfuzz.visible import quoted
 

@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from callfuzz.targets.engines import DEFAULT_TARGETS, Engines, prepare
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.registry import READY_TARGETS
 
 
 @pytest.fixture(scope="session")
 def engines():
     """The real bridge and real XGrammar. The first use builds the bridge."""
-    with Engines(prepare(defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR))) as running:
+    with Engines(prepare(defaults=READY_TARGETS)) as running:
         yield running
 
 

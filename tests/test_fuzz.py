@@ -19,8 +19,8 @@ from callfuzz.runner.starting import RUNS
 from callfuzz.runner.tally import Tally
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
-from callfuzz.targets.engines import DEFAULT_TARGETS
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
+from callfuzz.targets.registry import DEFAULT_TARGETS
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults

@@ -72,7 +72,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: .callfuzz_cache/peers
-          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('src/callfuzz/targets/peers/**') }}
+          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('src/callfuzz/targets/*/pins.txt') }}
       - run: ./dev tox -e peers
       - name: Fuzz
         run: |

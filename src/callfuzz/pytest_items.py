@@ -18,8 +18,9 @@ from callfuzz.errors import UsageError
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay
-from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import READY_TARGETS
 from callfuzz.triage.judge import Judge
 
 
@@ -40,7 +41,7 @@ class _Replayer:
         try:
             fields = EngineOptions.__dataclass_fields__
             options = EngineOptions(**{k: v for k, v in self.settings.items() if k in fields})
-            engines = Engines(prepare(options, defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR)))
+            engines = Engines(prepare(options, defaults=READY_TARGETS))
         except UsageError as error:
             return str(error)
         self._config.add_cleanup(engines.close)

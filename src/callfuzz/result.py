@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from callfuzz import exact_json
-from callfuzz.errors import choose, expect, optional, required
+from callfuzz import exact_json, records
+from callfuzz.errors import choose, expect, required
 from callfuzz.exact_json import Json, JsonObject
 
 FAILURE_KINDS = ("refused", "crash", "timeout", "unsupported")
@@ -62,22 +62,19 @@ Outcome: TypeAlias = Result | Acceptance | Failure
 def outcome_from_json(data: Json) -> Outcome:
     data = expect(data, dict, "a result")
     if "error" in data:
-        kind = choose("kind of error", required(data, "kind", str), FAILURE_KINDS)
-        return Failure(kind, _INSTALL_FOLDER.sub("", required(data, "error", str)))
-    if "accepts" in data:
-        return Acceptance(required(data, "accepts", bool), optional(data, "dead_end", bool, False))
-    return result_from_json(data)
+        return failure_from_json(data)
+    return records.read(Acceptance, data) if "accepts" in data else result_from_json(data)
+
+
+def failure_from_json(data: JsonObject) -> Failure:
+    failure = records.read(Failure, data)
+    kind = choose("kind of error", failure.kind, FAILURE_KINDS)
+    return Failure(kind, _INSTALL_FOLDER.sub("", failure.error))
 
 
 def result_from_json(data: JsonObject) -> Result:
-    calls = [expect(call, dict, "each call") for call in required(data, "calls", list)]
-    errors = optional(data, "delta_errors", list, [])
-    return Result(
-        optional(data, "reasoning", str, ""),
-        optional(data, "content", str, ""),
-        tuple(Call(required(c, "name", str), required(c, "arguments", str)) for c in calls),
-        tuple(expect(error, str, "each delta error") for error in errors),
-    )
+    required(data, "calls", list)
+    return records.read(Result, data)
 
 
 def is_unsupported(outcome: Outcome) -> bool:

@@ -13,7 +13,7 @@ from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
-from callfuzz.oracles.policies import EXACT, LENIENT
+from callfuzz.policy import EXACT, LENIENT
 from callfuzz.reports.terminal import row, show_case, show_results
 from callfuzz.result import Failure, Outcome, Result
 from callfuzz.visible import safe

@@ -5,7 +5,7 @@ from pathlib import Path
 from callfuzz.corpus import store
 from callfuzz.oracles import read
 from callfuzz.result import same_outcome
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
 
 ENTRIES = store.read_entries([store.SHIPPED])
 SUITE = [entry for entry in ENTRIES if entry.suite]

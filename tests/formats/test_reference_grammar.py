@@ -16,7 +16,7 @@ from callfuzz.formats.family import NATIVE, SPELLINGS
 from callfuzz.formats.reference_grammar import reference_grammar
 from callfuzz.oracles import read
 from callfuzz.result import Acceptance, is_unsupported
-from callfuzz.targets.reference import reference_target
+from callfuzz.targets.reference.engine import reference_target
 from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import schema_errors

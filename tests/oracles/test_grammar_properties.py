@@ -10,7 +10,7 @@ from callfuzz import schemas
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.result import Acceptance
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
 from callfuzz.targets.target import GrammarTarget
 from callfuzz.triage.judge import Judge
 

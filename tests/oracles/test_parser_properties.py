@@ -11,8 +11,9 @@ from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import WHITESPACE, compare_arguments
 from callfuzz.oracles.parser_properties import judge_parser
-from callfuzz.oracles.policies import EXACT, LENIENT, policy_of
+from callfuzz.policy import EXACT, LENIENT
 from callfuzz.result import Call, Failure, Result
+from callfuzz.targets.registry import policy_of
 from callfuzz.turn import Turn
 
 

@@ -14,7 +14,7 @@ from callfuzz.reports.overview import Overview
 from callfuzz.reports.page import page
 from callfuzz.reports.writing import write_reports
 from callfuzz.result import Acceptance, Result
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
 
 
 def test_new_findings_fail_and_known_ones_are_skipped(make_record, make_finding):

@@ -8,11 +8,11 @@ from callfuzz.corpus import store
 from callfuzz.errors import UsageError
 from callfuzz.finding import DIVERGENCE
 from callfuzz.reports.bug_report import bug_report
-from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Acceptance
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
-from callfuzz.targets.engines import DYNAMO_PARSERS
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 
 
 def test_a_bug_report_is_the_default(callfuzz, make_finding):
@@ -28,7 +28,7 @@ def test_the_suffix_of_the_file_chooses_the_format(callfuzz, make_finding, tmp_p
     finding = make_finding(target="vllm")
     files.write_json(tmp_path / "finding.json", finding.to_json())
     assert callfuzz("export", "finding.json", "--out", "bug.py").returncode == 0
-    assert (tmp_path / "bug.py").read_text(encoding="utf-8") == peer_script(finding)
+    assert (tmp_path / "bug.py").read_text(encoding="utf-8") == engine_script(finding)
 
 
 def test_a_whole_run_is_refused(callfuzz, save, make_record, make_finding):

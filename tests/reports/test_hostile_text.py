@@ -12,10 +12,10 @@ from markdown_it import MarkdownIt
 
 from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.ci_summary import ci_summary
+from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.junit import junit
 from callfuzz.reports.overview import Overview
 from callfuzz.reports.page import page
-from callfuzz.reports.peer_script import peer_script
 from callfuzz.reports.rust_test import rust_test
 
 AS_SHOWN = "</script><img src=x onerror=alert(1)>]]>` ``` | "
@@ -103,7 +103,7 @@ def test_in_a_rust_test(hostile_finding):
 
 
 def test_in_a_python_script(hostile_finding):
-    source = peer_script(replace(hostile_finding, target="vllm"))
+    source = engine_script(replace(hostile_finding, target="vllm"))
     assert {c for c in source if not c.isprintable()} == {"\n"}
     strings = [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
     assert any(hostile_finding.summary in text for text in strings if isinstance(text, str))

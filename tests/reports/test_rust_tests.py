@@ -17,8 +17,8 @@ from callfuzz.oracles import read
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Call, Result
 from callfuzz.targets.cache import cache_dir, exclusive
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.selection import BRIDGE
-from callfuzz.targets.engines import DYNAMO_PARSERS
 from callfuzz.triage.describing import describe
 from callfuzz.triage.faults import name_fault
 from callfuzz.triage.judge import Judge

@@ -12,9 +12,9 @@ from callfuzz.formats.family import NATIVE
 from callfuzz.result import Call
 from callfuzz.targets.dynamo.build import write_project
 from callfuzz.targets.dynamo.cargo import package_folders
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import Selection, pinned, select
-from callfuzz.targets.engines import DYNAMO_PARSERS
 from callfuzz.turn import Invocation
 
 V1, V2 = "dynamo-parsers", "dynamo-parsers-v2"

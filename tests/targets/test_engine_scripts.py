@@ -7,17 +7,18 @@ from dataclasses import replace
 from itertools import filterfalse
 
 import pytest
+from python_engines import PYTHON_ENGINES, interpreter
 
 from callfuzz.case import Case, Tool
 from callfuzz.corpus import store
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
-from callfuzz.reports.peer_script import peer_script, reorders_keys
+from callfuzz.reports.engine_script import engine_script, reorders_keys
 from callfuzz.result import Acceptance, Failure, Result
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.targets.engines import Engines, prepare
-from callfuzz.targets.peers.commands import PEER_ENGINES, engine_of, peer_interpreter
+from callfuzz.targets.registry import engine_name
 from callfuzz.turn import Invocation, Turn
 
 pytestmark = [pytest.mark.slow, pytest.mark.peers]
@@ -48,7 +49,7 @@ print("\\n" + json.dumps(ends))
 def python(engine, *arguments, stdin=""):
     # Not the worker's hash seed: a script must hold under whichever its reader has.
     return subprocess.run(
-        [peer_interpreter(engine, progress=print), *arguments],
+        [interpreter(engine, progress=print), *arguments],
         input=stdin,
         capture_output=True,
         text=True,
@@ -57,7 +58,7 @@ def python(engine, *arguments, stdin=""):
 
 
 def written(finding, path):
-    path.write_text(peer_script(finding), encoding="utf-8")
+    path.write_text(engine_script(finding), encoding="utf-8")
     return str(path)
 
 
@@ -77,7 +78,7 @@ def not_reproduced(engine, findings, folder):
 def shipped_findings(engine):
     for entry in store.shipped():
         for saved, target in open_pins(entry):
-            if engine_of(target) == engine:
+            if engine_name(target) == engine:
                 yield pinned_finding(entry, saved, target)
 
 
@@ -89,7 +90,7 @@ def needs_own_process(finding):
     return hangs(finding) or reorders_keys(finding)
 
 
-@pytest.mark.parametrize("engine", PEER_ENGINES)
+@pytest.mark.parametrize("engine", PYTHON_ENGINES)
 def test_every_shipped_wrong_result_is_reproduced_by_its_script(engine, tmp_path):
     findings = [each for each in shipped_findings(engine) if each.property != "growth"]
     assert findings
@@ -136,9 +137,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("engine", PEER_ENGINES)
+@pytest.mark.parametrize("engine", PYTHON_ENGINES)
 def test_a_script_gets_the_adapters_result_from_the_engine_alone(engine, tmp_path):
-    names = [name for name in CASES if engine_of(name) == engine]
+    names = [name for name in CASES if engine_name(name) == engine]
     with Engines(prepare(names)) as engines:
         findings = [
             Finding(name, "calls", "x", "x", HOSTILE, case, Result(), observed)

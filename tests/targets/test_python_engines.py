@@ -5,20 +5,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
+from python_engines import PYTHON_ENGINES
 
 from callfuzz.case import Case, Named, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
 from callfuzz.result import Acceptance, Call, Result, is_unsupported, same_calls
-from callfuzz.targets.peers.commands import (
-    PEER_ENGINES,
-    PEER_TARGETS,
-    families_of,
-    peer_commands,
-)
-from callfuzz.targets.target import NO_TAG, targets_of
-from callfuzz.targets.worker import Worker
-from callfuzz.targets.xgrammar.client import XGrammar
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.target import NO_TAG
 from callfuzz.turn import Invocation, Turn
 
 pytestmark = [pytest.mark.slow, pytest.mark.peers]
@@ -26,6 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.peers]
 TYPES = {"a": "string", "n": "integer", "o": "object"}
 TOOL = Tool("f", {"type": "object", "properties": {k: {"type": t} for k, t in TYPES.items()}})
 PLAIN = {"a": "café", "n": 5}
+TARGETS = tuple(name for engine in PYTHON_ENGINES.values() for name in engine.targets)
 RECIPE = "deepseek-recipe"
 DSML = [
     *(("vllm", family) for family in ("deepseek_v41", "deepseek_v4", "deepseek_v3_2")),
@@ -36,18 +32,15 @@ DSML = [
 
 @contextmanager
 def started(names, tokenizer=None):
-    commands = peer_commands(names, interpreters={}, tokenizer=tokenizer, progress=print)
-    xgrammar, workers = XGrammar(), [Worker(command) for command in commands]
-    try:
-        yield {t.about.name: t for worker in workers for t in targets_of(worker, xgrammar)}
-    finally:
-        for worker in (*workers, xgrammar.worker):
-            worker.close()
+    with Engines(
+        prepare(EngineOptions(tuple(names), tokenizer=tokenizer and str(tokenizer)))
+    ) as running:
+        yield running.targets
 
 
 @pytest.fixture(scope="module")
 def targets():
-    with started(PEER_TARGETS) as running:
+    with started(TARGETS) as running:
         yield running
 
 
@@ -81,8 +74,8 @@ def every_family():
         ("sglang", "mistral"): "SGLang wants a space after [TOOL_CALLS], and Nemo writes none",
         ("vllm", "phi4"): "vLLM's streaming parser for Phi-4 returns nothing",
     }
-    for engine in PEER_ENGINES:
-        for family in families_of(engine):
+    for engine in PYTHON_ENGINES:
+        for family in PYTHON_ENGINES[engine].parsers:
             why = lost.get((engine, family))
             marks = [pytest.mark.xfail(reason=why)] if why else []
             yield pytest.param(engine, family, marks=marks)
@@ -187,5 +180,5 @@ def test_a_tokenizer_file_decides_the_tokens(tmp_path):
 
 
 def test_the_shipped_corpus_replays_as_pinned(callfuzz):
-    done = callfuzz("replay", "--strict", *(f"--target={name}" for name in PEER_TARGETS))
+    done = callfuzz("replay", "--strict", *(f"--target={name}" for name in TARGETS))
     assert done.returncode == 0, done.stdout[-4000:]

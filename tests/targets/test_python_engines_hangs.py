@@ -1,11 +1,11 @@
-"""A peer's worker ends a parse that never returns, and carries on."""
+"""An engine's worker ends a parse that never returns, and carries on."""
 
 import pytest
 
 from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.result import Call, Failure
-from callfuzz.targets.peers.commands import peer_commands
+from callfuzz.targets.engines import prepare
 from callfuzz.targets.target import targets_of
 from callfuzz.targets.worker import Worker
 from callfuzz.targets.xgrammar.client import XGrammar
@@ -20,7 +20,7 @@ def holding(value: object) -> Case:
 
 
 def test_the_worker_itself_ends_an_endless_loop_and_answers_the_next_case():
-    (command,) = peer_commands(["sglang"], interpreters={}, tokenizer=None, progress=print)
+    (command,) = prepare(["sglang"]).commands
     worker = Worker(command)
     try:
         targets = {target.about.name: target for target in targets_of(worker, XGrammar())}

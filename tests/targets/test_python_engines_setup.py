@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from python_engines import interpreter
 
 from callfuzz.errors import UsageError
-from callfuzz.targets.peers.commands import peer_commands, peer_interpreter
+from callfuzz.targets.engines import prepare
+from callfuzz.targets.options import EngineOptions
 
 
 @pytest.fixture
@@ -24,30 +26,30 @@ def programs(tmp_path, monkeypatch):
 
 
 def commands(*targets, interpreters=None, tokenizer=None, progress=lambda _: None):
-    return peer_commands(
-        targets, interpreters=interpreters or {}, tokenizer=tokenizer, progress=progress
-    )
+    pythons = tuple(f"{engine}={path}" for engine, path in (interpreters or {}).items())
+    options = EngineOptions(targets, pythons=pythons, tokenizer=tokenizer and str(tokenizer))
+    return prepare(options, progress=progress).commands
 
 
 def test_a_failed_install_says_why_and_is_tried_again(programs):
     calls = programs("uv", "echo no room left; exit 1")
     for _ in range(2):
         with pytest.raises(UsageError, match=r"(?s)--python deepseek-recipe=PATH.*no room left"):
-            peer_interpreter("deepseek-recipe", progress=lambda _: None)
+            interpreter("deepseek-recipe", progress=lambda _: None)
     assert len(calls.read_text().splitlines()) == 2
 
 
 def test_an_environment_in_which_the_engine_cannot_be_imported_is_an_error(programs):
     programs("uv", "exit 0")
     with pytest.raises(UsageError, match="No module named 'deepseek_recipe'"):
-        peer_interpreter("deepseek-recipe", progress=lambda _: None)
+        interpreter("deepseek-recipe", progress=lambda _: None)
 
 
 def test_the_cuda_build_of_torch_is_the_last_resort_and_is_announced(programs):
     programs("uv", "exit 1")
     calls, said = programs("micromamba", "exit 1"), []
     with pytest.raises(UsageError):
-        peer_interpreter("vllm", progress=said.append)
+        interpreter("vllm", progress=said.append)
     first, second, third = calls.read_text().splitlines()
     assert "--torch-backend=cpu" in first
     assert "cpu_generic" in second
@@ -57,7 +59,7 @@ def test_the_cuda_build_of_torch_is_the_last_resort_and_is_announced(programs):
 
 def test_a_named_interpreter_is_used_without_any_set_up(programs, tmp_path):
     python = Path(sys.executable)
-    (command,) = commands("v1-batch", "vllm", "vllm-grammar", interpreters={"vllm": python})
+    (command,) = commands("xgrammar", "vllm", "vllm-grammar", interpreters={"vllm": python})
     assert command.argv[0] == sys.executable
     assert not (tmp_path / "cache").exists()
 

@@ -1,24 +1,24 @@
 """Which stretches of an output count as special tokens. Needs no engine."""
 
 import pytest
+from python_engines import PYTHON_ENGINES
 
 from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
-from callfuzz.targets.peers.adapters.pieces import pieces
-from callfuzz.targets.peers.commands import profile
-from callfuzz.targets.peers.serving import SERVING
+from callfuzz.targets.python_engines.pieces import pieces
+from callfuzz.targets.python_engines.prompts import PROMPTS
 from callfuzz.turn import Invocation, Turn
 
-SPELLABLE = [name for name, serving in SERVING.items() if serving.value_pattern]
+SPELLABLE = [name for name, prompts in PROMPTS.items() if prompts.value_pattern]
 
 
 def special_pieces(name: str, value: str, *, spelled_out: bool) -> list[str]:
     family = FAMILIES[name]
     call = Invocation("f", {"a": value, "b": [value]})
     text = family.write(Turn(calls=(call, call), content='Say ": "{'))
-    pattern = SERVING[name].value_pattern if spelled_out else None
+    pattern = PROMPTS[name].value_pattern if spelled_out else None
     chunks = pieces(split(text, family.legal_cuts(text)), family.special_tokens, pattern)
     assert "".join(piece for chunk in chunks for piece in chunk) == text
     return [piece for chunk in chunks for piece in chunk if piece in family.special_tokens]
@@ -45,6 +45,6 @@ def test_a_case_keeps_its_tokenization_and_omits_the_default():
 
 
 def test_a_bare_reasoning_closer_is_the_models_choice_and_not_the_prompts():
-    about = profile("vllm", FAMILIES["minimax_m3"])
+    about = PYTHON_ENGINES["vllm"].profile(FAMILIES["minimax_m3"])
     for start, state in {"<mm:think>": "model", "</mm:think>": "model", "Hi.": "off"}.items():
         assert about.thinking({"starts_in_reasoning": False, "chunks": [start]}) == state

@@ -6,11 +6,11 @@ import sys
 from importlib.metadata import version
 
 import pytest
+from python_engines import interpreter
 
 from callfuzz.formats import FAMILIES
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import sample_batches
-from callfuzz.targets.peers.commands import peer_interpreter
 from callfuzz.targets.xgrammar.worker import BUILTINS
 
 # The public API imports torch, and vLLM's environment has it.
@@ -73,7 +73,7 @@ def test_the_binding_answers_as_the_public_api_does():
         command = [python, "-P", "-c", api + QUESTIONS]
         return json.loads(subprocess.check_output(command, input=asked, text=True).splitlines()[-1])
 
-    release, public = answers(peer_interpreter("vllm", progress=print), PUBLIC)
+    release, public = answers(interpreter("vllm", progress=print), PUBLIC)
     assert release == version("xgrammar"), "pin vLLM's environment to the same XGrammar"
     assert answers(sys.executable, PRIVATE)[1] == public
     assert {answer["accepts"] for answer in public} >= {True, False}

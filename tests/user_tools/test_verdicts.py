@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from callfuzz.case import Tool
-from callfuzz.targets.engines import DYNAMO_PARSERS, Setup
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.targets.engines import Setup
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode
 from callfuzz.user_tools.reading.shapes import OwnTool

@@ -12,13 +12,9 @@ from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
 from callfuzz.runner.regression import checking
 from callfuzz.runner.regression.loading import load_corpus, read_case
-from callfuzz.targets.engines import (
-    BUILT_IN_TARGETS,
-    DEFAULT_TARGETS,
-    EngineOptions,
-    Engines,
-    prepare,
-)
+from callfuzz.targets.engines import start
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import BUILT_IN_TARGETS, DEFAULT_TARGETS
 
 
 @click.command()
@@ -54,10 +50,11 @@ def check(
     case, found_on = read_case(file)
     if found_on in BUILT_IN_TARGETS and found_on not in DEFAULT_TARGETS and not options.targets:
         options = replace(options, targets=(found_on,))
-    setup = prepare(options, progress=say)
-    with Engines(setup) as engines:
+    with start(options, say) as engines:
         entries = [] if no_known else load_corpus(corpus, [case.family])
-        checked = checking.check(case, engines, entries, engines.selected if setup.named else ())
+        checked = checking.check(
+            case, engines, entries, engines.selected if engines.setup.named else ()
+        )
     if as_json:
         shared.print_json(checked.to_json())
     else:

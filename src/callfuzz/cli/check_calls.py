@@ -12,7 +12,8 @@ from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
 from callfuzz.reports.user_tools.calls import passage_json, show_calls
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.targets.engines import EngineOptions, Engines, prepare
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode, targets_in
 from callfuzz.user_tools.own_calls import OwnCall, own_calls, send

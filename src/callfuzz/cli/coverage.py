@@ -16,7 +16,7 @@ from callfuzz.reports.terminal import console
 from callfuzz.reports.writing import write_reports
 from callfuzz.runner import starting
 from callfuzz.runner.directory import RunDirectory
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
 from callfuzz.visible import safe
 
 _AS_IN_RUN = (

@@ -10,14 +10,14 @@ from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
 from callfuzz.reports.bug_report import bug_report
-from callfuzz.reports.peer_script import peer_script
+from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.progress import say
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.runner.regression.loading import read_findings_or_entry
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.visible import safe
 
-_WRITERS = {"markdown": bug_report, "rust": rust_test, "python": peer_script}
+_WRITERS = {"markdown": bug_report, "rust": rust_test, "python": engine_script}
 _SUFFIXES = {".rs": "rust", ".py": "python"}
 
 

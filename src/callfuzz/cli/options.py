@@ -11,7 +11,7 @@ import click
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
 
 PATH = click.Path(path_type=Path, allow_dash=True)
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}

@@ -16,8 +16,9 @@ from callfuzz.reports.replay_summary import show_replay
 from callfuzz.reports.terminal import console
 from callfuzz.runner.regression import replaying
 from callfuzz.runner.regression.loading import load_corpus, read_entries
-from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.engines import start
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import READY_TARGETS
 from callfuzz.triage.judge import Judge
 
 
@@ -45,8 +46,7 @@ def replay(
         with files.locked(Path(corpus)):
             pass  # Makes the folder, so that a first update can start a corpus.
     entries = read_entries(paths) if paths else load_corpus(corpus)
-    setup = prepare(options, defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR), progress=say)
-    with Engines(setup) as engines:
+    with start(options, say, READY_TARGETS) as engines:
         judge = Judge(engines)
         replays = list(replaying.replay(entries, judge))
         if all(replayed.standing == "skipped" for replayed in replays) and not _only_slow(replays):

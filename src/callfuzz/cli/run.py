@@ -26,8 +26,9 @@ from callfuzz.runner.plan import GROWTH, Plan
 from callfuzz.runner.pool import LocalPool, Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.units import Job
-from callfuzz.strategies.samples import SOURCES
-from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions
+from callfuzz.strategies.sources import SOURCES
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import DEFAULT_TARGETS
 
 DEFAULT_SECONDS = 60.0
 

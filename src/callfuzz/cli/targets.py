@@ -9,9 +9,9 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED
 from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
-from callfuzz.targets.engines import DEFAULT_TARGETS, EngineOptions, Engines, prepare
-from callfuzz.targets.peers.commands import PEER_TARGETS
-from callfuzz.targets.reference import REFERENCE_GRAMMAR
+from callfuzz.targets.engines import Engines, start
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import BUILT_IN_TARGETS, READY_TARGETS
 from callfuzz.visible import safe
 
 
@@ -20,8 +20,7 @@ from callfuzz.visible import safe
 @shared.as_json
 def targets(options: EngineOptions, as_json: bool) -> int:
     """List the families, the targets and their engines' versions."""
-    setup = prepare(options, defaults=(*DEFAULT_TARGETS, REFERENCE_GRAMMAR), progress=say)
-    with Engines(setup) as engines:
+    with start(options, say, READY_TARGETS) as engines:
         listing = _listing(engines)
     if as_json:
         shared.print_json(listing)
@@ -72,5 +71,5 @@ def _show(listing: JsonObject) -> None:
         out.print(safe(f"{name:<18} {target['mode']:<8} {target['engine']} {target['version']}"))
         for note in dict.fromkeys(target["notes"].values()):
             out.print(safe(f"{'':<18} {note}"), style="dim")
-    if others := [name for name in PEER_TARGETS if name not in names]:
+    if others := [name for name in BUILT_IN_TARGETS if name not in (*names, *READY_TARGETS)]:
         out.print(f"Set up when named with --target: {', '.join(others)}")

@@ -8,8 +8,7 @@ from callfuzz.finding import Finding
 from callfuzz.reports.evidence import Mark, mark_of
 from callfuzz.reports.grouping import Group
 from callfuzz.result import Acceptance
-from callfuzz.targets.engines import BUILT_IN_TARGETS, DYNAMO, DYNAMO_TARGETS
-from callfuzz.targets.peers.commands import engine_of
+from callfuzz.targets.registry import BUILT_IN_TARGETS, engine_name
 
 
 @dataclass(frozen=True)
@@ -21,18 +20,14 @@ class Crossing:
     faults: list[Group]
 
 
-def engine_behind(target: str) -> str:
-    return DYNAMO if target in DYNAMO_TARGETS else engine_of(target)
-
-
 def in_order(targets: Iterable[str]) -> list[str]:
     """Each target once, with those of one engine together, and users' parsers last."""
-    engines = [engine_behind(target) for target in BUILT_IN_TARGETS]
+    engines = [engine_name(target) for target in BUILT_IN_TARGETS]
 
     def place(target: str) -> tuple[int, int, str]:
         if target not in BUILT_IN_TARGETS:
             return len(engines), 0, target
-        return engines.index(engine_behind(target)), BUILT_IN_TARGETS.index(target), target
+        return engines.index(engine_name(target)), BUILT_IN_TARGETS.index(target), target
 
     return sorted(set(targets), key=place)
 
@@ -49,8 +44,8 @@ def foreign_grammars(finding: Finding) -> list[str]:
     """The other engines' grammars that admit the text which this parser misreads."""
     if isinstance(finding.expected, Acceptance) or finding.property == "growth":
         return []
-    own = engine_behind(finding.target)
-    return [grammar for grammar in finding.admitted_by if engine_behind(grammar) != own]
+    own = engine_name(finding.target)
+    return [grammar for grammar in finding.admitted_by if engine_name(grammar) != own]
 
 
 def crossings(faults: Sequence[Group]) -> list[Crossing]:

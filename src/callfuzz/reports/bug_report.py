@@ -7,28 +7,19 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.reports import markdown
+from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.evidence import caveats, printable_json, replay, request_lines
 from callfuzz.reports.markdown import block, code, codes, prose
-from callfuzz.reports.peer_script import peer_script
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.reports.wire import LEGEND, wire_text
 from callfuzz.result import Acceptance
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import BUILT_IN
 
 _REPRODUCERS = (
     (rust_test, "rust", "A Rust test that fails until this is fixed"),
-    (peer_script, "python", "A script that calls the engine's own API"),
+    (engine_script, "python", "A script that calls the engine's own API"),
 )
-# What the names of Dynamo's targets mean to someone who knows only the crates.
-_ENTRY_POINTS = {
-    "v1-batch": "The batch parser, `try_tool_call_parse_aggregate_finalize`,",
-    "v1-stream": "The streaming parser, `JailedStream`,",
-    "v2-tool": "The tool parser from `create_tool_parser_for_family`",
-    "v2-unified": "The unified parser from `create_unified_parser_for_family`",
-    "v1-grammar": "The structural tag from `build_tool_call_format`",
-    "v2-grammar": "The structural tag from `structural_tag_builder_for_family`",
-    "xgrammar": "The built-in structural tag",
-}
 
 
 def bug_report(finding: Finding) -> str:
@@ -39,7 +30,8 @@ def bug_report(finding: Finding) -> str:
 
 def _problem(finding: Finding) -> Iterator[str]:
     family, release = finding.case.family, finding.engines.get(finding.target)
-    subject = _ENTRY_POINTS.get(finding.target) or code(finding.target)
+    about = BUILT_IN.get(finding.target)
+    subject = (about and about.entry_point) or code(finding.target)
     yield f"# {prose(family)} on {prose(finding.target)}: {code(finding.summary)}"
     if finding.property != DIVERGENCE:
         engine = f" in {code(release)}" if release else ""

@@ -12,40 +12,32 @@ from callfuzz.formats import family_named
 from callfuzz.oracles import growth
 from callfuzz.oracles.arguments import compare_arguments, parse_arguments
 from callfuzz.result import Result
-from callfuzz.targets.peers.adapters.pieces import pieces
-from callfuzz.targets.peers.adapters.profile import Profile, Unsupported
-from callfuzz.targets.peers.commands import (
-    HASH_SEED,
-    PEER_GRAMMARS,
-    PEER_TARGETS,
-    engine_of,
-    families_of,
-    profile,
-)
-from callfuzz.targets.peers.serving import SGLANG, SGLANG_RECIPE_FAMILIES
+from callfuzz.targets import python_engines
+from callfuzz.targets.python_engines.engine import HASH_SEED, PythonEngine
+from callfuzz.targets.python_engines.pieces import pieces
+from callfuzz.targets.python_engines.profile import Profile, Unsupported
+from callfuzz.targets.registry import ENGINE_OF
 from callfuzz.targets.target import request_line
 
-_TEMPLATES = Path(__file__).with_name("peer_templates")
+_TEMPLATES = Path(python_engines.__file__).with_name("templates")
 
 
-def peer_script(finding: Finding) -> str:
+def engine_script(finding: Finding) -> str:
     """Exits 1 while the engine does as observed, 2 if it cannot run, and else 0."""
     import jinja2
 
-    engine, family = engine_of(finding.target), family_named(finding.case.family)
-    if finding.target not in PEER_TARGETS or family.name not in families_of(engine):
+    engine, family = ENGINE_OF.get(finding.target), family_named(finding.case.family)
+    if not isinstance(engine, PythonEngine) or family.name not in engine.parsers:
         raise UsageError(f"there is no Python script for {family.name} on {finding.target}")
-    about = profile(engine, family)
+    about = engine.profile(family)
     case = json.loads(request_line(finding.target, finding.case))["case"]
     try:
         thinking, request = about.thinking(case), about.request(case)
     except Unsupported as error:
         raise UsageError(f"{finding.target} does not serve this case: {error}") from None
     spelled_in = about.value_pattern if finding.case.tokenization == "spelled-out" else None
-    grammar = finding.target in PEER_GRAMMARS
-    by_token = engine != SGLANG or family.name in SGLANG_RECIPE_FAMILIES
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        loader=jinja2.FileSystemLoader([engine.environment.folder, _TEMPLATES]),
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,
         trim_blocks=True,
@@ -53,12 +45,12 @@ def peer_script(finding: Finding) -> str:
         # Every value becomes a Python literal, so that fuzzed text can never become code.
         finalize=repr,
     )
-    return environment.get_template(f"{engine}.py.jinja").render(
+    return environment.get_template("script.py.jinja").render(
         title=f"{finding.signature()}: {finding.summary}",
         release=finding.engines.get(finding.target, ""),
-        grammar=grammar,
-        by_token=by_token,
-        needs_tokenizer=engine != SGLANG or (by_token and not grammar),
+        grammar=engine.targets[finding.target].is_grammar,
+        by_token=True,
+        needs_tokenizer=True,
         profile=about,
         case=finding.case,
         forces_reasoning=about.forces_reasoning(case),

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -13,10 +13,10 @@ from callfuzz.finding import DELIBERATE, DIVERGENCE, SPLIT_TOKEN, UNCONSTRAINED,
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.parser_properties import judge_parser
-from callfuzz.oracles.policies import policy_of
 from callfuzz.reports.grouping import alike_results, program, replay_command
 from callfuzz.result import Acceptance, Outcome, same_outcome
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import options_for, policy_of
 
 # `allowed` differs from what was expected, in a way that no property forbids.
 Mark: TypeAlias = Literal["wrong", "allowed", "right"]
@@ -103,6 +103,8 @@ def replay(finding: Finding, folder: Path | None, options: EngineOptions) -> str
     case = exact_json.dumps(finding.case.to_json(), compact=True, ascii_only=True)
     if len(case) > _LONGEST_INLINE_CASE and not divergence:
         return replay_command(finding, Path(), options)
-    # A divergence is between Dynamo's stacks, which are the default targets.
-    flags = options.flags_for("v1-batch")[2:] if divergence else options.flags_for(finding.target)
+    # A divergence is between stacks that are under test by default.
+    flags = (
+        replace(options, targets=()) if divergence else options_for(finding.target, options)
+    ).flags()
     return f"printf %s {shlex.quote(case)} | {program()} {shlex.join(['check', '-', *flags])}"

@@ -8,7 +8,7 @@ from callfuzz.reports.across_engines import in_order
 from callfuzz.reports.overview import Overview
 from callfuzz.runner.tally import Tally
 from callfuzz.strategies import swarm
-from callfuzz.strategies.samples import SOURCES
+from callfuzz.strategies.sources import SOURCES
 
 _PLOT = 1000
 _KINDS_OF_FEATURE = {

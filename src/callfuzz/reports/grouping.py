@@ -10,7 +10,8 @@ from pathlib import Path
 from callfuzz import exact_json
 from callfuzz.finding import Finding
 from callfuzz.result import Acceptance, Failure, Outcome, same_outcome
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import options_for
 from callfuzz.visible import safe, visible
 
 
@@ -84,5 +85,9 @@ def program() -> str:
 
 
 def replay_command(finding: Finding, folder: Path, options: EngineOptions) -> str:
-    words = ["check", str(folder / finding.file_name()), *options.flags_for(finding.target)]
+    words = [
+        "check",
+        str(folder / finding.file_name()),
+        *options_for(finding.target, options).flags(),
+    ]
     return f"{program()} {shlex.join(words)}"

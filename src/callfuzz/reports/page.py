@@ -15,6 +15,7 @@ from callfuzz.reports import across_engines, evidence, figures, wire
 from callfuzz.reports.grouping import Group, in_one_line
 from callfuzz.reports.overview import Overview, counted, duration
 from callfuzz.result import Acceptance
+from callfuzz.targets.registry import engine_name
 from callfuzz.visible import safe
 
 _TEMPLATES = Path(__file__).with_name("page_templates")
@@ -80,7 +81,7 @@ def _further_cases(group: Group, most: int) -> list[Finding]:
 
 
 def _by_engine(targets: Sequence[str]) -> list[tuple[str, list[str]]]:
-    return [(engine, [*run]) for engine, run in groupby(targets, across_engines.engine_behind)]
+    return [(engine, [*run]) for engine, run in groupby(targets, engine_name)]
 
 
 def _rounded(count: int) -> str:

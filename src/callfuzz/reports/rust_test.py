@@ -13,14 +13,14 @@ from callfuzz.errors import UsageError
 from callfuzz.finding import Finding, slug
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.arguments import parse_arguments
-from callfuzz.oracles.policies import policy_of
 from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.reports.evidence import caveats, escape_unprintable
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
 from callfuzz.result import Call, Result
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.selection import CRATES, pinned
-from callfuzz.targets.engines import DYNAMO_PARSERS
+from callfuzz.targets.registry import policy_of
 from callfuzz.visible import safe
 
 _TEMPLATES = Path(__file__).with_name("rust_templates")

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from callfuzz.case import Case
 from callfuzz.exact_json import JsonObject
-from callfuzz.targets.engines import EngineOptions
+from callfuzz.targets.options import EngineOptions
 
 CASES_PER_UNIT = 200
 GROWTH = "growth"

@@ -22,7 +22,7 @@ from callfuzz.runner.tally import Tally
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, Source, sample_batches
 from callfuzz.targets.engines import Engines, Setup
-from callfuzz.targets.peers.commands import PEER_TARGETS
+from callfuzz.targets.registry import BUILT_IN
 from callfuzz.targets.target import ParserTarget
 from callfuzz.triage.describing import describe
 from callfuzz.triage.explaining import Explainer
@@ -102,7 +102,7 @@ class UnitRunner:
     ) -> st.SearchStrategy[list[Sample]]:
         grammars = [target for target in targets if self._judge.is_grammar(target)]
         walked = grammars or self._engines.gate(family)
-        sees_tokens = not set(targets).isdisjoint(PEER_TARGETS)
+        sees_tokens = any(BUILT_IN[name].sees_tokens for name in targets if name in BUILT_IN)
         return sample_batches(
             family_named(family),
             size=size,

@@ -1,54 +1,22 @@
 """Sets up the engines that a command needs, and keeps their workers running."""
 
-import re
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Self
 
-from callfuzz.errors import UsageError, choose
+from callfuzz.errors import UsageError, choose, unknown
+from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.dynamo.build import bridge
-from callfuzz.targets.dynamo.selection import select
-from callfuzz.targets.peers.commands import PEER_TARGETS, peer_commands
-from callfuzz.targets.reference import REFERENCE_GRAMMAR, reference_target
+from callfuzz.targets.options import EngineOptions, name_and_value
+from callfuzz.targets.python_engines.engine import interpreters
+from callfuzz.targets.registry import BUILT_IN, DEFAULT_TARGETS, ENGINES, is_served_by
 from callfuzz.targets.target import GrammarTarget, Target, targets_of
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
-DYNAMO = "Dynamo"
-DYNAMO_PARSERS = ("v1-batch", "v1-stream", "v2-tool", "v2-unified")
-DYNAMO_GRAMMARS = ("v1-grammar", "v2-grammar")
-DYNAMO_TARGETS = (*DYNAMO_PARSERS, *DYNAMO_GRAMMARS)
-DEFAULT_TARGETS = (*DYNAMO_PARSERS, "xgrammar", *DYNAMO_GRAMMARS)
-BUILT_IN_TARGETS = (*DEFAULT_TARGETS, REFERENCE_GRAMMAR, *PEER_TARGETS)
 _OWN_PARSER_SECONDS = 3.0
 _OWN_PARSER_START_SECONDS = 60.0
-
-
-@dataclass(frozen=True)
-class EngineOptions:
-    """The flags that choose engines, as the user gave them."""
-
-    targets: tuple[str, ...] = ()
-    dynamo: str | None = None
-    parser_commands: tuple[str, ...] = ()
-    pythons: tuple[str, ...] = ()
-    tokenizer: str | None = None
-
-    def flags_for(self, target: str) -> list[str]:
-        """The flags that set this one target up again."""
-        flags = ["--target", target]
-        if self.dynamo and target in DYNAMO_TARGETS:
-            flags += ["--dynamo", self.dynamo]
-        if target in PEER_TARGETS:
-            flags += [word for python in self.pythons for word in ("--python", python)]
-            flags += ["--tokenizer", self.tokenizer] if self.tokenizer else []
-        for command in self.parser_commands:
-            if _is_served_by(target, command.partition("=")[0].strip()):
-                flags += ["--parser-command", command]
-        return flags
 
 
 @dataclass(frozen=True)
@@ -67,40 +35,31 @@ def prepare(
     defaults: tuple[str, ...] = DEFAULT_TARGETS,
     progress: Progress = lambda _: None,
 ) -> Setup:
-    """Checks the names, and only then builds what they need. Takes target names alone too."""
+    """Checks the options, and only then builds what they need. Takes target names alone too."""
     options = options if isinstance(options, EngineOptions) else EngineOptions(tuple(options))
-    commands = [_own_parser(option) for option in options.parser_commands]
-    own = [command.name for command in commands]
+    own = {command.name: command for command in map(_own_parser, options.parser_commands)}
     named = [
         name
-        if any(_is_served_by(name, o) for o in own)
-        else choose("target", name, [*BUILT_IN_TARGETS, *own])
+        if any(is_served_by(name, o) for o in own)
+        else choose("target", name, [*BUILT_IN, *own])
         for name in options.targets
     ]
     # A parser of one's own is always under test, and alone unless others are named.
-    named += [name for name in own if not any(_is_served_by(target, name) for target in named)]
-    selection, wanted = select(options.dynamo), named or defaults
-    if peers := [name for name in wanted if name in PEER_TARGETS]:
-        interpreters = {e: Path(p) for e, p in (_pair("--python", o) for o in options.pythons)}
-        tokenizer = Path(options.tokenizer) if options.tokenizer else None
-        commands += peer_commands(
-            peers, interpreters=interpreters, tokenizer=tokenizer, progress=progress
-        )
-    if set(wanted) & set(DYNAMO_TARGETS):
-        commands.insert(0, WorkerCommand(DYNAMO, (str(bridge(selection, progress)),)))
-    return Setup(tuple(commands), tuple(dict.fromkeys(named)), defaults)
-
-
-def _pair(flag: str, option: str) -> tuple[str, str]:
-    name, _, value = (part.strip() for part in option.partition("="))
-    if not re.fullmatch(r"\w[\w.-]*", name) or not value:
-        raise UsageError(f"{flag} takes NAME=VALUE with a plain name, not {option!r}")
-    return name, value
+    named += [name for name in own if not any(is_served_by(target, name) for target in named)]
+    for name in interpreters(options):
+        choose("engine", name, [engine.name for engine in ENGINES if "pythons" in engine.options])
+    options = replace(options, targets=tuple(named or defaults))
+    wanted = [engine for engine in ENGINES if engine.targets.keys() & options.targets]
+    for engine in ENGINES:
+        if engine.is_default or engine in wanted:
+            engine.check(options)
+    commands = [engine.command(options, progress) for engine in wanted if engine.command]
+    return Setup((*commands, *own.values()), tuple(dict.fromkeys(named)), defaults)
 
 
 def _own_parser(option: str) -> WorkerCommand:
-    name, line = _pair("--parser-command", option)
-    if name in (*BUILT_IN_TARGETS, DYNAMO):
+    name, line = name_and_value("--parser-command", option)
+    if name in (*BUILT_IN, *(engine.name for engine in ENGINES)):
         raise UsageError(f"--parser-command: {name} is a built-in target; choose another name")
     try:
         argv = tuple(shlex.split(line))
@@ -110,26 +69,34 @@ def _own_parser(option: str) -> WorkerCommand:
     return WorkerCommand(name, argv, env={}, names_targets=True, **seconds)
 
 
-def _is_served_by(target: str, command: str) -> bool:
-    return target not in BUILT_IN_TARGETS and (target + "-").startswith(command + "-")
+def start(
+    options: EngineOptions, progress: Progress, defaults: tuple[str, ...] = DEFAULT_TARGETS
+) -> "Engines":
+    """For a command's own process, which also tells the user what a worker has got wrong."""
+    engines = Engines(prepare(options, defaults=defaults, progress=progress))
+    for name in engines.targets.keys() - BUILT_IN.keys():
+        for family in sorted(engines.targets[name].about.families.difference(FAMILIES, UNCOVERED)):
+            hint = f"write {ALIASES[family]!r} for {family!r}" if family in ALIASES else ""
+            progress(
+                f"Left out of {name}'s greeting: {hint or unknown('family', family, FAMILIES)}"
+            )
+    return engines
 
 
 class Engines:
     """`targets` holds all that the workers offer, and `selected` those that are under test."""
 
     def __init__(self, setup: Setup) -> None:
-        xgrammar = XGrammar()
-        self.workers = [*map(Worker, setup.commands), xgrammar.worker]
-        self.targets: dict[str, Target] = {}
+        self.setup, xgrammar = setup, XGrammar()
+        own = list(map(Worker, setup.commands))
+        self.workers = [*own, xgrammar.worker]
         try:
             for worker in self.workers:
                 worker.start()
-            for worker in self.workers:
-                self.targets |= {t.about.name: t for t in targets_of(worker, xgrammar)}
-            self.targets[REFERENCE_GRAMMAR] = reference_target(xgrammar)
+            found = [target for worker in own for target in targets_of(worker, xgrammar)]
+            found += [target for engine in ENGINES for target in engine.local_targets(xgrammar)]
+            self.targets: dict[str, Target] = {target.about.name: target for target in found}
             self.selected = self._select(setup)
-            # Those of them that are only under test by default.
-            self.unnamed = [] if setup.named else self.selected
         except BaseException:
             self.close()
             raise
@@ -137,7 +104,7 @@ class Engines:
     def _select(self, setup: Setup) -> list[str]:
         selected = []
         for name in setup.named or setup.defaults:
-            found = [t for t in self.targets if t == name or _is_served_by(t, name)]
+            found = [t for t in self.targets if t == name or is_served_by(t, name)]
             if setup.named and not found:
                 offered = ", ".join(self.targets)
                 raise UsageError(f"the chosen engines have no target {name}; they have {offered}")
@@ -154,7 +121,7 @@ class Engines:
 
     def gate(self, family: str) -> list[str]:
         """The grammars that servers use. Only those can admit a text against a parser."""
-        served = [name for name in self.targets if name != REFERENCE_GRAMMAR]
+        served = [name for name in self.targets if name not in BUILT_IN or BUILT_IN[name].gates]
         return self._matching(family, served, lambda target: target.about.is_grammar)
 
     def grammar(self, name: str) -> GrammarTarget:

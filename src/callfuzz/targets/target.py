@@ -6,18 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
-from callfuzz import exact_json
+from callfuzz import exact_json, records
 from callfuzz.case import Case, Tool
-from callfuzz.errors import UsageError, choose, expect, located, optional, required
+from callfuzz.errors import UsageError, choose, expect, located, optional, required, unknown
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import slug
-from callfuzz.result import Failure, Outcome, outcome_from_json
+from callfuzz.policy import EXACT, LENIENT, Policy
+from callfuzz.result import Failure, Outcome, failure_from_json
 from callfuzz.targets.events import fold
 from callfuzz.targets.worker import Worker
 from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.walk import Walk
 
 MODES = ("batch", "stream", "grammar")
+_POLICIES = {"exact": EXACT, "lenient": LENIENT}
 NO_TAG = Failure("unsupported", "builds no grammar for this request")
 
 # A request's structural tag as JSON text, or why there is none.
@@ -33,6 +35,8 @@ class Description:
     families: frozenset[str]
     # By family: what a reader of a finding must know about how the target was driven.
     notes: Mapping[str, str] = field(default_factory=dict)
+    # On prose, if the worker states one.
+    policy: Policy | None = None
 
     @property
     def is_grammar(self) -> bool:
@@ -115,22 +119,22 @@ def _tool_text(tool: Tool) -> str:
 
 
 def parser_outcome(reply: JsonObject) -> Outcome:
-    return outcome_from_json(reply) if "error" in reply else fold(required(reply, "events", list))
+    return failure_from_json(reply) if "error" in reply else fold(required(reply, "events", list))
 
 
 def _description(name: str, entry: object) -> Description:
-    entry = expect(entry, dict, f"target {name!r}")
-    families = required(entry, "families", list)
-    if not families:
-        raise UsageError(f"target {name!r} names no family")
-    return Description(
-        name=name,
-        mode=choose("mode", required(entry, "mode", str), MODES),
-        engine=optional(entry, "engine", str, name),
-        version=optional(entry, "version", str, ""),
-        families=frozenset(expect(family, str, "each family") for family in families),
-        notes=optional(entry, "notes", dict, {}),
-    )
+    with located(f"target {name!r}"):
+        given = {k: v for k, v in expect(entry, dict, "it").items() if v is not None}
+        entry = {"engine": name, "version": ""} | given
+        if isinstance(policy := entry.get("policy"), str):
+            entry["policy"] = _POLICIES[choose("policy", policy, _POLICIES)]
+        elif isinstance(policy, dict):
+            for key in policy.keys() - vars(EXACT).keys():
+                raise unknown("key of a policy", key, vars(EXACT))
+        about = records.read(Description, entry, name=name)
+        if not about.families:
+            raise UsageError("names no family")
+        return replace(about, mode=choose("mode", about.mode, MODES))
 
 
 def _tag_builder(worker: Worker, target: str) -> TagBuilder:
@@ -139,8 +143,8 @@ def _tag_builder(worker: Worker, target: str) -> TagBuilder:
         with located(f"the reply from {target}"):
             if "error" in reply:
                 # A server falls back to another constraint when a builder declines a request.
-                kind = required(reply, "kind", str).replace("refused", "unsupported")
-                return Failure(kind, required(reply, "error", str))
+                failure = failure_from_json(reply)
+                return replace(failure, kind=failure.kind.replace("refused", "unsupported"))
             return optional(reply, "tag", str, "") or NO_TAG
 
     return build

@@ -4,7 +4,7 @@ from callfuzz.case import Case
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Acceptance, Outcome, is_unsupported
-from callfuzz.targets.reference import REFERENCE_GRAMMAR, named_limits
+from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
@@ -14,8 +14,8 @@ def describe(fault: Fault, judge: Judge, *, briefly: bool = False) -> Finding:
     """`briefly` asks no target but the one at fault."""
     case, target, engines = fault.case, fault.target, judge.engines
     on_grammar = judge.is_grammar(target)
-    peers = engines.gate(case.family) if on_grammar else engines.parsers(case.family)
-    outcomes = {name: judge.outcome(case, name) for name in ([] if briefly else peers)}
+    others = engines.gate(case.family) if on_grammar else engines.parsers(case.family)
+    outcomes = {name: judge.outcome(case, name) for name in ([] if briefly else others)}
     outcomes[target] = observed = judge.outcome(case, target)
     results = {name: outcome for name, outcome in outcomes.items() if not is_unsupported(outcome)}
     admitted_by = () if briefly else tuple(g for g, admits in judge.gate(case).items() if admits)
@@ -45,9 +45,8 @@ def describe(fault: Fault, judge: Judge, *, briefly: bool = False) -> Finding:
 
 
 def _note(fault: Fault, judge: Judge) -> str:
-    if fault.target == REFERENCE_GRAMMAR:
-        return named_limits(fault.case)
-    return judge.engines.targets[fault.target].about.notes.get(fault.case.family, "")
+    stated = judge.engines.targets[fault.target].about.notes.get(fault.case.family, "")
+    return stated or (BUILT_IN[fault.target].note(fault.case) if fault.target in BUILT_IN else "")
 
 
 def _expected(fault: Fault, judge: Judge) -> Outcome:

@@ -7,9 +7,12 @@ from callfuzz.case import Case
 from callfuzz.finding import DIVERGENCE, Finding
 from callfuzz.oracles import read
 from callfuzz.result import Outcome, Result, same_calls
+from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.reducer import reduce
 
+_STACK_OF = {name: about.stack for name, about in BUILT_IN.items() if about.stack}
+_STACKS = sorted(set(_STACK_OF.values()))
 _ABOUT_CALLS = ("arguments", "calls", "recovery")
 
 
@@ -21,7 +24,7 @@ def why_undecided(case: Case) -> str:
 def diverging_pair(case: Case, outcomes: Mapping[str, Outcome], judge: Judge) -> list[str]:
     """A v1 target and a v2 target, or nothing."""
     results = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Result)}
-    stacks = ([name for name in results if name.startswith(stack)] for stack in ("v1-", "v2-"))
+    stacks = ([name for name in results if _STACK_OF.get(name) == stack] for stack in _STACKS)
     for pair in product(*stacks):
         if not same_calls(*(results[name].calls for name in pair)):
             mismatches = (m for name in pair for m in judge.mismatches(case, name, results[name]))
@@ -46,7 +49,7 @@ def describe_divergence(
     reduction = reduce(case, still_diverges, may_mangle=False, deadline=deadline)
     results = outcomes(reduction.case, judge.engines.parsers(case.family))
     return Finding(
-        target="v1-v2",
+        target="-".join(_STACKS),
         property=DIVERGENCE,
         cause=why,
         symptom="different-calls",

@@ -7,9 +7,10 @@ from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
-from callfuzz.oracles.policies import policy_of
+from callfuzz.policy import Policy
 from callfuzz.result import Acceptance, Failure, Outcome
 from callfuzz.targets.engines import Engines
+from callfuzz.targets.registry import policy_of
 
 _REMEMBERED = 4096
 
@@ -42,10 +43,13 @@ class Judge:
         verdict, outcome = read(case), outcome or self.outcome(case, target)
         if self.is_grammar(target):
             return judge_grammar(case, verdict, outcome)
-        policy = policy_of(target, case.family)
+        policy = self.policy(target, case.family)
         return judge_stream(
             case, verdict, outcome, policy, lambda: self.outcome(case.whole, target)
         )
+
+    def policy(self, target: str, family: str) -> Policy:
+        return policy_of(target, family, self.engines.targets[target].about.policy)
 
     def is_grammar(self, target: str) -> bool:
         return self.engines.targets[target].about.is_grammar

@@ -8,11 +8,10 @@ from callfuzz.case import Case
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.result import is_unsupported
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.cargo import BuildError
+from callfuzz.targets.dynamo.engine import bridge_command
 from callfuzz.targets.dynamo.selection import Selection
-from callfuzz.targets.engines import DYNAMO, Engines, Setup
-from callfuzz.targets.worker import WorkerCommand
+from callfuzz.targets.engines import Engines, Setup
 from callfuzz.triage.judge import Judge
 
 
@@ -38,7 +37,7 @@ def probe(selection: Selection | None, case: Case, target: str, progress: Progre
     if selection is None:
         return Probe(skipped="lacks the crate")
     try:
-        command = WorkerCommand(DYNAMO, (str(bridge(selection, progress)),))
+        command = bridge_command(selection, progress)
     except BuildError as error:
         return Probe(skipped=f"does not build: {error.reason}")
     with Engines(Setup((command,))) as engines:

@@ -10,7 +10,9 @@ from callfuzz.errors import UsageError, choose, expect, located
 from callfuzz.finding import DIVERGENCE, PROPERTIES, Finding
 from callfuzz.runner.regression.loading import checked
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.engines import DYNAMO_TARGETS, EngineOptions, Engines, prepare
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
 from callfuzz.triage.judge import Judge
 
 _NOT_JUDGED_BY_ONE_RESULT = {
@@ -30,7 +32,7 @@ class Subject:
 
 
 def read_subject(path: Path, target: str | None, dynamo: str | None, progress: Progress) -> Subject:
-    target = target and choose("Dynamo target", target, DYNAMO_TARGETS)
+    target = target and choose("Dynamo target", target, DYNAMO.targets)
     data = files.read_json(path)
     with located(files.label(path)):
         data = expect(data, dict, "a finding or a case")
@@ -45,10 +47,10 @@ def read_subject(path: Path, target: str | None, dynamo: str | None, progress: P
 def _of_finding(finding: Finding, target: str | None) -> Subject:
     if reason := _NOT_JUDGED_BY_ONE_RESULT.get(finding.property):
         raise UsageError(f"cannot be bisected: it {reason}")
-    if not target and finding.target not in DYNAMO_TARGETS:
+    if not target and finding.target not in DYNAMO.targets:
         raise UsageError(
             f"is a finding on {finding.target}, and only Dynamo's crates can be bisected. "
-            f"To look for it there, add --target with one of {', '.join(DYNAMO_TARGETS)}."
+            f"To look for it there, add --target with one of {', '.join(DYNAMO.targets)}."
         )
     target = target or finding.target
     failing = Failing(finding.property, finding.symptom) if finding.symptom else None
@@ -57,7 +59,7 @@ def _of_finding(finding: Finding, target: str | None) -> Subject:
 
 
 def _worst_target(case: Case, dynamo: str | None, progress: Progress) -> str:
-    setup = prepare(EngineOptions(dynamo=dynamo), defaults=DYNAMO_TARGETS, progress=progress)
+    setup = prepare(EngineOptions(dynamo=dynamo), defaults=tuple(DYNAMO.targets), progress=progress)
     with Engines(setup) as engines:
         judge = Judge(engines)
         harm = {

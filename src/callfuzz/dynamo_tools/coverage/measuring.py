@@ -15,9 +15,9 @@ from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.pool import LocalPool, Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.units import Job
+from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
 from callfuzz.targets.dynamo.selection import select
-from callfuzz.targets.engines import DYNAMO
 
 
 def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: int) -> list[Line]:
@@ -36,7 +36,7 @@ def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: i
             env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
             commands = tuple(
                 replace(command, argv=(str(program),), env=env)
-                if command.name == DYNAMO
+                if command.name == DYNAMO.name
                 else command
                 for command in job.setup.commands
             )

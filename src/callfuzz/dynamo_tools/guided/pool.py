@@ -12,9 +12,9 @@ from callfuzz.errors import UsageError
 from callfuzz.runner.pool import LocalPool, RunnerFactory
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
-from callfuzz.targets.engines import DYNAMO_PARSERS
 
 
 def runtime_for(targets: Collection[str]) -> Path:

@@ -20,7 +20,8 @@ from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import DistinctCounter, Tally
 from callfuzz.runner.units import Job, UnitRunner, digest
 from callfuzz.strategies.samples import Sample, sample_batches
-from callfuzz.targets.engines import DYNAMO_PARSERS, Engines
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.targets.engines import Engines
 from callfuzz.targets.target import request_line
 from callfuzz.triage.mangled import is_a_turn
 

@@ -12,9 +12,7 @@ from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import LocalPool
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import cache_dir, exclusive
-from callfuzz.targets.dynamo.build import PROGRAM
-from callfuzz.targets.engines import DYNAMO, prepare
-from callfuzz.targets.peers.commands import PEER_TARGETS
+from callfuzz.targets.registry import ENGINES
 from callfuzz.targets.worker import WorkerCommand
 
 _POLL_SECONDS = 1.0
@@ -25,15 +23,18 @@ class Parcel:
     """All that a node is sent, once."""
 
     job: Job
-    # The bridge's program, so that the node needs no Rust. Empty if no target needs it.
-    bridge: bytes
+    # By engine, each program that runs anywhere, so that the node needs no compiler.
+    programs: dict[str, bytes]
     folder: Path
     version: str
 
 
 def pack(job: Job) -> Parcel:
-    programs = (Path(c.argv[0]).read_bytes() for c in job.setup.commands if c.name == DYNAMO)
-    return Parcel(job, next(programs, b""), Path.cwd(), version("callfuzz"))
+    portable = {engine.name for engine in ENGINES if engine.is_portable}
+    programs = {
+        c.name: Path(c.argv[0]).read_bytes() for c in job.setup.commands if c.name in portable
+    }
+    return Parcel(job, programs, Path.cwd(), version("callfuzz"))
 
 
 class NodeWorker:
@@ -42,8 +43,8 @@ class NodeWorker:
             raise UsageError(f"it has callfuzz {here}; install {parcel.version} on every node")
         if parcel.folder.is_dir():  # A --parser-command may hold relative paths.
             os.chdir(parcel.folder)
-        job, own = parcel.job, {command.name: command for command in _own_commands(parcel)}
-        commands = tuple(own.get(command.name, command) for command in job.setup.commands)
+        job = parcel.job
+        commands = tuple(_on_this_node(command, parcel) for command in job.setup.commands)
         self._pool = LocalPool(replace(job, setup=replace(job.setup, commands=commands)), 1)
         return []
 
@@ -62,26 +63,23 @@ class NodeWorker:
         self._pool.close()
 
 
-def _own_commands(parcel: Parcel) -> list[WorkerCommand]:
-    """The workers whose programs lie elsewhere on this node than where the run began."""
-    job = parcel.job
-    commands = [
-        replace(command, argv=(str(_unpacked(parcel.bridge)), *command.argv[1:]))
-        for command in job.setup.commands
-        if command.name == DYNAMO
-    ]
-    if peers := tuple(target for target in job.setup.named if target in PEER_TARGETS):
-        options = replace(job.plan.engines, targets=peers, dynamo=None, parser_commands=())
-        commands += prepare(options).commands
-    return commands
+def _on_this_node(command: WorkerCommand, parcel: Parcel) -> WorkerCommand:
+    """A built-in engine's program lies elsewhere on a node than where the run began."""
+    if program := parcel.programs.get(command.name):
+        path = _unpacked(Path(command.argv[0]).name, program)
+        return replace(command, argv=(str(path), *command.argv[1:]))
+    for engine in ENGINES:
+        if engine.name == command.name and engine.command:
+            return engine.command(parcel.job.plan.engines, lambda _: None)
+    return command
 
 
-def _unpacked(bridge: bytes) -> Path:
-    folder = cache_dir() / "shipped" / hashlib.sha256(bridge).hexdigest()[:16]
-    program, draft = folder / PROGRAM, folder / "draft"
+def _unpacked(name: str, content: bytes) -> Path:
+    folder = cache_dir() / "shipped" / hashlib.sha256(content).hexdigest()[:16]
+    program, draft = folder / name, folder / "draft"
     with exclusive(folder, lambda _: None):
         if not program.exists():
-            draft.write_bytes(bridge)
+            draft.write_bytes(content)
             draft.chmod(0o755)
             draft.replace(program)
     return program

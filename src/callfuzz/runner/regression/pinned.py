@@ -8,10 +8,8 @@ from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.growth import too_slow
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
-from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.targets.dynamo.selection import CRATES
-from callfuzz.targets.peers.commands import engine_of
+from callfuzz.targets.registry import BUILT_IN, policy_of
 from callfuzz.triage.faults import name_fault
 
 
@@ -26,7 +24,7 @@ def pinned_finding(entry: Entry, saved: SavedCase, target: str) -> Finding:
     if not (mismatches := _mismatches(saved, target, expected)):
         raise UsageError(f"the result that {entry.id} pins for {target} breaks no property")
     fault = name_fault(saved.case, target, mismatches[0], entry)
-    engine = CRATES.get(target.partition("-")[0], engine_of(target))
+    engine = BUILT_IN[target].package if target in BUILT_IN else target
     return Finding(
         target=target,
         property=fault.mismatch.property,

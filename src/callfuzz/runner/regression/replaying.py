@@ -10,7 +10,6 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_parser
-from callfuzz.oracles.policies import policy_of
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.pins import Standing, standing
@@ -52,7 +51,7 @@ def replay(entries: Sequence[Entry], judge: Judge) -> Iterator[Replayed]:
     A target that no entry pins, such as a parser of one's own, is held to every case.
     """
     pinned = {target for entry in entries for saved in entry.cases for target in saved.pins}
-    newcomers = set(judge.engines.selected) - pinned - set(judge.engines.unnamed)
+    newcomers = set(judge.engines.selected) - pinned if judge.engines.setup.named else set()
     for entry in entries:
         for index, saved in enumerate(entry.cases):
             for target in judge.engines.serving(saved.case.family):
@@ -113,7 +112,7 @@ def _mismatches(saved: SavedCase, target: str, outcome: Outcome, judge: Judge) -
     assert saved.result
     if verdict.status != "valid" or same_outcome(verdict.result, saved.result):
         return judge.mismatches(saved.case, target, outcome)
-    policy = policy_of(target, saved.case.family)
+    policy = judge.policy(target, saved.case.family)
     return judge_parser(saved.case, _as_verdict(saved.result), outcome, policy)
 
 

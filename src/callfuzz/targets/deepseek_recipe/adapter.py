@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import deepseek_recipe as recipe
 
-from .events import call, prose
-from .profile import Data, Profile
-from .vocabulary import Vocabulary
+from callfuzz.targets.python_engines.events import call, prose
+from callfuzz.targets.python_engines.profile import Data, Profile
+from callfuzz.targets.python_engines.vocabulary import Vocabulary
 
 ENGINE = "deepseek-recipe"
 

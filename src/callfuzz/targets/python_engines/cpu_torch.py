@@ -6,7 +6,7 @@ libraries, so that is the last resort.
 
 import shutil
 
-from callfuzz.targets.peers.installer import Installer, InstallError
+from callfuzz.targets.python_engines.installer import Installer, InstallError
 
 VERSION = "2.13.0"
 

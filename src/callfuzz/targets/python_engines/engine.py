@@ -1,36 +1,26 @@
-"""The workers for vLLM, SGLang and DeepSeek's parser, told what callfuzz knows of each family."""
+"""The record of an engine that runs in a Python environment of its own."""
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-from callfuzz.errors import UsageError, choose
+from callfuzz import records
+from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Family
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.peers import environment
-from callfuzz.targets.peers.adapters.pieces import pieces
-from callfuzz.targets.peers.adapters.profile import Profile
-from callfuzz.targets.peers.serving import (
-    ENGINES,
-    RECIPE,
-    SERVING,
-    SGLANG,
-    SGLANG_RECIPE,
-    SGLANG_RECIPE_FAMILIES,
-    VLLM,
-)
+from callfuzz.targets.engine import Engine
+from callfuzz.targets.options import EngineOptions, name_and_value
+from callfuzz.targets.python_engines.environment import Environment
+from callfuzz.targets.python_engines.pieces import pieces
+from callfuzz.targets.python_engines.profile import Profile
+from callfuzz.targets.python_engines.prompts import PROMPTS
 from callfuzz.targets.worker import WorkerCommand
-
-PEER_ENGINES = ENGINES
-PEER_GRAMMARS = {"vllm-grammar": VLLM, "sglang-grammar": SGLANG}
-PEER_TARGETS: tuple[str, ...] = (*PEER_ENGINES, *PEER_GRAMMARS)
 
 # Some parsers iterate over sets, and a result must repeat.
 HASH_SEED = "0"
-
 # A family's first case loads its parsers and its copy of the tokenizer.
 _REPLY_SECONDS = 15.0
 _START_SECONDS = 300.0
@@ -41,89 +31,69 @@ _ENV = {
 }
 
 
-def peer_commands(
-    targets: Sequence[str],
-    *,
-    interpreters: Mapping[str, Path],
-    tokenizer: Path | None,
-    progress: Progress,
-) -> list[WorkerCommand]:
-    """One worker for each engine behind these targets. Other targets are ignored.
+@dataclass(frozen=True, kw_only=True)
+class PythonEngine(Engine):
+    """Its folder holds `pins.txt`, `adapter.py`, and `script.py.jinja` for `callfuzz export`."""
 
-    A worker offers its engine's parser and grammar alike, whichever was asked for.
-    """
-    named = {choose("engine", name, ENGINES): _program(path) for name, path in interpreters.items()}
-    tokenizer_path = _checked_tokenizer(tokenizer) if tokenizer else None
-    commands = []
-    for engine in dict.fromkeys(engine_of(name) for name in targets if name in PEER_TARGETS):
-        python = peer_interpreter(engine, interpreters=named, progress=progress)
-        profiles = [profile(engine, FAMILIES[name]) for name in families_of(engine)]
-        settings = {
-            "targets": _offered(engine, python, progress if engine in targets else lambda _: None),
-            "profiles": [asdict(entry) for entry in profiles],
-            "tokenizer": tokenizer_path,
-        }
-        launcher = environment.HERE / "launch.py"
-        argv = (str(python), str(launcher), environment.adapter_name(engine), json.dumps(settings))
-        commands.append(WorkerCommand(engine, argv, _REPLY_SECONDS, _ENV, _START_SECONDS))
-    return commands
+    environment: Environment
+    # By family, the engine's names for its parsers: `tool`, or `tool/reasoning`.
+    parsers: Mapping[str, str]
+    # The families that its parser cannot serve in this interpreter, and a sentence that says why.
+    left_out: Callable[[Path], tuple[tuple[str, ...], str]] = lambda _: ((), "")
+    options: tuple[str, ...] = ("pythons", "tokenizer")
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "command", self._command)
+        object.__setattr__(self, "check", lambda options: _tokenizer(options.tokenizer))
 
-def peer_interpreter(
-    engine: str, *, interpreters: Mapping[str, Path] | None = None, progress: Progress
-) -> Path:
-    """The Python that has the engine: the named one, or the pinned one, set up if need be."""
-    return (interpreters or {}).get(engine) or environment.pinned_interpreter(engine, progress)
-
-
-def engine_of(target: str) -> str:
-    return PEER_GRAMMARS.get(target, target)
-
-
-def families_of(engine: str) -> list[str]:
-    return [name for name in FAMILIES if name in SERVING and engine in SERVING[name].parsers]
-
-
-def profile(engine: str, family: Family) -> Profile:
-    serving, openers = SERVING[family.name], []
-    if (reasoning := family.reasoning) and "model" in serving.prompts:
-        openers.append(pieces([reasoning.opener], family.special_tokens)[0][0])
-        openers += [reasoning.closer] * reasoning.bare_when_empty
-    return Profile(
-        family.name,
-        *serving.parsers[engine],
-        special_tokens=list(family.special_tokens),
-        markers=list(family.all_markers.values()),
-        value_pattern=serving.value_pattern,
-        prompts=dict(serving.prompts),
-        model_openers=openers,
-    )
-
-
-def _offered(engine: str, python: Path, progress: Progress) -> dict[str, object]:
-    families = parsed = families_of(engine)
-    if engine == SGLANG and not environment.has_distribution(python, SGLANG_RECIPE):
-        parsed = [name for name in families if name not in SGLANG_RECIPE_FAMILIES]
-        progress(
-            f"The target sglang leaves out {' and '.join(SGLANG_RECIPE_FAMILIES)}: SGLang parses "
-            f"them with {SGLANG_RECIPE}, which is not installed. --target {RECIPE} tests "
-            "DeepSeek's own release of that parser."
+    def profile(self, family: Family) -> Profile:
+        prompts, openers = PROMPTS[family.name], []
+        if (reasoning := family.reasoning) and "model" in prompts.endings:
+            openers.append(pieces([reasoning.opener], family.special_tokens)[0][0])
+            openers += [reasoning.closer] * reasoning.bare_when_empty
+        return Profile(
+            family.name,
+            *self.parsers[family.name].partition("/")[::2],
+            special_tokens=list(family.special_tokens),
+            markers=list(family.all_markers.values()),
+            value_pattern=prompts.value_pattern,
+            prompts=dict(prompts.endings),
+            model_openers=openers,
         )
-    grammars = [name for name, owner in PEER_GRAMMARS.items() if owner == engine]
-    return {
-        engine: {"mode": "stream", "families": parsed},
-        **{name: {"mode": "grammar", "families": families} for name in grammars},
-    }
+
+    def _command(self, options: EngineOptions, progress: Progress) -> WorkerCommand:
+        """The worker offers the engine's parser and grammar alike, whichever was asked for."""
+        python = interpreters(options).get(self.name) or self.environment.python(progress)
+        families = [name for name in FAMILIES if name in self.parsers]
+        unserved, why = self.left_out(python)
+        if why and self.name in options.targets:
+            progress(why)
+        parser = {"mode": "stream", "families": [f for f in families if f not in unserved]}
+        grammar = {"mode": "grammar", "families": families}
+        settings = {
+            "targets": {n: grammar if t.is_grammar else parser for n, t in self.targets.items()},
+            "profiles": [records.write(self.profile(FAMILIES[name])) for name in families],
+            "tokenizer": _tokenizer(options.tokenizer),
+        }
+        argv = (*self.environment.launcher(python), json.dumps(settings))
+        return WorkerCommand(self.name, argv, _REPLY_SECONDS, _ENV, _START_SECONDS)
 
 
-def _program(path: Path) -> Path:
-    if not (found := shutil.which(path.expanduser())):
-        raise UsageError(f"--python: {path} is not a program; name an environment's bin/python")
-    # Resolving the link would lead out of a virtual environment.
-    return Path(found).absolute()
+def interpreters(options: EngineOptions) -> dict[str, Path]:
+    """Those that `--python` names, by engine."""
+    found = {}
+    for engine, path in (name_and_value("--python", option) for option in options.pythons):
+        if not (program := shutil.which(Path(path).expanduser())):
+            raise UsageError(f"--python: {path} is not a program; name an environment's bin/python")
+        # Resolving the link would lead out of a virtual environment.
+        found[engine.lower().replace("_", "-")] = Path(program).absolute()
+    return found
 
 
-def _checked_tokenizer(path: Path) -> str:
+def _tokenizer(option: str | None) -> str | None:
+    if not option:
+        return None
+    path = Path(option)
     try:
         description = json.loads(path.read_bytes())
     except OSError as error:

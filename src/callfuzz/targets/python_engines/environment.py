@@ -1,65 +1,69 @@
-"""Each engine's pinned environment in the cache, set up on first use."""
+"""An engine's pinned environment in the cache, set up on first use."""
 
 import hashlib
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from callfuzz.errors import UsageError
 from callfuzz.targets.cache import Progress, cache_dir, exclusive
-from callfuzz.targets.peers import cpu_torch
-from callfuzz.targets.peers.installer import Installer, InstallError
-from callfuzz.targets.peers.serving import RECIPE, SGLANG, SGLANG_RECIPE
-
-HERE = Path(__file__).parent
-_SGLANG_RECIPE_VERSION = "0.2.3"
+from callfuzz.targets.python_engines import cpu_torch
+from callfuzz.targets.python_engines.installer import Installer, InstallError
 
 
-def adapter_name(engine: str) -> str:
-    return engine.replace("-", "_")
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    # The engine's own, which holds `pins.txt` and `adapter.py`.
+    folder: Path
+    needs_torch: bool = False
+    # Pins that not every index has, and that only some families need.
+    optional: tuple[str, ...] = ()
 
+    def launcher(self, python: Path) -> tuple[str, ...]:
+        """Imports the adapter. With its settings as one more argument, it serves."""
+        return str(python), str(Path(__file__).with_name("launch.py")), self.folder.name
 
-def pinned_interpreter(engine: str, progress: Progress) -> Path:
-    pins = HERE / "pins" / f"{engine}.txt"
-    identity = f"{pins.read_text()} {cpu_torch.VERSION} {sys.version_info[:2]}"
-    home = cache_dir() / "peers" / f"{engine}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
-    installer = Installer(home / "env", home / "install.log", progress)
-    # An environment cannot be moved into place, so a file written last says that it is whole.
-    ready = home / "ready"
+    def python(self, progress: Progress) -> Path:
+        pins = self.folder / "pins.txt"
+        identity = f"{pins.read_text()} {cpu_torch.VERSION} {sys.version_info[:2]}"
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        home = cache_dir() / "peers" / f"{self.name}-{digest}"
+        installer = Installer(home / "env", home / "install.log", progress)
+        # An environment cannot be moved into place, so a file written last says that it is whole.
+        ready = home / "ready"
 
-    def is_ready() -> bool:
-        return ready.exists() and installer.python.exists()
+        def is_ready() -> bool:
+            return ready.exists() and installer.python.exists()
 
-    if not is_ready():
-        with exclusive(home, progress):
-            if not is_ready():
-                ready.unlink(missing_ok=True)
-                progress(f"Setting up {engine} in {home}. This happens once.")
-                try:
-                    _install(engine, pins, installer)
-                except InstallError as error:
-                    raise UsageError(
-                        f"{engine} could not be set up. To use an installation of your own, "
-                        f"pass --python {engine}=PATH.\n{error}"
-                    ) from None
-                ready.touch()
-    return installer.python
+        if not is_ready():
+            with exclusive(home, progress):
+                if not is_ready():
+                    ready.unlink(missing_ok=True)
+                    progress(f"Setting up {self.name} in {home}. This happens once.")
+                    try:
+                        self._install(pins, installer)
+                    except InstallError as error:
+                        raise UsageError(
+                            f"{self.name} could not be set up. To use an installation of your "
+                            f"own, pass --python {self.name}=PATH.\n{error}"
+                        ) from None
+                    ready.touch()
+        return installer.python
 
-
-def _install(engine: str, pins: Path, installer: Installer) -> None:
-    if engine == RECIPE:
-        installer.create()
-    else:
-        cpu_torch.create_with_torch(installer)
-    installer.install(f"{engine}'s pinned packages", "--no-deps", "--requirement", pins)
-    if engine == SGLANG:
-        with suppress(InstallError):  # Not every index has it, and only two families need it.
-            pin = f"{SGLANG_RECIPE}=={_SGLANG_RECIPE_VERSION}"
-            installer.install(f"{pin}, if the index has it", "--no-deps", pin)
-    # This also compiles the engine, which would otherwise slow the first worker's start.
-    check = f"import sys; sys.path[0] = sys.argv[1]; import adapters.{adapter_name(engine)}"
-    installer.run(f"Importing {engine}", [installer.python, "-c", check, HERE])
+    def _install(self, pins: Path, installer: Installer) -> None:
+        if self.needs_torch:
+            cpu_torch.create_with_torch(installer)
+        else:
+            installer.create()
+        installer.install(f"{self.name}'s pinned packages", "--no-deps", "--requirement", pins)
+        for pin in self.optional:
+            with suppress(InstallError):
+                installer.install(f"{pin}, if the index has it", "--no-deps", pin)
+        # This also compiles the engine, which would otherwise slow the first worker's start.
+        installer.run(f"Importing {self.name}", self.launcher(installer.python))
 
 
 def has_distribution(python: Path, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .profile import Data
+from callfuzz.targets.python_engines.profile import Data
 
 
 def prose(reasoning: str | None = None, content: str | None = None) -> Iterator[Data]:

@@ -16,8 +16,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, TextIO
 
-from .profile import Data, Profile, Refused, Unsupported
-from .vocabulary import Vocabulary
+from callfuzz.targets.python_engines.profile import Data, Profile, Refused, Unsupported
+from callfuzz.targets.python_engines.vocabulary import Vocabulary
 
 # The CPU time that one answer may take. Checks of growth send long texts to slow parsers.
 _SECONDS, _SECONDS_PER_BYTE = 2.0, 1 / 2000

@@ -7,8 +7,8 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
-from .pieces import any_of, pieces
-from .profile import Data, Profile, Unsupported
+from callfuzz.targets.python_engines.pieces import any_of, pieces
+from callfuzz.targets.python_engines.profile import Data, Profile, Unsupported
 
 END_OF_OUTPUT = "<|callfuzz_end_of_output|>"
 

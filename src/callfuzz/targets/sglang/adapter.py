@@ -17,10 +17,10 @@ from sglang.srt.parser.deepseek_recipe_output import DeepSeekRecipeOutputParser
 from sglang.srt.parser.deepseek_recipe_renderer import DeepSeekRecipe
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 
-from .events import call, prose
-from .profile import Data, Profile, Refused, Unsupported, forces_call
-from .sglang_tags import structural_tag
-from .vocabulary import Vocabulary
+from callfuzz.targets.python_engines.events import call, prose
+from callfuzz.targets.python_engines.profile import Data, Profile, Refused, Unsupported, forces_call
+from callfuzz.targets.python_engines.vocabulary import Vocabulary
+from callfuzz.targets.sglang.tags import structural_tag
 
 ENGINE = "sglang"
 # The tool parsers whose output SGLang hands to its build of DeepSeek's parser, by token id.

@@ -8,7 +8,7 @@ from sglang.srt.function_call.utils import strip_structural_tag_excludes
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 from xgrammar import StructuralTag, StructuralTagItem
 
-from .profile import Data, Profile, Unsupported
+from callfuzz.targets.python_engines.profile import Data, Profile, Unsupported
 
 
 def structural_tag(request: Any, profile: Profile) -> str | None:

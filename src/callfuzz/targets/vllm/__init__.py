@@ -1,4 +1,1 @@
-"""Code that runs in an engine's interpreter, where callfuzz is not installed.
-
-These modules import each other relatively, and nothing else of callfuzz.
-"""
+"""vLLM: its Python parsers and its structural tags."""

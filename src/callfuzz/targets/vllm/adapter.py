@@ -13,9 +13,9 @@ from vllm.exceptions import VLLMValidationError
 from vllm.parser import ParserManager
 from vllm.tokenizers.hf import get_cached_tokenizer
 
-from .events import call, prose
-from .profile import Data, Profile, Refused, Unsupported, forces_call
-from .vocabulary import END_OF_OUTPUT, Vocabulary
+from callfuzz.targets.python_engines.events import call, prose
+from callfuzz.targets.python_engines.profile import Data, Profile, Refused, Unsupported, forces_call
+from callfuzz.targets.python_engines.vocabulary import END_OF_OUTPUT, Vocabulary
 
 ENGINE = "vllm"
 

@@ -1,0 +1,51 @@
+"""The record of a built-in engine: all that callfuzz knows of it without starting it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from callfuzz.case import Case
+from callfuzz.policy import LENIENT, Policy
+from callfuzz.targets.cache import Progress
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.target import Target
+from callfuzz.targets.worker import WorkerCommand
+from callfuzz.targets.xgrammar.client import XGrammar
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """One target of an engine."""
+
+    # The crate or distribution that holds it, and its name for someone who knows only that.
+    package: str
+    entry_point: str = ""
+    is_grammar: bool = False
+    # Of a grammar: a server uses it, so what it admits is held against the parsers.
+    gates: bool = True
+    # Of a parser: its policy on prose, and the families for which it has another.
+    policy: Policy = LENIENT
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    # It is given token ids, so the way in which text becomes tokens matters.
+    sees_tokens: bool = False
+    # Parsers of two rival stacks are compared where the format does not say who is right.
+    stack: str = ""
+    # What a reader of a finding on this case must know.
+    note: Callable[[Case], str] = lambda _: ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    name: str
+    targets: Mapping[str, BuiltIn]
+    # Builds or installs it, and says how its worker is started. The options name its targets.
+    command: Callable[[EngineOptions, Progress], WorkerCommand] | None = None
+    # For an engine without a command, which is always at hand.
+    local_targets: Callable[[XGrammar], Iterable[Target]] = lambda _: ()
+    # The fields of `EngineOptions` that it reads.
+    options: tuple[str, ...] = ()
+    # Raises on a bad option, before any engine is set up.
+    check: Callable[[EngineOptions], object] = lambda _: None
+    # Its targets are under test when none is named.
+    is_default: bool = False
+    # Its worker is one program, which runs on another machine as it is.
+    is_portable: bool = False

@@ -1,0 +1,1 @@
+"""callfuzz's own V4.1 grammar, as a target like any other."""

@@ -1,0 +1,56 @@
+"""The list of built-in engines, and what follows from it."""
+
+from dataclasses import replace
+
+from callfuzz.policy import LENIENT, Policy
+from callfuzz.targets.deepseek_recipe.engine import DEEPSEEK_RECIPE
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.engine import Engine
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.reference.engine import REFERENCE
+from callfuzz.targets.sglang.engine import SGLANG
+from callfuzz.targets.vllm.engine import VLLM
+from callfuzz.targets.xgrammar.engine import XGRAMMAR
+
+ENGINES: tuple[Engine, ...] = (
+    XGRAMMAR,
+    DYNAMO,
+    REFERENCE,
+    VLLM,
+    SGLANG,
+    DEEPSEEK_RECIPE,
+)
+
+ENGINE_OF = {target: engine for engine in ENGINES for target in engine.targets}
+BUILT_IN = {target: about for engine in ENGINES for target, about in engine.targets.items()}
+_PARSERS_FIRST = sorted(BUILT_IN, key=lambda target: BUILT_IN[target].is_grammar)
+DEFAULT_TARGETS = tuple(target for target in _PARSERS_FIRST if ENGINE_OF[target].is_default)
+# The default ones, and those that cost nothing to set up beside them.
+READY_TARGETS = tuple(
+    dict.fromkeys([*DEFAULT_TARGETS, *(t for t in BUILT_IN if not ENGINE_OF[t].command)])
+)
+BUILT_IN_TARGETS = tuple(dict.fromkeys([*READY_TARGETS, *_PARSERS_FIRST]))
+
+
+def engine_name(target: str) -> str:
+    return ENGINE_OF[target].name if target in ENGINE_OF else target
+
+
+def policy_of(target: str, family: str, stated: Policy | None = None) -> Policy:
+    """`stated` is what a user's worker says of itself."""
+    if about := BUILT_IN.get(target):
+        return about.policies.get(family, about.policy)
+    return stated or LENIENT
+
+
+def is_served_by(target: str, command: str) -> bool:
+    """Whether the target is one of those of the `--parser-command` with this name."""
+    return target not in BUILT_IN and (target + "-").startswith(command + "-")
+
+
+def options_for(target: str, options: EngineOptions) -> EngineOptions:
+    """Those that set this one target up again."""
+    read = ENGINE_OF[target].options if target in ENGINE_OF else ()
+    kept = {name: getattr(options, name) for name in (*read, "family_files")}
+    own = (c for c in options.parser_commands if is_served_by(target, c.partition("=")[0].strip()))
+    return replace(EngineOptions((target,), parser_commands=tuple(own)), **kept)

@@ -1,0 +1,1 @@
+"""SGLang: its parsers and its structural tags."""
