@@ -11,7 +11,7 @@ from callfuzz.errors import UsageError, expect
 from callfuzz.exact_json import Json, Number
 
 T = TypeVar("T")
-_hints = cache(get_type_hints)
+_hints: Any = cache(get_type_hints)
 
 
 def convert(kind: Any, data: Json, name: str = "") -> Any:

@@ -57,7 +57,7 @@ def engine_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @functools.wraps(command)
     def gathered(**arguments: Any) -> int:
-        chosen = {name: arguments.pop(name) for name in EngineOptions.__dataclass_fields__}
+        chosen = {name: arguments.pop(name) for name in vars(EngineOptions()) if name in arguments}
         return command(options=EngineOptions(**chosen), **arguments)
 
     for option in reversed(_ENGINE_OPTIONS):
