@@ -26,10 +26,16 @@ FORMAT_EXAMPLES = {
     "uuid": "123e4567-e89b-42d3-a456-426614174000",
 }
 _MOST_HOPS = 6
-_ONE = ("items", "additionalItems", "additionalProperties", "propertyNames", "contains")
+_ONE = (
+    *("items", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+)
 _CONDITIONS = ("not", "if", "then", "else")
 _MANY = (*COMBINATORS, "prefixItems", "items")
-_BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
+_BY_NAME = (
+    *("properties", "patternProperties", "$defs", "definitions"),
+    *("dependentSchemas", "dependencies"),
+)
 
 
 def rewrite(schema: Json, change: Callable[[JsonObject], Json]) -> Json:
@@ -62,6 +68,23 @@ def subschemas(schema: Json) -> Iterator[JsonObject]:
             children = [value] if keyword in _ONE or keyword in _CONDITIONS else []
         for child in children:
             yield from subschemas(child)
+
+
+def parts(root: Json) -> Iterator[tuple[str, JsonObject]]:
+    """The root, then each schema that only a `$ref` reaches, after that `$ref`."""
+    pending, seen = [("", root)], set[int]()
+    for reference, part in pending:
+        if isinstance(part, dict) and id(part) not in seen:
+            yield reference, part
+            for sub in subschemas(part):
+                seen.add(id(sub))
+                if "$ref" in sub:
+                    pending.append((sub["$ref"], follow(sub["$ref"], root)))
+
+
+def reachable(root: Json) -> Iterator[JsonObject]:
+    """Every schema that validation can meet."""
+    return (sub for _, part in parts(root) for sub in subschemas(part))
 
 
 def follow(reference: Json, root: Json) -> Schema | None:

@@ -1,33 +1,27 @@
-"""Holding arguments to a schema with `jsonschema`, offline and within a limit of time.
+"""Holding arguments to a schema, offline and within a limit of time."""
 
-It is taught exact numbers, and ECMAScript's patterns.
-"""
-
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
-from functools import cache, lru_cache
-from typing import Any, TypeAlias
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
 
 import jsonschema
-from referencing import Registry
+from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 
 from callfuzz import patterns, schemas
 from callfuzz.case import Tool
-from callfuzz.cpu_limit import check_time, refused_if_slow
+from callfuzz.cpu_limit import refused_if_slow
 from callfuzz.errors import UsageError
-from callfuzz.exact_json import Json, JsonObject, is_number
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.exact_validator import exact_validator
 
 _LARGEST_EXPONENT = 5000  # Past this, exact arithmetic takes too long.
 _BOUNDS = (
     *("multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
     *(end + size for end in ("min", "max") for size in ("Length", "Items", "Properties")),
 )
-_REFERENCES = ("$ref", "$dynamicRef")
-_EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
-
-Keyword: TypeAlias = Callable[[Any, Json, Json, JsonObject], Any]
 
 
 @dataclass(frozen=True)
@@ -40,114 +34,9 @@ class SchemaError:
         return f"{'.'.join(map(str, self.path)) or 'arguments'}: {self.message}"
 
 
-def _is_integer(_checker: object, value: Json) -> bool:
-    if isinstance(value, Decimal):
-        return value == value.to_integral_value()
-    return is_number(value) and value == int(value)
-
-
-def _multiple_of(_validator: object, step: Json, value: Json, _schema: object) -> Iterator[Any]:
-    if is_number(value) and not _is_multiple(Decimal(str(value)), Decimal(str(step))):
-        yield jsonschema.ValidationError(f"{value} is not a multiple of {step}")
-
-
-def _is_multiple(value: Decimal, step: Decimal) -> bool:
-    """Exact, in a time that depends on the digits and not on the exponents."""
-    (_, digits, exponent), (_, unit, unit_exponent) = value.as_tuple(), step.as_tuple()
-    # A step of n digits has fewer than 4n factors of 2 or 5, so further zeros change nothing.
-    shift = max(-len(digits), min(int(exponent) - int(unit_exponent), 4 * len(unit)))
-    return not _EXACT.remainder(Decimal((0, digits, shift)), Decimal((0, unit, 0)))
-
-
-def _pattern(_validator: object, pattern: str, value: Json, _schema: object) -> Iterator[Any]:
-    if isinstance(value, str) and patterns.matches(pattern, value) is False:
-        yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-def _pattern_properties(
-    validator: Any, by_pattern: JsonObject, value: Json, _schema: object
-) -> Iterator[Any]:
-    for pattern, schema in by_pattern.items():
-        for key in value if isinstance(value, dict) else ():
-            if patterns.matches(pattern, key):
-                yield from validator.descend(value[key], schema, path=key, schema_path=pattern)
-
-
-def _declared(value: JsonObject, schema: JsonObject) -> Iterator[str]:
-    """A pattern that cannot be read may have been meant for any key."""
-    for key in value:
-        matches = (patterns.matches(p, key) for p in schema.get("patternProperties", ()))
-        if key in schema.get("properties", ()) or any(match is not False for match in matches):
-            yield key
-
-
-def _evaluated(validator: Any, value: JsonObject, schema: Json) -> Iterator[str]:
-    """The keys that the schema speaks of, itself or through the parts of it that apply."""
-    if not isinstance(schema, dict):
-        return
-    if "additionalProperties" in schema or "unevaluatedProperties" in schema:
-        yield from value
-    yield from _declared(value, schema)
-
-    def holds(part: Json) -> bool:
-        return next(validator.descend(value, part), None) is None
-
-    parts = [*schema.get("allOf", ())]
-    parts += filter(holds, [*schema.get("anyOf", ()), *schema.get("oneOf", ())])
-    parts += [part for key, part in schema.get("dependentSchemas", {}).items() if key in value]
-    if "if" in schema:
-        parts += map(schema.get, ("if", "then") if holds(schema["if"]) else ("else",))
-    for part in parts:
-        yield from _evaluated(validator, value, part)
-    for keyword in schema.keys() & _REFERENCES:
-        check_time()
-        found = validator._resolver.lookup(schema[keyword])
-        yield from _evaluated(validator.evolve(_resolver=found.resolver), value, found.contents)
-
-
-def _other_properties(keyword: str, original: Keyword) -> Keyword:
-    """`jsonschema` would find the keys that are left with Python's dialect of patterns."""
-
-    def check(validator: Any, others: Json, value: Json, schema: JsonObject) -> Any:
-        if not isinstance(value, dict):
-            return None
-        if keyword == "additionalProperties":
-            taken = _declared(value, schema)
-        else:
-            taken = _evaluated(validator, value, {k: v for k, v in schema.items() if k != keyword})
-        plain = {"properties": dict.fromkeys(taken, True), keyword: others}
-        return original(validator, others, value, plain)
-
-    return check
-
-
-def _in_time(original: Keyword) -> Keyword:
-    def check(*arguments: Any) -> Any:
-        check_time()
-        return original(*arguments)
-
-    return check
-
-
-@cache
-def _exact(draft: Any) -> Any:
-    keywords: dict[str, Keyword] = {
-        "multipleOf": _multiple_of,
-        "pattern": _pattern,
-        "patternProperties": _pattern_properties,
-    }
-    for keyword, original in draft.VALIDATORS.items():
-        if keyword in ("additionalProperties", "unevaluatedProperties"):
-            keywords[keyword] = _other_properties(keyword, original)
-        elif keyword in (*_REFERENCES, *schemas.COMBINATORS):
-            keywords[keyword] = _in_time(original)
-    checker = draft.TYPE_CHECKER.redefine("integer", _is_integer)
-    return jsonschema.validators.extend(draft, keywords, type_checker=checker)  # type: ignore[no-untyped-call]
-
-
 def _draft(schema: JsonObject) -> Any:
     """Tools seldom name their draft, so the spellings that only older drafts have decide."""
-    for sub in schemas.subschemas(schema):
+    for sub in schemas.reachable(schema):
         if any(isinstance(sub.get(k), bool) for k in ("exclusiveMinimum", "exclusiveMaximum")):
             return jsonschema.Draft4Validator
         if isinstance(sub.get("items"), list):
@@ -163,7 +52,7 @@ def _undeclared(schema: Json) -> Json:
 @lru_cache(maxsize=256)
 def _validator(tool: Tool) -> Any:
     schema = _undeclared(tool.parameters or {})
-    return _exact(_draft(schema))(schema, registry=Registry())
+    return exact_validator(_draft(schema))(schema, registry=Registry())
 
 
 def schema_errors(tool: Tool, arguments: Json) -> list[SchemaError]:
@@ -203,16 +92,40 @@ def check_schema(tool: Tool) -> None:
     """Raises unless the tool's parameters are a JSON Schema of some draft."""
     schema = _undeclared(tool.parameters or {})
     draft = _draft(schema)
+    meta = draft(draft.META_SCHEMA)
     with refused_if_slow(f"the schema of tool {tool.name!r}"):
-        error = jsonschema.exceptions.best_match(draft(draft.META_SCHEMA).iter_errors(schema))
-    if error is not None:
-        place = ".".join(["parameters", *map(str, error.absolute_path)])
-        raise UsageError(f"tool {tool.name!r}: {place} is not valid JSON Schema: {error.message}")
+        for start, part in schemas.parts(schema):
+            if error := jsonschema.exceptions.best_match(meta.iter_errors(part)):
+                place = ".".join([start or "parameters", *map(str, error.absolute_path)])
+                raise UsageError(
+                    f"tool {tool.name!r}: {place} is not valid JSON Schema: {error.message}"
+                )
+        _check_addresses(tool, schema)
+
+
+def _check_addresses(tool: Tool, schema: JsonObject) -> None:
+    """One may lead nowhere, but not to a value that is no schema."""
+    resolver = Registry().with_resource("", Resource.opaque(schema)).resolver()
+    for sub in schemas.reachable(schema):
+        for keyword in ("$id", "$ref", "$dynamicRef"):
+            if not isinstance(address := sub.get(keyword), str):
+                continue
+            try:
+                urlsplit(address)
+                is_sound = keyword == "$id" or isinstance(
+                    resolver.lookup(address).contents, dict | bool
+                )
+            except Unresolvable:
+                continue
+            except (TypeError, ValueError):
+                is_sound = False
+            if not is_sound:
+                raise UsageError(f"tool {tool.name!r}: `{keyword}` {address!r} names no schema")
 
 
 def check_bounds(tool: Tool) -> None:
     """Raises on a bound such as `1e999999999`, which nothing could write out in full."""
-    for sub in schemas.subschemas(tool.parameters):
+    for sub in schemas.reachable(tool.parameters):
         for keyword in _BOUNDS:
             bound = sub.get(keyword)
             if isinstance(bound, Decimal) and abs(bound.adjusted()) > _LARGEST_EXPONENT:
@@ -224,7 +137,7 @@ def check_bounds(tool: Tool) -> None:
 
 def check_patterns(tool: Tool) -> None:
     """Raises on a pattern that is no regular expression. In validation it constrains nothing."""
-    for sub in schemas.subschemas(tool.parameters):
+    for sub in schemas.reachable(tool.parameters):
         for pattern in (*sub.get("patternProperties", ()), sub.get("pattern")):
             if isinstance(pattern, str) and patterns.matches(pattern, "") is None:
                 raise UsageError(

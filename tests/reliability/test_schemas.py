@@ -11,7 +11,7 @@ from callfuzz import cpu_limit, patterns
 from callfuzz.case import Tool
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Number
-from callfuzz.validation import check_patterns, schema_errors
+from callfuzz.validation import check_patterns, check_schema, schema_errors
 
 
 def is_valid(schema, value):
@@ -61,6 +61,20 @@ def test_the_approximation_of_a_pattern_takes_what_the_pattern_takes():
 def test_a_pattern_that_cannot_be_read_is_named(schema):
     with pytest.raises(UsageError, match=r"the pattern '\(' is no regular expression"):
         check_patterns(Tool("f", schema))
+
+
+@pytest.mark.parametrize(
+    ("schema", "problem"),
+    [
+        ({"$ref": "#/required/0", "required": ["a"]}, "'#/required/0' names no schema"),
+        ({"$ref": "#/required/x", "required": ["a"]}, "'#/required/x' names no schema"),
+        ({"$ref": "#/a", "a": {"$ref": "#/b"}, "b": {"anyOf": 1}}, "#/b.anyOf is not valid"),
+        ({"items": {"$id": "http://["}}, "names no schema"),
+    ],
+)
+def test_a_reference_to_what_is_no_schema_is_refused(schema, problem):
+    with pytest.raises(UsageError, match=problem):
+        check_schema(Tool("f", schema))
 
 
 @pytest.mark.parametrize("others", ["additionalProperties", "unevaluatedProperties"])
