@@ -1,13 +1,12 @@
 """Values built valid for a schema, whether callfuzz drew the schema or a user wrote it."""
 
-import re
 from contextlib import suppress
 from functools import lru_cache
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from callfuzz import exact_json, schema_keywords, schemas
+from callfuzz import exact_json, patterns, schema_keywords, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.schema_keywords import composition, item_schema, item_schemas
@@ -133,27 +132,25 @@ def _string(swarm: Swarm, schema: JsonObject) -> str:
     text = schemas.FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
     text = text[:most].ljust(least, "x")
     pattern = schema.get("pattern")
-    if pattern is None or schemas.matches(pattern, text):
+    if pattern is None or patterns.matches(pattern, text):
         return text
     if (strings := _matching(pattern)) is None:
         raise Unbuildable("pattern")
     matching = swarm.draw.example(strings)
     # A pattern without anchors may match any part of the string.
     longer = (matching + text)[:most]
-    return longer if schemas.matches(pattern, longer) else matching[:most]
+    return longer if patterns.matches(pattern, longer) else matching[:most]
 
 
 @lru_cache(maxsize=512)
 def _matching(pattern: str) -> st.SearchStrategy[str] | None:
     """None for a pattern that Python cannot read, or Hypothesis cannot follow."""
-    if schemas.matches(pattern, "") is None:
+    if (regex := patterns.approximation(pattern)) is None:
         return None
-    ascii_only = pattern.isascii() and "\\u" not in pattern
+    ascii_only = pattern.isascii() and "\\u" not in pattern and regex.pattern.isascii()
     printable = st.characters(min_codepoint=32, max_codepoint=126)
     for alphabet in [printable] * ascii_only + [st.characters(codec="utf-8")]:
         with suppress(InvalidArgument, NotImplementedError, ValueError):
-            # JSON Schema's `\d` and `\w` are ASCII, and Python's are not.
-            regex = re.compile(pattern, re.ASCII)
             strings = st.from_regex(regex, fullmatch=True, alphabet=alphabet)
             strings.validate()
             return strings

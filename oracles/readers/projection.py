@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import TypeVar
 
-from callfuzz import schemas
+from callfuzz import patterns
 from callfuzz.exact_json import Json, JsonObject, type_of
 from callfuzz.schema_keywords import (
     ANY_TYPE,
@@ -95,8 +95,8 @@ def _own_child(schema: JsonObject, step: str | int) -> Schema:
 
 
 def _member(schema: JsonObject, key: str) -> list[Json]:
-    patterns = schema.get("patternProperties", {}).items()
-    parts = [matching for pattern, matching in patterns if schemas.matches(pattern, key)]
+    by_pattern = schema.get("patternProperties", {}).items()
+    parts = [matching for pattern, matching in by_pattern if patterns.matches(pattern, key)]
     if key in schema.get("properties", {}):
         parts.append(schema["properties"][key])
     return parts or [schema.get("additionalProperties", True)]

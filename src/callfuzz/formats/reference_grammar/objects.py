@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from callfuzz import schemas
 from callfuzz.formats.reference_grammar import strings
 from callfuzz.formats.reference_grammar.automata import ANY_TEXT, Automaton, TooLarge, one_of
 from callfuzz.formats.reference_grammar.ebnf import Grammar, Option, Rule
@@ -17,6 +16,7 @@ from callfuzz.formats.reference_grammar.shapes import (
     required,
     types,
 )
+from callfuzz.patterns import matches
 from callfuzz.validation import fits
 
 REPEATS = "a key that is not declared can be repeated"
@@ -87,7 +87,7 @@ def _value_of(schema: ToolSchema, shape: Shape, key: str) -> Shape:
         if not fits(schema.tool, node.get("propertyNames", True), key):
             return (Node((*node.path, "propertyNames", key), False),)
         own = [node.child("properties", key)] if key in node.get("properties", ()) else []
-        patterns = (p for p in node.get("patternProperties", ()) if schemas.matches(p, key))
+        patterns = (p for p in node.get("patternProperties", ()) if matches(p, key))
         own += [node.child("patternProperties", pattern) for pattern in patterns]
         nodes += own or [node.child("additionalProperties")]
     return _telling(nodes)

@@ -1,3 +1,0 @@
-from callfuzz.policy import Policy
-
-__all__ = ["Policy"]
