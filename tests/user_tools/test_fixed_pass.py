@@ -6,7 +6,7 @@ from callfuzz.formats import FAMILIES
 from callfuzz.user_tools.probes import fixed
 from callfuzz.user_tools.probes.drawn import Drawing, drawn_probes
 from callfuzz.user_tools.probes.samples import DIFF, samples_for
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.validation import schema_errors
 
 QWEN = FAMILIES["qwen3_coder"]
@@ -55,16 +55,9 @@ def test_each_kind_of_schema_gets_valid_values_fixed_and_drawn(name):
 
 def test_samples_reach_every_branch_and_depth():
     union = {"anyOf": [STRING, {"type": "array", "items": {"$ref": "#/$defs/N"}}, {"type": "null"}]}
-    values = values_of(survey_of({"a": union})[2], "a")
+    values = [probe.arguments.get("a") for probe in survey_of({"a": union})[2][1:]]
     assert DIFF in values and None in values and "007" in values
     assert [{"text": DIFF, "next": {"text": DIFF, "next": None}}] in values
-
-
-def test_a_diff_is_everyday_in_a_text_but_not_in_an_id():
-    probes = survey_of({"body": STRING, "issueId": STRING})[2]
-    assert DIFF in values_of(probes, "body")
-    assert DIFF in values_of(probes, "issueId", everyday=False)
-    assert "007" in values_of(probes, "issueId")
 
 
 def test_only_a_pattern_that_is_meant_for_a_part_gets_more_than_it_matches():
@@ -86,7 +79,6 @@ def test_arguments_that_exclude_each_other_are_tried_apart():
         ({"$ref": "https://example.invalid/a.json"}, "a", "$ref"),
         ({"$ref": "#/properties/a"}, "a", "$ref"),
         ({"type": "object", "properties": {"in": {"$ref": "#/nowhere"}}}, "a.in", "$ref"),
-        ({"type": "string", "pattern": r"^\p{L}+$"}, "a", "pattern"),
         ({"type": "string", "pattern": "^(.*)*(.*)*!$"}, "a", "pattern"),
         ({"type": "integer", "minimum": 5, "maximum": 4}, "a", "minimum"),
         ({"type": "number", "minimum": exact_json.Number("1e999999999")}, "a", "minimum"),
@@ -100,7 +92,7 @@ def test_what_cannot_be_built_is_named_and_the_rest_is_tried(
     monkeypatch.setattr(fixed, "_SECONDS", 0.5)
     _, fixed_pass, probes = survey_of({"a": schema, "b": STRING})
     assert [(s.argument, s.keyword) for s in fixed_pass.skipped.values()] == [(argument, keyword)]
-    assert DIFF in values_of(probes, "b")
+    assert DIFF in values_of(probes, "b", everyday=False)
 
 
 def test_an_invalid_schema_is_named_and_never_sent():

@@ -50,7 +50,7 @@ def test_a_budget_adds_the_same_drawn_values_with_any_number_of_workers(callfuzz
 
 def test_the_first_lines_say_what_to_do_and_nothing_steers_the_terminal(callfuzz):
     properties = {
-        "text\x1b[2J": {"type": "string"},
+        "\x1b[2;patch": {"type": "string"},
         "far": {"$ref": "https://example.invalid/\x07"},
     }
     tools = [{"name": "[bold]w\x1b]0;\u202e", "parameters": {"properties": properties}}]

@@ -121,7 +121,11 @@ def test_a_default_of_null_is_sent_but_never_held_against_a_grammar(rows):
             "pattern-whole-string",
             {"type": "string", "pattern": "^=.*$"},
         ),
-        ({"type": "string", "maxLength": 500}, "length-bound", {"type": "string"}),
+        (
+            {"type": "string", "maxLength": 500, "format": "markdown"},
+            "length-bound",
+            {"type": "string"},
+        ),
         ({"type": "array"}, "undescribed-contents", {"type": "array", "items": {}}),
     ],
 )

@@ -14,11 +14,13 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.strategies.values import Unbuildable
 from callfuzz.user_tools.probes import outline
+from callfuzz.user_tools.probes.contents import Slot
 from callfuzz.user_tools.probes.filling import Filler, has_cross_rules, rounds
 from callfuzz.user_tools.probes.plain import Plain
 from callfuzz.user_tools.probes.probe import Probe, in_order
 from callfuzz.user_tools.probes.samples import PLAIN, Sample
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.dialects import undescribed
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.validation import check_schema, schema_errors
 
 # Of CPU time, for one argument.
@@ -33,6 +35,10 @@ class Skip:
     reason: str
 
 
+# A value, and whether it is an everyday one.
+_Placed = tuple[Json, bool]
+
+
 class FixedPass:
     """One tool's probes, and what could not be tried."""
 
@@ -45,8 +51,10 @@ class FixedPass:
         self.skipped: dict[str | None, Skip] = {}
         # For each branch of the root: the schema of each argument, and the least call.
         self._shapes: list[tuple[JsonObject, Probe]] = []
-        # By the identities of schema and sample, which both outlive this.
-        self._placed: dict[tuple[int, int], list[Json]] = {}
+        self._slot, self._logged = Slot(own.tool.name, own.holds), own.logged
+        # By the argument, the identity of its schema, which outlives this, and the sample.
+        self._placed: dict[tuple[str, int, Sample], list[_Placed]] = {}
+        self._offers_more = undescribed(tool.parameters) != undescribed(own.tool.parameters)
         self._tried: set[str] = set()
         try:
             check_schema(own.tool)
@@ -86,11 +94,11 @@ class FixedPass:
         for members, least in self._shapes:
             placed = {key: self._place(key, schema, samples) for key, schema in members.items()}
             found.setdefault(exact_json.dumps(least.arguments), least)
-            for index, sample in enumerate(samples):
+            for index in range(len(samples)):
                 for packed in rounds({key: values[index] for key, values in placed.items()}):
-                    for probe in self._valid(least, packed, members, sample):
+                    for probe in self._valid(least, packed, members):
                         self._tried.update(probe.varied)
-                        found.setdefault(repr((probe.arguments, list(probe.varied))), probe)
+                        found.setdefault(repr((probe.arguments, probe.varied)), probe)
         fullest = max(found.values(), key=lambda p: len(p.arguments), default=None)
         if fullest and len(fullest.arguments) > 1:
             backwards = dict(reversed(fullest.arguments.items()))
@@ -98,7 +106,14 @@ class FixedPass:
         for key in self.arguments:
             if key not in self._tried and None not in self.skipped:
                 self._skip(key, "properties", "no valid call with it was found")
-        return list(found.values()) if self._tried or not self.arguments else []
+        built = list(found.values()) if self._tried or not self.arguments else []
+        return [*built[:1], *self._from_the_log(), *built[1:]]
+
+    def _from_the_log(self) -> Iterator[Probe]:
+        """They come early, because the user's own value makes the best example."""
+        for arguments in map(exact_json.loads, self._logged if self._shapes else ()):
+            valid = not schema_errors(self._as_sent, arguments)
+            yield Probe(arguments, dict.fromkeys(arguments, True), self.least_call, valid)
 
     def _shape(self, flat: JsonObject) -> tuple[JsonObject, Probe]:
         is_free = isinstance(flat.get("additionalProperties"), dict)
@@ -144,23 +159,32 @@ class FixedPass:
                 except Unbuildable as error:
                     self._skip(name, str(error), schema=sub)
 
-    def _place(self, key: str, schema: Json, samples: Sequence[Sample]) -> list[list[Json]]:
+    def _place(self, key: str, schema: Json, samples: Sequence[Sample]) -> list[list[_Placed]]:
         """By sample. Families share most samples, so each is placed once."""
         with self._trying(key, schema):
             for sample in () if key in self.skipped else samples:
-                if (slot := (id(schema), id(sample))) not in self._placed:
-                    found = self._filler.placements(schema, sample)
-                    self._placed[slot] = found or [self._plain.value(schema)] * (sample is PLAIN)
+                if (key, id(schema), sample) not in self._placed:
+                    self._placed[key, id(schema), sample] = self._place_one(key, schema, sample)
         if key in self.skipped:
             return [[] for _ in samples]
-        return [self._placed[id(schema), id(sample)] for sample in samples]
+        return [self._placed[key, id(schema), sample] for sample in samples]
+
+    def _place_one(self, key: str, schema: Json, sample: Sample) -> list[_Placed]:
+        everyday = self._filler.placements(schema, sample, self._slot.member(key))
+        if sample is PLAIN and not everyday:
+            everyday = [self._plain.value(schema)]
+        anywhere = self._filler.placements(schema, sample, None) if sample.goes_anywhere else []
+        placed = set(map(repr, everyday))
+        hostile = [value for value in anywhere if repr(value) not in placed]
+        return [(value, True) for value in everyday] + [(value, False) for value in hostile]
 
     def _valid(
-        self, least: Probe, packed: JsonObject, members: JsonObject, sample: Sample
+        self, least: Probe, placed: dict[str, _Placed], members: JsonObject
     ) -> Iterator[Probe]:
-        varied = {key: sample.is_everyday_for(key) for key in packed}
+        packed = {key: value for key, (value, _) in placed.items()}
+        varied = {key: is_everyday for key, (_, is_everyday) in placed.items()}
         whole = Probe(in_order(least.base | packed, members), varied, least.base, least.valid)
-        may_be_invalid = has_cross_rules(self._root) or self._tool != self._as_sent
+        may_be_invalid = has_cross_rules(self._root) or self._offers_more
         if not may_be_invalid or not schema_errors(self._as_sent, whole.arguments):
             yield whole
             return

@@ -6,7 +6,8 @@ from itertools import islice, product
 from callfuzz import schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject, type_of
-from callfuzz.strategies.values import ANY_TYPE, TYPE_HINTS, merge
+from callfuzz.schema_keywords import ANY_TYPE, composition
+from callfuzz.strategies.values import TYPE_HINTS, merge
 from callfuzz.validation import fits
 
 MOST_BRANCHES = 32
@@ -28,14 +29,13 @@ class Outline:
             return [{}] if schema else []
         if id(schema) not in self._branches:
             self._branches[id(schema)] = schema, []  # What a cycle of bare references finds.
-            parts = [self.branches(part) for part in schema.get("allOf", ())]
-            if "$ref" in schema:
-                parts.append(self.branches(schemas.follow(schema["$ref"], self.tool.parameters)))
-            for union in filter(None, (schema.get("anyOf"), schema.get("oneOf"))):
-                parts.append([flat for branch in union for flat in self.branches(branch)])
-            own = {k: v for k, v in schema.items() if k not in ("$ref", *schemas.COMBINATORS)}
+            own, also, unions = composition(schema, self.tool.parameters)
+            parts = list(map(self.branches, also))
+            parts += [[flat for one in union for flat in self.branches(one)] for union in unions]
+            # What an argument says of itself comes before what a shared definition does.
+            said = {"description": own["description"]} if "description" in own else {}
             choices = islice(product(*parts), MOST_BRANCHES)
-            self._branches[id(schema)] = schema, [reduce(merge, c, own) for c in choices]
+            self._branches[id(schema)] = schema, [reduce(merge, c, own) | said for c in choices]
         return self._branches[id(schema)][1]
 
     def fits(self, schema: Json, value: Json) -> bool:
@@ -54,25 +54,6 @@ def members(flat: JsonObject) -> JsonObject:
     """The schema of each key to try: the declared ones, or a free one if there are none."""
     keys = [*flat.get("properties", {}), *flat.get("required", ())]
     return {key: schemas.member(flat, key) for key in keys or [_FREE_KEY]}
-
-
-def leading_items(flat: JsonObject) -> list[Json]:
-    items = flat.get("items")
-    return items if isinstance(items, list) else list(flat.get("prefixItems", ()))
-
-
-def item_at(flat: JsonObject, index: int) -> Json:
-    if index < len(leading := leading_items(flat)):
-        return leading[index]
-    return flat.get("additionalItems" if isinstance(flat.get("items"), list) else "items", True)
-
-
-def is_listed(flat: JsonObject) -> bool:
-    return "const" in flat or "enum" in flat
-
-
-def listed(flat: JsonObject) -> list[Json]:
-    return [flat["const"]] if "const" in flat else list(flat.get("enum", ()))
 
 
 def offered(flat: JsonObject) -> list[Json]:

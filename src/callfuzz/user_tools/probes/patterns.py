@@ -1,21 +1,10 @@
 """JSON Schema matches a `pattern` anywhere in a string, and grammars match it to the whole."""
 
-import re
-
-from callfuzz import schemas
-
-
-def matches_whole(pattern: str, text: str) -> bool:
-    return bool(schemas.matches(pattern, text) and re.fullmatch(pattern, text))
+from callfuzz.patterns import matches
 
 
 def matches_in_part(pattern: str, text: str) -> bool:
-    return bool(schemas.matches(pattern, text) and not re.fullmatch(pattern, text))
-
-
-def matched_part(pattern: str, text: str) -> str:
-    match = schemas.matches(pattern, text) and re.search(pattern, text)
-    return match[0] if match else text
+    return bool(matches(pattern, text) and not matches(pattern, text, whole=True))
 
 
 def is_meant_in_part(pattern: str, plain: str) -> bool:

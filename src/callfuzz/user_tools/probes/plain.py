@@ -5,16 +5,18 @@ from functools import lru_cache
 
 from hypothesis import strategies as st
 
-from callfuzz import exact_json
+from callfuzz import exact_json, patterns
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.formats import FAMILIES
+from callfuzz.schema_keywords import item_schema, item_schemas, listed_values
 from callfuzz.schemas import FORMAT_EXAMPLES
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.values import Unbuildable, draw_value
-from callfuzz.user_tools.probes import outline, patterns
+from callfuzz.user_tools.probes import outline
+from callfuzz.user_tools.reading.dialects import undescribed
 from callfuzz.validation import fits
 
 _DEEPEST = 24
@@ -58,10 +60,10 @@ class Plain:
 
     def array(self, flat: JsonObject, item: Json, at: int = 0) -> list[Json]:
         """The shortest that holds the item."""
-        count = max(int(flat.get("minItems", 0)), len(outline.leading_items(flat)), 1)
+        count = max(int(flat.get("minItems", 0)), len(item_schemas(flat)[0]), 1)
         if count > _MOST_ITEMS:
             raise Unbuildable("minItems")
-        return [item if i == at else self.value(outline.item_at(flat, i)) for i in range(count)]
+        return [item if i == at else self.value(item_schema(flat, i)) for i in range(count)]
 
     def _of_any_branch(self, schema: Json) -> Json:
         problem: Unbuildable | None = Unbuildable("$ref" if isinstance(schema, dict) else "false")
@@ -80,25 +82,26 @@ class Plain:
         return self._drawn(schema)
 
     def _of_kind(self, flat: JsonObject, kind: str) -> Json:
-        pattern = flat.get("pattern") if kind == "string" and not outline.is_listed(flat) else None
+        is_listed = listed_values(flat) is not None
+        pattern = flat.get("pattern") if kind == "string" and not is_listed else None
         for value in self._options(flat, kind):
-            is_whole = not pattern or patterns.matches_whole(pattern, value)
+            is_whole = not pattern or patterns.matches(pattern, value, whole=True)
             if is_whole and self._outline.fits(flat, value):
                 return value
-        drawn = self._drawn(flat if outline.is_listed(flat) else flat | {"type": kind})
-        part = patterns.matched_part(pattern, drawn) if pattern else drawn
-        return part if self._outline.fits(flat, part) else drawn
+        drawn = self._drawn(flat if is_listed else flat | {"type": kind})
+        part = patterns.first_match(pattern, drawn) if pattern else None
+        return part if part is not None and self._outline.fits(flat, part) else drawn
 
     def _options(self, flat: JsonObject, kind: str) -> list[Json]:
-        if outline.is_listed(flat):
-            return outline.listed(flat)
+        if (listed := listed_values(flat)) is not None:
+            return listed
         if kind == "object":
             return [self.required(flat)]
         if kind == "array":
             with suppress(Unbuildable):
-                filled = self.array(flat, self.value(outline.item_at(flat, 0)))
+                filled = self.array(flat, self.value(item_schema(flat, 0)))
                 # Where no item is described, a grammar may allow none.
-                return [[], filled] if outline.item_at(flat, 0) is True else [filled, []]
+                return [[], filled] if item_schema(flat, 0) is True else [filled, []]
             return [[]]
         if kind != "string":
             return list(_SCALARS[kind])
@@ -108,7 +111,7 @@ class Plain:
 
     def _drawn(self, schema: Json) -> Json:
         # Only a reference needs the rest of the tool, and without it many tools share an answer.
-        alone = Tool("", {"allOf": [schema]})
+        alone = Tool("", {"allOf": [undescribed(schema)]})
         return _plainest(self._outline.tool if "$ref" in alone.key else alone, alone)
 
 
