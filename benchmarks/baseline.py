@@ -24,7 +24,7 @@ from callfuzz.case import Case, Tool
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Spelling
 from callfuzz.result import Acceptance, Outcome, Result
-from callfuzz.runner.units import digest
+from callfuzz.runner.pipeline import digest
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.engines import Engines
 from callfuzz.turn import Invocation, Turn

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from callfuzz import records
 from callfuzz.case import Case
 from callfuzz.errors import UsageError, choose, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
@@ -19,17 +20,24 @@ class Pin:
     version: str
     result: Outcome
     is_open: bool = True
+    # Here and below: the keys that a user has added, which are written back as they were.
+    extra: JsonObject = field(default_factory=dict)
 
     def to_json(self) -> JsonObject:
         status = "open" if self.is_open else "fixed"
-        return {"status": status, "version": self.version, "result": self.result.to_json()}
+        return {
+            "status": status,
+            "version": self.version,
+            "result": self.result.to_json(),
+        } | self.extra
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
         data = expect(data, dict, "a pin")
         status = choose("status", required(data, "status", str), ("open", "fixed"))
         result = outcome_from_json(required(data, "result", dict))
-        return cls(optional(data, "version", str, ""), result, status == "open")
+        extra = _besides(data, "status", "version", "result")
+        return cls(optional(data, "version", str, ""), result, status == "open", extra)
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class SavedCase:
     pins: dict[str, Pin] = field(default_factory=dict)
     # The result is right but takes superlinear time, which replay never measures.
     slow: bool = False
+    extra: JsonObject = field(default_factory=dict)
 
     def to_json(self) -> JsonObject:
         accepts = {} if self.accepts is None else {"accepts": self.accepts}
@@ -49,6 +58,7 @@ class SavedCase:
             "expected": accepts | (self.result.to_json() if self.result else {}),
             **({"slow": True} if self.slow else {}),
             "pins": {target: pin.to_json() for target, pin in sorted(self.pins.items())},
+            **self.extra,
         }
 
     @classmethod
@@ -65,7 +75,8 @@ class SavedCase:
             with located(f"pins.{target}"):
                 pins[target] = Pin.from_json(pin)
         case = Case.from_json(required(data, "case", dict))
-        return cls(case, result, accepts, pins, optional(data, "slow", bool, False))
+        extra = _besides(data, "case", "expected", "slow", "pins")
+        return cls(case, result, accepts, pins, optional(data, "slow", bool, False), extra)
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,7 @@ class Entry:
     # The conformance suite that this is a requirement of. Empty for a fault.
     suite: str = ""
     path: Path | None = field(default=None, compare=False)
+    extra: JsonObject = field(default_factory=dict)
 
     def to_json(self) -> JsonObject:
         return {
@@ -86,6 +98,7 @@ class Entry:
             "summary": self.summary,
             **({"deliberate": True} if self.deliberate else {}),
             **({"suite": self.suite} if self.suite else {}),
+            **self.extra,
             "cases": [case.to_json() for case in self.cases],
         }
 
@@ -94,19 +107,22 @@ class Entry:
         data = expect(data, dict, "a corpus file")
         if "signature" in data:
             raise UsageError("is a finding, not a corpus file; file it with `callfuzz promote`")
-        if (version := required(data, "format", int)) != FORMAT:
-            raise UsageError(f"has format {version}, and this callfuzz reads {FORMAT}; upgrade it")
+        required(data, "format", int)
+        records.check_format(data, FORMAT)
         cases = []
         for index, item in enumerate(required(data, "cases", list)):
             with located(f"cases[{index}]"):
                 cases.append(SavedCase.from_json(item))
         if not cases:
             raise UsageError('"cases" is empty')
-        return cls(
-            id=required(data, "id", str),
-            summary=optional(data, "summary", str, ""),
-            cases=tuple(cases),
-            deliberate=optional(data, "deliberate", bool, False),
-            suite=optional(data, "suite", str, ""),
-            path=path,
+        extra = _besides(
+            data,
+            "format",
+            *(name for name in cls.__dataclass_fields__ if name not in ("path", "extra")),
         )
+        summary = optional(data, "summary", str, "")
+        return records.read(cls, data, summary=summary, cases=tuple(cases), path=path, extra=extra)
+
+
+def _besides(data: JsonObject, *known: str) -> JsonObject:
+    return {key: value for key, value in data.items() if key not in known}

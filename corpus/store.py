@@ -61,8 +61,9 @@ def merge_cases(cases: Iterable[SavedCase]) -> tuple[SavedCase, ...]:
     for saved in cases:
         earlier = merged.get(saved.case, saved)
         accepts = earlier.accepts if saved.accepts is None else saved.accepts
+        extra = earlier.extra | saved.extra
         result, pins = saved.result or earlier.result, earlier.pins | saved.pins
-        merged[saved.case] = SavedCase(saved.case, result, accepts, pins, saved.slow)
+        merged[saved.case] = SavedCase(saved.case, result, accepts, pins, saved.slow, extra)
     return tuple(merged.values())
 
 

@@ -13,26 +13,22 @@ from callfuzz.reports.grouping import groups, program
 from callfuzz.reports.terminal import show_group
 from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.events import OwnFault
-from callfuzz.runner.pipeline import Examiner
+from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.regression.loading import load_corpus
 from callfuzz.runner.starting import RUNS
-from callfuzz.runner.tally import Tally
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
 from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
 from callfuzz.targets.registry import DEFAULT_TARGETS
-from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Judge
-from callfuzz.triage.known import KnownFaults
 
 SAVED = RunDirectory(RUNS / "pytest")
 FOR_PARSERS = ("written", "written", "written", "cut-off", "broken")
 FOR_GRAMMARS = ("written", "near-miss", "walk")
 
 
-def hold(explainer, family, target, profile):
-    """Fails on the first fault that the explainer does not know."""
-    judge = explainer.judge
+def hold(pipeline, family, target, profile):
+    """Fails on the first fault that the pipeline does not know."""
+    judge = pipeline.judge
     grammars = [judge.engines.grammar(target)] if judge.is_grammar(target) else []
     sources = FOR_GRAMMARS if grammars else FOR_PARSERS
 
@@ -42,8 +38,10 @@ def hold(explainer, family, target, profile):
     )
     def keeps_every_property(samples):
         events = []
-        explainer.forget()  # Hypothesis runs a failure again, and it must fail alike.
-        Examiner(explainer, events.append).examine(samples, [target], Tally())
+        # Hypothesis runs a failure again, and it must fail alike.
+        fresh = Pipeline(judge.engines, (), events.append)
+        fresh.explainer.known = fresh._of_mangled.known = pipeline.known
+        fresh.examine(samples, [target])
         assert not [event for event in events if isinstance(event, OwnFault)]
         if new := [event for event in events if isinstance(event, Finding) and event.is_new()]:
             raise AssertionError(saved_and_shown(new))
@@ -64,24 +62,23 @@ def saved_and_shown(findings):
     )
 
 
-def explainer_for(engines, entries):
-    judge = Judge(engines)
-    return Explainer(judge, KnownFaults(entries, judge))
+def pipeline_for(engines, entries):
+    return Pipeline(engines, entries, print)
 
 
 @pytest.fixture(scope="module")
-def explainer(engines):
-    return explainer_for(engines, load_corpus(None))
+def pipeline(engines):
+    return pipeline_for(engines, load_corpus(None))
 
 
 @pytest.mark.fuzz
 @pytest.mark.parametrize("target", [*DEFAULT_TARGETS, REFERENCE_GRAMMAR])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_has_no_new_fault(family, target, explainer, pytestconfig):
-    if not explainer.judge.engines.serving(family, [target]):
+def test_has_no_new_fault(family, target, pipeline, pytestconfig):
+    if not pipeline.judge.engines.serving(family, [target]):
         pytest.skip("the target does not know the family")
     profile = settings.get_profile(pytestconfig.getoption("--hypothesis-profile") or "dev")
-    hold(explainer, family, target, profile)
+    hold(pipeline, family, target, profile)
 
 
 def test_a_new_fault_fails_until_it_is_promoted(engines, callfuzz, tmp_path, monkeypatch):
@@ -91,7 +88,7 @@ def test_a_new_fault_fails_until_it_is_promoted(engines, callfuzz, tmp_path, mon
     def attempt():
         entries = [e for e in load_corpus(None) if e.path.is_relative_to(DEFAULT_USER_CORPUS)]
         try:
-            hold(explainer_for(engines, entries), "deepseek_v41", "v1-batch", profile)
+            hold(pipeline_for(engines, entries), "deepseek_v41", "v1-batch", profile)
         except AssertionError as failure:
             return str(failure).rpartition(" promote ")[2].split()
         return []

@@ -1,19 +1,17 @@
-"""What a user installs: a wheel, or a git URL."""
+"""What a user installs: a wheel, a source distribution or a git URL."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]
+LINKED = {"corpus", "oracles", "strategies"}
 NOT_PACKAGED = {"benchmarks", "docs", "examples", "tests"}
 
 pytestmark = [
@@ -29,7 +27,7 @@ def call(*command, cwd, **options):
 @pytest.fixture(scope="module")
 def sources():
     listed = call("git", "ls-files", "-coz", "--exclude-standard", cwd=ROOT, text=True)
-    return [Path(name) for name in listed.split("\0") if (ROOT / name).is_file()]
+    return [Path(name) for name in listed.split("\0") if name and (ROOT / name).exists()]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +36,7 @@ def checkout(sources, tmp_path_factory):
     copy = tmp_path_factory.mktemp("checkout")
     for source in sources:
         (copy / source).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / source, copy / source)
+        shutil.copy(ROOT / source, copy / source, follow_symlinks=False)
     return copy
 
 
@@ -49,17 +47,19 @@ def wheel(checkout):
 
 
 def test_the_wheel_holds_every_file_of_every_source_folder(sources, wheel):
-    homes = {folder: package.replace(".", "/") for package, folder in FOLDERS.items()}
     with_python = {path.parts[0] for path in sources if path.suffix == ".py"}
-    assert with_python - NOT_PACKAGED == homes.keys()
-    split = (path.parts for path in sources if not path.name.startswith("."))
-    expected = {"/".join([homes[top], *rest]) for top, *rest in split if top in homes}
+    assert with_python - NOT_PACKAGED == {"src", *LINKED}
+    plain = [
+        path for path in sources if not (path.name.startswith(".") or (ROOT / path).is_symlink())
+    ]
+    expected = {str(path.relative_to("src")) for path in plain if path.parts[0] == "src"}
+    expected |= {f"callfuzz/{path}" for path in plain if path.parts[0] in LINKED}
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", "sdist", "git"])
 def test_an_install_runs_and_replays_without_torch_or_writing_to_itself(
     origin, wheel, checkout, tmp_path
 ):
@@ -73,7 +73,8 @@ def test_an_install_runs_and_replays_without_torch_or_writing_to_itself(
         "UV_TOOL_BIN_DIR": str(tmp_path / "bin"),
         "PYTHONDONTWRITEBYTECODE": "1",
     }
-    source = wheel if origin == "wheel" else f"git+{checkout.as_uri()}"
+    built = {"wheel": wheel, "sdist": next(wheel.parent.glob("*.tar.gz"))}
+    source = built.get(origin, f"git+{checkout.as_uri()}")
     install = ("uv", "tool", "install", "--python", sys.executable, "--excludes", "no-cuda.txt")
     call(*install, source, cwd=tmp_path, env=env)
     (package,) = tmp_path.glob("tools/callfuzz/lib/*/site-packages/callfuzz")

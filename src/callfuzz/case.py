@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias, cast
 
-from callfuzz import exact_json
+from callfuzz import exact_json, records
 from callfuzz.errors import UsageError, choose, expect, located, optional, required, unknown
 from callfuzz.exact_json import Json, JsonObject
 
@@ -53,11 +53,8 @@ class Tool:
         data = expect(data, dict, "a tool")
         if isinstance(data.get("function"), dict):
             data = data["function"]
-        parameters, strict = data.get("parameters"), data.get("strict", True)
-        return cls(
-            required(data, "name", str),
-            None if parameters is None else expect(parameters, dict, '"parameters"'),
-            None if strict is None else expect(strict, bool, '"strict"'),
+        return records.read(
+            cls, data, strict=records.convert(bool | None, data.get("strict", True), "strict")
         )
 
 
@@ -124,14 +121,14 @@ class Case:
             raise unknown("key", key, cls.__dataclass_fields__)
         finish = choose("finish", optional(data, "finish", str, "stop"), ("stop", "length"))
         tokenization = optional(data, "tokenization", str, "canonical")
-        case = cls(
+        required(data, "chunks", list)
+        case = records.read(
+            cls,
+            data,
             family=required(data, "family", str).strip().lower().replace("-", "_"),
             tools=_tools(required(data, "tools", list)),
-            chunks=tuple(expect(c, str, "each chunk") for c in required(data, "chunks", list)),
             tool_choice=_tool_choice(data.get("tool_choice")),
-            parallel_tool_calls=optional(data, "parallel_tool_calls", bool, True),
-            starts_in_reasoning=optional(data, "starts_in_reasoning", bool, False),
-            finish=cast(Literal["stop", "length"], finish),
+            finish=finish,
             tokenization=choose("tokenization", tokenization, TOKENIZATIONS),
         )
         _check(case)

@@ -3,24 +3,21 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
+from callfuzz import records
 from callfuzz.case import Case
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
+from callfuzz.properties import DIVERGENCE, rank
 from callfuzz.result import Outcome, outcome_from_json
 
 FORMAT = 1
-DIVERGENCE = "divergence"
-# Most harmful first: a wrong call, then a lost call or a crash, then prose, then the grammars.
-PROPERTIES = (
-    *("arguments", "calls", "no-crash", "recovery", "chunking", "deltas", "reasoning", "content"),
-    *("growth", "sound", "complete", "compiles", "can-end", DIVERGENCE),
-)
-
 UNCONSTRAINED = "unconstrained"
 SPLIT_TOKEN = "split-token"
 DELIBERATE = "deliberate"
+
+Change: TypeAlias = Literal["broken", "changed", "fixed", "there-before"]
 
 
 @dataclass(frozen=True)
@@ -46,22 +43,31 @@ class Finding:
     note: str = ""
     nearest_passing: Case | None = None
     seconds: float | None = None
+    # Under `--against`: how the result stands to the base's, and the base's result.
+    change: Change | None = None
+    base: Outcome | None = None
 
     def signature(self) -> str:
         return f"{self.case.family}/{self.target}/{self.property}/{self.cause}"
 
     def is_new(self) -> bool:
         """Whether it makes a run exit 1."""
+        if self.change:
+            return self.change == "broken" and SPLIT_TOKEN not in self.labels
         return not self.fault and self.property != DIVERGENCE and SPLIT_TOKEN not in self.labels
+
+    def blames_target(self) -> bool:
+        """False for a mere difference, which has no file of its own and is no fault to file."""
+        return self.property != DIVERGENCE and self.change not in ("changed", "fixed")
 
     def file_name(self) -> str:
         """Unique to the signature and fault, and safe whatever those hold."""
-        digest = hashlib.sha256(f"{self.signature()} {self.fault}".encode()).hexdigest()
+        identity = f"{self.signature()} {self.fault or self.change}"
+        digest = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()
         return f"{slug(self.signature())[:120]}-{digest[:6]}.json"
 
     def order(self) -> tuple[bool, int, str, str]:
-        rank = PROPERTIES.index(self.property) if self.property in PROPERTIES else 0
-        return not self.is_new(), rank, self.cause, self.file_name()
+        return not self.is_new(), rank(self.property), self.cause, self.file_name()
 
     def to_json(self) -> JsonObject:
         passing = self.nearest_passing
@@ -85,6 +91,7 @@ class Finding:
             "results": {target: result.to_json() for target, result in self.results.items()},
             "engines": self.engines,
             "nearest_passing": passing and passing.to_json(),
+            **({"change": self.change, "base": self.base.to_json()} if self.base else {}),
         }
 
     @classmethod
@@ -92,30 +99,21 @@ class Finding:
         data = expect(data, dict, "a finding")
         if "signature" not in data:
             raise UsageError("is not a finding; `callfuzz run` saves those in its run directory")
-        if data.get("format", FORMAT) != FORMAT:
-            raise UsageError(f"has format {data['format']}; upgrade callfuzz to read it")
+        records.check_format(data, FORMAT)
         with located("case"):
             case = Case.from_json(data.get("case"))
-        passing, seconds = data.get("nearest_passing"), data.get("seconds")
+        passing, base = data.get("nearest_passing"), data.get("base")
         results = optional(data, "results", dict, {})
-        return cls(
-            target=required(data, "target", str),
-            property=required(data, "property", str),
+        return records.read(
+            cls,
+            {"symptom": "", "summary": "", "shrunk": False} | data,
             cause=required(data, "signature", str).split("/", 3)[-1],
-            symptom=optional(data, "symptom", str, ""),
-            summary=optional(data, "summary", str, ""),
             case=case,
             expected=outcome_from_json(required(data, "expected", dict)),
             observed=outcome_from_json(required(data, "observed", dict)),
-            shrunk=optional(data, "shrunk", bool, False),
-            fault=optional(data, "fault", str, "") or None,
-            admitted_by=tuple(map(str, optional(data, "admitted_by", list, []))),
             results={target: outcome_from_json(result) for target, result in results.items()},
-            engines={k: str(v) for k, v in optional(data, "engines", dict, {}).items()},
-            labels=tuple(map(str, optional(data, "labels", list, []))),
-            note=optional(data, "note", str, ""),
             nearest_passing=Case.from_json(passing) if passing else None,
-            seconds=None if seconds is None or isinstance(seconds, str) else float(seconds),
+            base=outcome_from_json(base) if base else None,
         )
 
 

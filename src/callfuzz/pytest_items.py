@@ -15,6 +15,7 @@ from callfuzz.cli import callfuzz as commands
 from callfuzz.cli.settings import Settings
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
+from callfuzz.formats.registry import load_families
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay
@@ -62,11 +63,12 @@ _REPLAYER = pytest.StashKey[_Replayer]()
 
 class CorpusFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        replayer = self.config.stash.setdefault(_REPLAYER, _Replayer(self.config))
         try:
+            load_families(replayer.settings.get("family_files", ()))
             (entry,) = read_entries([self.path])
         except UsageError as error:
             raise self.CollectError(str(error)) from None
-        replayer = self.config.stash.setdefault(_REPLAYER, _Replayer(self.config))
         replayer.entries.append(entry)
         for index, saved in enumerate(entry.cases):
             name = f"{saved.case.family}-{index}"

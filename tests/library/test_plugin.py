@@ -75,7 +75,7 @@ def test_a_run_that_names_its_tests_gets_no_corpus_and_imports_nothing(suite, tm
         "import sys\n"
         "def test_light():\n"
         "    loaded = {name for name in sys.modules if name.startswith(('callfuzz', 'rich'))}\n"
-        "    assert loaded == {'callfuzz', 'callfuzz.runner', 'callfuzz.pytest_plugin'}\n"
+        "    assert loaded == {'callfuzz', 'callfuzz.pytest_plugin'}\n"
     )
     output = suite("tests", cases=(saved(TWICE),), ini='callfuzz_corpus = ["saved"]')
     assert "= 1 passed in" in output

@@ -7,8 +7,9 @@ import pytest
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Case, Tool
-from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES, family_named
+from callfuzz.properties import DIVERGENCE
 from callfuzz.result import Call, Failure, Result
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.plan import Plan

@@ -5,7 +5,8 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from callfuzz.finding import DIVERGENCE, SPLIT_TOKEN
+from callfuzz.finding import SPLIT_TOKEN
+from callfuzz.properties import DIVERGENCE
 from callfuzz.reports import across_engines, evidence, figures, wire
 from callfuzz.reports.ci_summary import ci_summary
 from callfuzz.reports.grouping import groups

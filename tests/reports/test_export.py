@@ -6,7 +6,7 @@ import pytest
 from callfuzz import exact_json, files
 from callfuzz.corpus import store
 from callfuzz.errors import UsageError
-from callfuzz.finding import DIVERGENCE
+from callfuzz.properties import DIVERGENCE
 from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.rust_test import rust_test

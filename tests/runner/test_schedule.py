@@ -1,5 +1,7 @@
 from collections import Counter
+from types import SimpleNamespace
 
+from callfuzz.case import Case
 from callfuzz.runner.directory import DoneUnits
 from callfuzz.runner.plan import Plan
 from callfuzz.runner.schedule import Schedule
@@ -34,7 +36,7 @@ def test_a_resumed_run_passes_over_what_is_done():
 
 def test_time_goes_to_the_family_and_target_that_still_yield():
     schedule = Schedule(Plan(1, seconds=60), TARGETS, [])
-    schedule.reward("glm47", "p")
+    schedule.reward(SimpleNamespace(case=Case("glm47", ()), target="p"))
     drawn = Counter(
         (u.family, t) for _ in range(300) for u in [schedule.next_unit()] for t in u.targets
     )

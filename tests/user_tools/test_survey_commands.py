@@ -87,7 +87,7 @@ def test_a_log_names_the_lines_that_break(callfuzz):
     ("arguments", "message"),
     [
         (("run", "--fail-on", "never"), "--fail-on needs --tools"),
-        (("run", *QWEN, "--shard", "1/2"), "--shard does not go with --tools"),
+        (("run", *QWEN, "--source", "walk"), "--source does not go with --tools"),
         (("check", *QWEN, "--call", "comit"), "Did you mean 'commit'"),
         (("check", *QWEN, "--call", "commit", "--args", "{'a': 1}"), "--args: line 1, column 2"),
     ],

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from callfuzz.case import Tool
+from callfuzz.runner.pipeline import Pipeline
+from callfuzz.runner.plan import Unit
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
-from callfuzz.targets.engines import Setup
-from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import load_tools
-from callfuzz.user_tools.remedies import Remedies
-from callfuzz.user_tools.work import Job, Surveyor, to_explain
+from callfuzz.user_tools.remedies import find_remedies
+from callfuzz.user_tools.tasks import fixed_pass, to_explain
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tools.json"
 TOOLS = {own.label: own for own in load_tools([EXAMPLE]).tools}
@@ -27,8 +27,9 @@ def rows(engines):
     @cache
     def survey(tool, family, mode="auto"):
         own = in_mode(TOOLS.get(tool, tool), mode)
-        job = Job(Setup(()), {family: engines.serving(family)}, grammars=mode != "off")
-        return {row.target: row for row in Surveyor(job, engines).fixed_pass(own).rows}
+        pipeline, targets = Pipeline(engines, (), print), {family: engines.serving(family)}
+        done = fixed_pass(pipeline, Unit(0), own=own, targets=targets, grammars=mode != "off")
+        return {row.target: row for row in done.rows}
 
     return survey
 
@@ -143,8 +144,8 @@ def test_a_lost_call_is_not_blamed_on_each_argument(rows):
 
 
 def test_a_remedy_names_only_targets_that_were_tried_and_pass(rows, engines):
-    row, remedies = rows("apply_patch", QWEN)["v1-batch"], Remedies()
-    remedies.find(Judge(engines), [row], TOOLS, grammars=True)
+    row = rows("apply_patch", QWEN)["v1-batch"]
+    remedies = find_remedies(Pipeline(engines, (), print), rows=[row], tools=TOOLS, grammars=True)
     remedy = remedies.of(row, row.worst["patch", "edge-whitespace"])
     assert remedy.targets == ("v2-tool", "v2-unified")
 
@@ -156,6 +157,8 @@ def test_a_remedy_names_only_targets_that_were_tried_and_pass(rows, engines):
 def test_a_value_with_two_readings_is_no_finding(rows, engines, family, tool, cause):
     row = rows(tool, family)["v2-unified"]
     row = replace(row, worst={key: p for key, p in row.worst.items() if p.cause == cause})
-    surveyor = Surveyor(Job(Setup(()), {}, grammars=True), engines)
+    events = []
+    for unit in to_explain([row]):
+        unit.task(Pipeline(engines, (), events.append), unit)
     assert row.verdict == "broken"
-    assert [event for task in to_explain([row]) for event in task(surveyor).events] == []
+    assert events == []

@@ -6,22 +6,22 @@ from callfuzz import files
 from callfuzz.cli.options import print_json
 from callfuzz.cli.tool_flags import ToolFlags
 from callfuzz.errors import UsageError, located
-from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
 from callfuzz.reports.user_tools.calls import passage_json, show_calls
+from callfuzz.runner.events import Event
+from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.regression.loading import load_corpus
-from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.engines import start
 from callfuzz.targets.options import EngineOptions
-from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.modes import in_mode, targets_in
 from callfuzz.user_tools.own_calls import OwnCall, own_calls, send
 from callfuzz.user_tools.reading.calls import invocation, read_calls
 from callfuzz.user_tools.reading.toolbox import Toolbox, load_tools
-from callfuzz.user_tools.remedies import Remedies
-from callfuzz.user_tools.verdicts import Row
-from callfuzz.user_tools.work import Job, Surveyor, to_explain
+from callfuzz.user_tools.remedies import find_remedies
+from callfuzz.user_tools.tasks import to_explain
 
 
 def check_calls(
@@ -35,22 +35,31 @@ def check_calls(
     names = list(dict.fromkeys(family_named(name).name for name in families))
     calls = _calls(own)
     entries = [] if no_known else [entry for entry in load_corpus(corpus) if not entry.suite]
-    setup = prepare(options, progress=say)
-    with Engines(setup) as engines:
-        targets = targets_in(own.schema_mode, names, engines)
-        job, judge = Job(setup, targets, own.schema_mode != "off", entries), Judge(engines)
-        sent = [[send(judge, job, call, family) for family in targets] for call in calls]
+    events: list[Event] = []
+    with start(options, say) as engines:
+        targets, grammars = targets_in(own.schema_mode, names, engines), own.schema_mode != "off"
+        pipeline = Pipeline(engines, entries, events.append)
+        sent = [
+            [send(pipeline.judge, call, *place, grammars=grammars) for place in targets.items()]
+            for call in calls
+        ]
         passages = [passage for of_call in sent for passage in of_call]
         rows = [row for passage in passages for row in passage.rows]
         if all(row.verdict == "untried" for row in rows):
             raise UsageError("no chosen target could judge a call; choose a parser with --target")
         tools = {call.own.label: call.own for call in calls}
-        remedies = Remedies()
-        remedies.find(judge, rows, tools, grammars=job.grammars)
+        remedies = find_remedies(pipeline, rows=rows, tools=tools, grammars=grammars)
         if as_json:
             listed = [passage_json(passage, remedies) for passage in passages]
             only = {key: listed[0][key] for key in ("oracle", "results") if len(listed) == 1}
-            findings = [finding.to_json() for finding in _findings(job, engines, rows)]
+            for unit in to_explain(rows):
+                pipeline.begin(unit)
+                assert unit.task
+                unit.task(pipeline, unit)
+            found = {
+                e.file_name(): e for e in events if isinstance(e, Finding) and e.blames_target()
+            }
+            findings = [f.to_json() for f in sorted(found.values(), key=Finding.order)]
             print_json({"mode": own.schema_mode, **only, "findings": findings, "calls": listed})
         else:
             show_calls(console(), sent, remedies, own.schema_mode)
@@ -73,12 +82,3 @@ def _calls(own: ToolFlags) -> list[OwnCall]:
         if not (calls := [(place, call) for place, call in calls if call.name in names]):
             raise UsageError(f"{own.calls} has no call of the tools that --tool selects")
     return list(own_calls(Toolbox(tuple(in_mode(t, own.schema_mode) for t in chosen)), calls))
-
-
-def _findings(job: Job, engines: Engines, rows: list[Row]) -> list[Finding]:
-    surveyor = Surveyor(job, engines)
-    events = (event for task in to_explain(rows) for event in task(surveyor).events)
-    found = {
-        e.file_name(): e for e in events if isinstance(e, Finding) and e.property != DIVERGENCE
-    }
-    return sorted(found.values(), key=Finding.order)

@@ -12,6 +12,7 @@ from callfuzz.cli.run import all_cores, plan_of, run
 from callfuzz.dynamo_tools.coverage.measuring import measure
 from callfuzz.errors import UsageError
 from callfuzz.reports import coverage as report
+from callfuzz.reports.progress import run_progress, say
 from callfuzz.reports.terminal import console
 from callfuzz.reports.writing import write_reports
 from callfuzz.runner import starting
@@ -34,8 +35,8 @@ def coverage(
     directory = RunDirectory(out or starting.new_folder(plan.seed))
     if directory.has_run():
         raise UsageError(f"{directory.path} holds a run already; choose another --out")
-    record, done = starting.start(plan, directory)
-    lines = measure(record, done, directory, workers or all_cores())
+    record, done = starting.begin(plan, directory)
+    lines = measure(record, done, directory, workers or all_cores(), run_progress, say)
     if not record.tally.cases:
         raise UsageError("the run judged no case; give it more time")
     write_reports(record, directory.path)

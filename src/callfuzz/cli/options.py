@@ -3,7 +3,7 @@
 import functools
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import click
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json
+from callfuzz.formats.registry import load_families
 from callfuzz.targets.options import EngineOptions
 
 PATH = click.Path(path_type=Path, allow_dash=True)
@@ -27,7 +28,27 @@ families = click.option(
     "--family", "families", multiple=True, metavar="F", help="A model family. Repeatable."
 )
 
+
+def _load(_context: click.Context, _option: click.Parameter, paths: Sequence[str]) -> Sequence[str]:
+    load_families(paths)
+    return tuple(str(Path(path).absolute()) for path in paths)
+
+
+def family_files(*, passed_on: bool = False) -> Callable[[Any], Any]:
+    """Makes the families known as the flags are read, those of installed packages too."""
+    return click.option(
+        "--family-file",
+        "family_files",
+        multiple=True,
+        metavar="FILE",
+        callback=_load,
+        expose_value=passed_on,
+        help="A Python file that describes a family of your own. Repeatable.",
+    )
+
+
 _ENGINE_OPTIONS = (
+    family_files(passed_on=True),
     click.option(
         "--target", "targets", multiple=True, metavar="T", help="A parser or grammar. Repeatable."
     ),
@@ -57,7 +78,7 @@ def engine_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @functools.wraps(command)
     def gathered(**arguments: Any) -> int:
-        chosen = {name: arguments.pop(name) for name in vars(EngineOptions()) if name in arguments}
+        chosen = {name: arguments.pop(name) for name in vars(EngineOptions())}
         return command(options=EngineOptions(**chosen), **arguments)
 
     for option in reversed(_ENGINE_OPTIONS):

@@ -6,7 +6,7 @@ import click
 
 from callfuzz.cli import options as shared
 from callfuzz.corpus.store import DEFAULT_USER_CORPUS
-from callfuzz.finding import DIVERGENCE
+from callfuzz.properties import DIVERGENCE
 from callfuzz.runner.regression import promoting
 from callfuzz.runner.regression.loading import read_findings
 from callfuzz.visible import safe

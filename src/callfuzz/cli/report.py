@@ -26,6 +26,7 @@ from callfuzz.runner.record import merge
     type=click.Choice(["terminal", *FORMATS], case_sensitive=False),
     help="What to print.  [default: terminal]",
 )
+@shared.family_files()
 @shared.as_json
 def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_json: bool) -> int:
     """Merge runs and report on them. Exits 1 if a finding is new.
@@ -36,12 +37,22 @@ def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_jso
         raise UsageError("--json and --format both say what to print; give one")
     runs = merging.load_runs(dirs, out)
     record = merge(run.record for run in runs)
+    survey = None
+    if of_tools := [run.record for run in runs if run.record.source]:
+        from callfuzz.cli.run_tools import conclude_survey
+        from callfuzz.user_tools.survey import Survey
+
+        survey = Survey.merged(of_tools, record)
     if missing := merging.missing_shards(runs):
         say(f"Shards that are not among these runs: {', '.join(missing)}")
     if out:
         merging.save_merged(runs, record, out)
         write_reports(record, out)
+    # A run on tools is judged by its tools' verdicts, whether or not the faults are known.
+    fuzzed = int(any(run.record.exit_code() == 1 for run in runs if not run.record.source))
     folder = out or (runs[0].path if len(runs) == 1 else None)
+    if survey and format_ not in FORMATS:
+        return max(conclude_survey(survey, folder, as_json), fuzzed)
     if as_json:
         shared.print_json({"out": folder and str(folder), **record.to_json()})
     elif format_ in FORMATS:
@@ -52,4 +63,4 @@ def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_jso
         show_run(console(), record, folder)
     if record.exit_code() == 2:
         raise UsageError("these runs judged no case")
-    return record.exit_code()
+    return max(survey.exit_code(), fuzzed) if survey else record.exit_code()

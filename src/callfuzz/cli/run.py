@@ -4,17 +4,19 @@ import os
 import re
 import secrets
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from callfuzz.cli import INTERRUPTED
+from callfuzz.cli import INTERRUPTED, OWN_FAULT
 from callfuzz.cli import options as shared
 from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
 from callfuzz.formats import family_named
+from callfuzz.formats.registry import load_families
 from callfuzz.reports.grouping import program
 from callfuzz.reports.progress import run_progress, say
 from callfuzz.reports.run_summary import show_run
@@ -99,22 +101,26 @@ def run(
     if one is broken. A budget then adds drawn values to the fixed pass.
     """
     plan = plan_of(options, settings)
-    if own:
-        from callfuzz.cli.run_tools import run_survey
-
+    if own:  # Its budget is for drawn values after the fixed pass, and it needs none.
         plan = replace(plan, seconds=settings["seconds"])
-        return run_survey(own, plan, out, workers or all_cores(), as_json)
     if ray_address and plan.fuzzer == "atheris":
         raise UsageError("--ray runs the hypothesis fuzzer only; use --shard for atheris")
     if resume and not out:
         raise UsageError("--resume needs --out DIR, the directory of the run to carry on")
     directory = RunDirectory(out or starting.new_folder(plan.seed))
     # A run that was killed before it saved anything starts afresh, if its budget is given again.
-    if resume and (directory.has_run() or not (settings["seconds"] or settings["cases"])):
-        record, done = _resumed(directory, plan)
-    else:
-        record, done = starting.start(plan, directory)
+    resumed = resume and (
+        directory.has_run() or not (own or settings["seconds"] or settings["cases"])
+    )
+    record, done = _resumed(directory, plan) if resumed else starting.begin(plan, directory)
+    survey = None
+    if own or record.source:
+        from callfuzz.cli import run_tools
+        from callfuzz.user_tools.schedule import ToolSchedule
 
+        survey = run_tools.survey_for(own, record, resumed=resumed)
+        if not (record.plan.seconds or record.plan.cases or ray_address):
+            workers = min(workers or all_cores(), len(survey.tools))
     if record.plan.fuzzer == "atheris":
         from callfuzz.dynamo_tools.guided.pool import runtime_for
 
@@ -132,24 +138,34 @@ def run(
             return RayPool(job, ray_address, workers, say)
         return LocalPool(job, workers or all_cores())
 
-    code = None
     try:
         starting.conduct(
-            record, done, directory, make_pool=make_pool, watch=run_progress, progress=say
+            record,
+            done,
+            directory,
+            make_pool=make_pool,
+            watch=run_progress,
+            progress=say,
+            make_source=partial(ToolSchedule, survey, done) if survey else None,
         )
     except KeyboardInterrupt:
         if not directory.has_run():
             raise
         say(f"Interrupted. To carry on: {program()} run --resume --out {directory.path}")
-        code = INTERRUPTED
+        record.finished = False
     write_reports(record, directory.path)
+    if survey:
+        code = run_tools.conclude_survey(survey, directory.path, as_json)
+        if record.finished and code != OWN_FAULT:
+            run_tools.save_baseline(survey)
+        return code if record.finished else INTERRUPTED
     if as_json:
         shared.print_json({"out": str(directory.path), **record.to_json()})
     else:
         show_run(console(), record, directory.path)
-    if not code and record.exit_code() == 2:
+    if record.finished and record.exit_code() == 2:
         raise UsageError("the run judged no case; give it more time, or other families or targets")
-    return code or record.exit_code()
+    return record.exit_code() if record.finished else INTERRUPTED
 
 
 def plan_of(options: EngineOptions, settings: dict[str, Any]) -> Plan:
@@ -171,6 +187,7 @@ def _resumed(directory: RunDirectory, asked: Plan) -> tuple[Record, DoneUnits]:
     """The run keeps its own settings. Only a time budget may be given anew, as a total."""
     record, done = directory.load()
     context, plan = click.get_current_context(), record.plan
+    load_families(plan.engines.family_files)
     if context.params["seconds"] and plan.seconds:
         record.plan = plan = replace(plan, seconds=asked.seconds)
     for parameter in context.command.params:

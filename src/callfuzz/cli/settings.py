@@ -1,5 +1,6 @@
 """`[tool.callfuzz]` in pyproject.toml: defaults for the flags, which alone define the keys."""
 
+import os
 import shlex
 import tomllib
 from collections.abc import Collection, Iterator
@@ -70,6 +71,8 @@ class Settings:
         kinds, wanted = _kinds(option)
         if any(type(item) not in kinds for item in values):
             raise UsageError(f"{key} must be {wanted}, not {value!r}")
+        if any("\0" in str(item) for item in values):
+            raise UsageError(f"{key} must not hold the character NUL")
         values = [_anchored(item, key, option, self._path.parent) for item in values]
         result = tuple(values) if option.multiple else values[0]
         try:
@@ -88,6 +91,8 @@ def _read(path: Path) -> dict[str, Any]:
             tools = expect(tomllib.loads(text).get("tool", {}), dict, "[tool]")
         except tomllib.TOMLDecodeError as error:
             raise UsageError(f"not valid TOML: {error}") from None
+        except (RecursionError, ValueError):
+            raise UsageError("is nested too deeply, or has a number that is too long") from None
         return expect(tools.get("callfuzz", {}), dict, "[tool.callfuzz]")
 
 
@@ -113,7 +118,7 @@ def _anchored(value: Any, key: str, option: click.Option, base: Path) -> Any:
         return str(base / word) if is_path else word
 
     if isinstance(option.type, click.Path) or option.metavar in ("DIR", "FILE", "PATH"):
-        return str(base / Path(value).expanduser())
+        return str(base / os.path.expanduser(value))  # noqa: PTH111 (which never raises)
     if key == "dynamo" and value and (base / value).is_dir():
         return str(base / value)
     if key in ("python", "parser-command") and "=" in value:

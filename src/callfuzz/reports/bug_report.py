@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from callfuzz.case import Case, Named
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
-from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.finding import Finding
+from callfuzz.properties import DIVERGENCE
 from callfuzz.reports import markdown
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.evidence import caveats, printable_json, replay, request_lines

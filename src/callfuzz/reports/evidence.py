@@ -9,14 +9,13 @@ from typing import Literal, TypeAlias
 from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.exact_json import Json
-from callfuzz.finding import DELIBERATE, DIVERGENCE, SPLIT_TOKEN, UNCONSTRAINED, Finding
-from callfuzz.oracles import read
-from callfuzz.oracles.grammar_properties import judge_grammar
-from callfuzz.oracles.parser_properties import judge_parser
+from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
+from callfuzz.properties import DIVERGENCE
 from callfuzz.reports.grouping import alike_results, program, replay_command
 from callfuzz.result import Acceptance, Outcome, same_outcome
 from callfuzz.targets.options import EngineOptions
-from callfuzz.targets.registry import options_for, policy_of
+from callfuzz.targets.registry import options_for
+from callfuzz.triage.judge import mismatches_as_saved
 
 # `allowed` differs from what was expected, in a way that no property forbids.
 Mark: TypeAlias = Literal["wrong", "allowed", "right"]
@@ -48,11 +47,8 @@ def mark_of(finding: Finding, target: str) -> Mark:
     case, outcome = finding.case, finding.results[target]
     if same_outcome(outcome, finding.expected):
         return "right"
-    if isinstance(finding.expected, Acceptance):
-        mismatches = judge_grammar(case, read(case), outcome)
-    else:
-        mismatches = judge_parser(case, read(case), outcome, policy_of(target, case.family))
-    return "wrong" if mismatches else "allowed"
+    as_given = finding.expected if isinstance(finding.expected, Acceptance) else outcome
+    return "wrong" if mismatches_as_saved(case, target, outcome, as_given) else "allowed"
 
 
 def result_rows(finding: Finding) -> list[Row]:

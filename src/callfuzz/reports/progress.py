@@ -45,6 +45,8 @@ class RunProgress:
         record, plan = self._record, self._record.plan
         seconds = f"{record.seconds:.0f}" + (f"/{plan.seconds:.0f}" if plan.seconds else "")
         cases = f"{record.tally.cases:,}" + (f"/{plan.cases:,}" if plan.cases else "")
+        if record.status:
+            return f"{record.seconds:.0f} s, {record.status}"
         return f"{seconds} s, {cases} cases, {self._new} new findings"
 
 

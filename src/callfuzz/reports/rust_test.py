@@ -14,6 +14,7 @@ from callfuzz.finding import Finding, slug
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.oracles.recovery import compare_recovery
+from callfuzz.properties import property_named
 from callfuzz.reports.evidence import caveats, escape_unprintable
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
@@ -24,10 +25,6 @@ from callfuzz.targets.registry import policy_of
 from callfuzz.visible import safe
 
 _TEMPLATES = Path(__file__).with_name("rust_templates")
-_PROPERTIES = (
-    *("arguments", "calls", "no-crash", "recovery"),
-    *("chunking", "deltas", "reasoning", "content"),
-)
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 # As in targets/dynamo/bridge/src. A slow test holds the two together.
@@ -56,7 +53,7 @@ def rust_test(finding: Finding) -> str:
             f"a Rust test is for {', '.join(DYNAMO_PARSERS)}, and this finding is on "
             f"{finding.target}; use --format markdown"
         )
-    if finding.property not in _PROPERTIES:
+    if not property_named(finding.property).has_rust_test:
         raise UsageError(
             f"a Rust test compares results, and cannot test {finding.property}; "
             "use --format markdown"

@@ -3,11 +3,12 @@
 Only findings end in `.json`, so that `DIR/*.json` is exactly the findings.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from callfuzz import files
+from callfuzz import files, records
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.finding import Finding
 from callfuzz.runner.plan import Plan
@@ -58,12 +59,13 @@ class RunDirectory:
     def unshrunk(self) -> Iterator[tuple[int, Finding]]:
         """The failures that were being shrunk when their process ended, by unit."""
         for path in sorted(self.path.glob(f"unit*{_UNSHRUNK}")):
-            yield int(path.stem.removeprefix("unit")), read_finding(path)
+            if re.fullmatch(r"unit-?[0-9]+", path.stem):
+                yield int(path.stem.removeprefix("unit")), read_finding(path)
 
     def save_state(self, record: Record, done: DoneUnits) -> None:
         state = {
             "format": FORMAT,
-            "plan": record.plan.to_json(),
+            "plan": records.write(record.plan),
             "engines": record.engines,
             "seconds": round(record.seconds, 3),
             "finished": record.finished,
@@ -72,7 +74,10 @@ class RunDirectory:
             "fixed": sorted(record.fixed),
             "own_faults": record.own_faults,
             "explanations": record.explanations,
-            "divergences": [divergence.to_json() for divergence in record.divergences],
+            "divergences": [
+                divergence.to_json() for divergence in (*record.divergences, *record.changes)
+            ],
+            **({"source": record.source} if record.source else {}),
         }
         files.write_json(self.path / STATE, state)
 
@@ -82,25 +87,16 @@ class RunDirectory:
         data = files.read_json(self.path / STATE)
         with located(self.path / STATE):
             state = expect(data, dict, "the state of a run")
-            if required(state, "format", int) != FORMAT:
-                raise UsageError(f"has format {state['format']}; upgrade callfuzz to read it")
-            try:
-                record = Record(
-                    plan=Plan.from_json(state["plan"]),
-                    engines=state["engines"],
-                    tally=Tally.from_json(state["tally"]),
-                    seconds=float(state["seconds"]),
-                    finished=state["finished"],
-                    fixed=set(map(tuple, state["fixed"])),
-                    own_faults=state["own_faults"],
-                    explanations=state["explanations"],
-                )
-                below, also = state["done"]["below"], set(state["done"]["also"])
-                done = DoneUnits(record.plan.shard[1], below, also)
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
-                raise UsageError(
-                    f"is damaged ({error!r}); the findings beside it are whole"
-                ) from None
+            required(state, "format", int)
+            records.check_format(state, FORMAT)
+            plan = Plan.from_json(required(state, "plan", dict))
+            tally = Tally.from_json(required(state, "tally", dict))
+            record = records.read(Record, state, plan=plan, tally=tally, _by_file={})
+            for own in record.own_faults:
+                required(own, "problem", str)
+            units = required(state, "done", dict)
+            also = records.convert(set[int], units.get("also"), "done.also")
+            done = DoneUnits(plan.shard[1], required(units, "below", int), also)
             for divergence in optional(state, "divergences", list, []):
                 record.add(Finding.from_json(divergence))
         for path in finding_files(self.path):

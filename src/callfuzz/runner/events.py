@@ -33,6 +33,8 @@ class Done:
     digests: list[bytes] = field(default_factory=list)
     # Corpus pins that now pass, as (entry id, family, target).
     fixed: frozenset[tuple[str, str, str]] = frozenset()
+    # What the unit's task returned.
+    result: object = None
 
 
 Event: TypeAlias = Finding | Sighting | OwnFault | Done

@@ -1,104 +1,142 @@
-"""Takes samples through the gate, the targets, the oracle and triage."""
+"""The one pipeline: takes cases through the gate, the targets, the oracle and triage."""
 
+import hashlib
 import time
-from collections.abc import Callable, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from callfuzz import exact_json
 from callfuzz.case import Case
+from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.oracle import holds_markup
 from callfuzz.result import Outcome, is_unsupported
-from callfuzz.runner.events import Event, OwnFault
+from callfuzz.runner.events import Event, OwnFault, Sighting
+from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import Tally
-from callfuzz.strategies.samples import DAMAGED, Sample
+from callfuzz.strategies.samples import Sample
+from callfuzz.strategies.sources import SOURCES
+from callfuzz.targets.engines import Engines
 from callfuzz.triage.describing import describe
 from callfuzz.triage.divergence import describe_divergence, diverging_pair, why_undecided
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.faults import Fault
+from callfuzz.triage.judge import Judge
+from callfuzz.triage.known import KnownFaults
 from callfuzz.triage.mangled import MangledJudge
 
 # A shrink that is under way at the deadline may take this much longer.
 GRACE_SECONDS = 1.0
 
 
-class Examiner:
-    def __init__(self, explainer: Explainer, emit: Callable[[Event], None]) -> None:
-        self.judge, self.emit = explainer.judge, emit
-        self._explainer = explainer
-        self._of_mangled = Explainer(MangledJudge(self.judge), explainer.known)
+class Pipeline:
+    """One to a process. `tally` and `digests` are of the unit in hand."""
+
+    def __init__(
+        self, engines: Engines, entries: Sequence[Entry], emit: Callable[[Event], None]
+    ) -> None:
+        self.engines, self.emit, self.judge = engines, emit, Judge(engines)
+        self.known = KnownFaults(entries, self.judge)
+        self.explainer = Explainer(self.judge, self.known)
+        self._of_mangled = Explainer(MangledJudge(self.judge), self.known)
+        self.tally, self.digests = Tally(), set[bytes]()
         self._deadline: float | None = None
         self._reported: set[object] = set()
         self._diverged: set[tuple[str, str]] = set()
 
-    def forget(self) -> None:
-        """Makes what follows independent of what came before."""
-        self._explainer.forget()
-        self._of_mangled.forget()
-        self._diverged.clear()
-
-    def begin(self, deadline: float | None, on_shrinking: Callable[[Fault | None], None]) -> None:
+    def begin(self, unit: Unit, deadline: float | None = None) -> None:
         """No case is begun after the deadline."""
-        self._deadline = deadline
-        for explainer in (self._explainer, self._of_mangled):
+
+        def on_shrinking(fault: Fault | None) -> None:
+            self.emit(Sighting(unit, describe(fault, self.judge, briefly=True) if fault else None))
+
+        self._deadline, self.tally, self.digests = deadline, Tally(), set()
+        for explainer in (self.explainer, self._of_mangled):
             explainer.deadline = deadline and deadline + GRACE_SECONDS
             explainer.on_shrinking = on_shrinking
+            if deadline is None:  # What a unit finds must not depend on who ran it, or after what.
+                explainer.forget()
+                self._diverged.clear()
 
     def out_of_time(self) -> bool:
         return self._deadline is not None and time.monotonic() > self._deadline
 
-    def examine(
-        self, samples: Sequence[Sample], targets: Sequence[str], tally: Tally
-    ) -> list[Case]:
+    @contextmanager
+    def guarded(self, case: Case | None = None) -> Iterator[None]:
+        """A fault of ours must not cost the night's other findings."""
+        try:
+            yield
+        except (UsageError, BrokenPipeError, ConnectionResetError):
+            raise
+        except Exception:
+            self.emit(OwnFault(traceback.format_exc(), case))
+
+    def count(self, *cases: Case) -> None:
+        self.digests.update(map(digest, cases))
+
+    def examine(self, samples: Sequence[Sample], targets: Sequence[str]) -> list[Case]:
         """Returns the cases that at least one target judged."""
         samples = [sample for sample in samples if self._reads_as_drawn(sample)]
         parsers = [target for target in targets if not self.judge.is_grammar(target)]
-        for_parsers = self._gate(samples, tally) if parsers else []
+        for_parsers = self._for_parsers(samples) if parsers else []
+        for_grammars = [sample.case for sample in samples if SOURCES[sample.source].to_grammars]
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
-        for_grammars = [sample.case for sample in samples if sample.source != "mangled"]
         for target in targets:
             cases = for_parsers if target in parsers else for_grammars
-            for case, outcome in zip(cases, self.judge.outcomes(cases, target), strict=True):
+            for case, outcome in zip(cases, self._ask(cases, target), strict=True):
                 if not is_unsupported(outcome):
                     outcomes[case][target] = outcome
         judged = []
         for sample in samples:
-            if outcomes[sample.case] and not self.out_of_time():
-                self.explain(sample.case, outcomes[sample.case], mangled=_is_mangled(sample))
-                judged.append(sample.case)
-                tally.judged.update(f"{sample.case.family}/{t}" for t in outcomes[sample.case])
-                tally.sources[sample.source] += 1
-                tally.features.update(sample.features)
+            case, source = sample.case, SOURCES[sample.source]
+            if outcomes[case] and not self.out_of_time():
+                self.explain(case, outcomes[case], mangled=source.is_arbitrary(read(case).is_whole))
+                judged.append(case)
+                self.tally.judged.update(f"{case.family}/{target}" for target in outcomes[case])
+                self.tally.sources[sample.source] += 1
+                self.tally.features.update(sample.features)
         return judged
 
     def explain(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:
-        explainer = self._of_mangled if mangled else self._explainer
+        """Reports the faults behind whatever is wrong with these outcomes."""
+        explainer = self._of_mangled if mangled else self.explainer
         for target, outcome in outcomes.items():
             if mismatches := explainer.judge.mismatches(case, target, outcome):
                 for fault in explainer.explain(case, target, mismatches):
-                    if (key := (target, fault.case, fault.identity())) not in self._reported:
-                        self._reported.add(key)
-                        self.emit(describe(fault, self.judge))
+                    self.report(fault)
         if not mangled and read(case).status != "valid":
             kind = case.family, why_undecided(case)
             if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.judge)):
                 self._diverged.add(kind)
                 self.emit(describe_divergence(case, pair, self.judge, explainer.deadline))
 
-    def _gate(self, samples: Sequence[Sample], tally: Tally) -> list[Case]:
-        """The cases that a parser is answerable for."""
-        damaged = [sample.case for sample in samples if sample.source in DAMAGED]
-        whole = [s for s in samples if s.source in ("written", "walk") and read(s.case).is_whole]
-        admitted = self.judge.admitted([sample.case for sample in whole])
+    def report(self, fault: Fault) -> None:
+        if (key := (fault.target, fault.case, fault.identity())) not in self._reported:
+            self._reported.add(key)
+            self.emit(describe(fault, self.judge))
+
+    def _ask(self, cases: Sequence[Case], target: str) -> list[Outcome]:
+        return self.judge.outcomes(cases, target)
+
+    def _for_parsers(self, samples: Sequence[Sample]) -> list[Case]:
+        """The gate: the cases that a parser is answerable for."""
+        ungated = [sample.case for sample in samples if SOURCES[sample.source].to_parsers == "all"]
+        whole = [
+            s for s in samples if SOURCES[s.source].to_parsers == "gated" and read(s.case).is_whole
+        ]
+        admitted, tally = self.judge.admitted([sample.case for sample in whole]), self.tally
         for sample in whole:
             if sample.case not in admitted:
                 tally.ungated[sample.case.family] += 1
-            elif sample.source == "written":
+            elif SOURCES[sample.source].is_exact:
                 tally.gated += 1
                 if not admitted[sample.case]:
                     tally.rejected += 1
                     tally.rejections.update(sample.features or ["plain"])
-        return damaged + [sample.case for sample in whole if self.judge.can_happen(sample.case)]
+        return ungated + [sample.case for sample in whole if self.judge.can_happen(sample.case)]
 
     def _reads_as_drawn(self, sample: Sample) -> bool:
         if problem := misreading(sample):
@@ -106,9 +144,9 @@ class Examiner:
         return not problem
 
 
-def _is_mangled(sample: Sample) -> bool:
-    """A broken turn that still reads whole does so by chance, as when a marker joins a key."""
-    return sample.source == "mangled" or (sample.source == "broken" and read(sample.case).is_whole)
+def digest(case: Case) -> bytes:
+    identity = "\0".join([case.text, *(tool.key for tool in case.tools)])
+    return hashlib.blake2b(identity.encode(), digest_size=16).digest()
 
 
 def misreading(sample: Sample) -> str | None:

@@ -1,9 +1,11 @@
 """What a run is to do, and the units of work that it falls into."""
 
-from dataclasses import asdict, dataclass, field, fields
-from typing import Literal, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-from callfuzz.case import Case
+from callfuzz import records
+from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.targets.options import EngineOptions
 
@@ -31,20 +33,16 @@ class Plan:
     # This machine's number, from 1, and the number of machines.
     shard: tuple[int, int] = (1, 1)
     fuzzer: str = "hypothesis"
-
-    def to_json(self) -> JsonObject:
-        return asdict(self)
+    # Under `--against`: the base as the user named it, and whether a mere change exits 1.
+    against: tuple[str, ...] = ()
+    fails_on_changed: bool = False
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
-        def known(kind: type, source: JsonObject) -> JsonObject:
-            values = {f.name: source[f.name] for f in fields(kind) if f.name in source}
-            return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-
-        engines = EngineOptions(**known(EngineOptions, data.get("engines", {})))
-        seconds = data.get("seconds") and float(data["seconds"])
-        converted: JsonObject = {"engines": engines, "seconds": seconds}
-        return cls(**known(cls, data) | converted)
+        plan = records.read(cls, data, "the plan")
+        if not 1 <= plan.shard[0] <= plan.shard[1]:
+            raise UsageError('"shard" is not I of N')
+        return plan
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,10 @@ class Unit:
     """Seeded by the run's seed and its own index, so any process can run it."""
 
     index: int
-    family: str
-    targets: tuple[str, ...]
-    task: Literal["fuzz", "growth", "shrink"] = "fuzz"
+    family: str = ""
+    targets: tuple[str, ...] = ()
+    # What it does with the pipeline, and may return to the run. By default, it fuzzes.
+    task: "Callable[[Any, Unit], object] | None" = None
     size: int = CASES_PER_UNIT
-    # For `shrink`: the case that an earlier process was killed over.
-    case: Case | None = None
-    # That case is held only to what mangled text is.
-    mangled: bool = False
+    # It follows from what other units found, so it is never marked as done.
+    is_extra: bool = False

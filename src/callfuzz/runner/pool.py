@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Protocol, TypeAlias, cast
 
 from callfuzz.errors import UsageError
+from callfuzz.formats.registry import load_families
 from callfuzz.runner.events import Done, Event, OwnFault
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import Tally
@@ -53,6 +54,7 @@ def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
         try:
+            load_families(job.plan.engines.family_files)
             with Engines(job.setup) as engines:
                 runner = make_runner(job, engines, connection.send)
                 # Cases hold next to no cycles, and looking for them costs a tenth of the time.

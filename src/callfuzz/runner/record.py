@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
-from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.finding import Finding
+from callfuzz.properties import DIVERGENCE
 from callfuzz.runner.plan import Plan
 from callfuzz.runner.tally import Tally
 
@@ -25,6 +26,10 @@ class Record:
     own_faults: list[JsonObject] = field(default_factory=list)
     # The corpus's sentence on each known fault that was met, by id.
     explanations: dict[str, str] = field(default_factory=dict)
+    # What a source of work other than fuzzing keeps. See `Source.state`.
+    source: JsonObject | None = None
+    # A few words on where the run stands, for the line of progress.
+    status: str = ""
     _by_file: dict[str, Finding] = field(default_factory=dict)
 
     def __contains__(self, finding: Finding) -> bool:
@@ -42,9 +47,7 @@ class Record:
     @property
     def findings(self) -> list[Finding]:
         """New ones first, then by harm."""
-        return sorted(
-            (f for f in self._by_file.values() if f.property != DIVERGENCE), key=Finding.order
-        )
+        return sorted((f for f in self._by_file.values() if f.blames_target()), key=Finding.order)
 
     @property
     def divergences(self) -> list[Finding]:
@@ -52,10 +55,18 @@ class Record:
             (f for f in self._by_file.values() if f.property == DIVERGENCE), key=Finding.order
         )
 
+    @property
+    def changes(self) -> list[Finding]:
+        """Under `--against`, what differs from the base and is not broken."""
+        found = (f for f in self._by_file.values() if f.change in ("changed", "fixed"))
+        return sorted(found, key=lambda finding: (finding.change, finding.order()))
+
     def exit_code(self) -> int:
         if self.own_faults:
             return 3
         if any(finding.is_new() for finding in self.findings):
+            return 1
+        if self.plan.fails_on_changed and any(f.change == "changed" for f in self.changes):
             return 1
         return 0 if self.tally.cases else 2
 
@@ -90,7 +101,7 @@ def merge(records: Iterable[Record]) -> Record:
         for engine, version in record.engines.items():
             versions = {version, *filter(None, merged.engines.get(engine, "").split(" and "))}
             merged.engines[engine] = " and ".join(sorted(versions))
-        for finding in (*record.findings, *record.divergences):
+        for finding in record._by_file.values():
             merged.add(finding)
     return merged
 

@@ -1,4 +1,4 @@
-"""Which unit comes next."""
+"""Fuzzing as a source of work: which unit comes next."""
 
 import math
 from collections import defaultdict
@@ -6,7 +6,11 @@ from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from itertools import count
 from random import Random
 
+from callfuzz.finding import Finding
+from callfuzz.runner.events import Done
+from callfuzz.runner.growth import measure_growth
 from callfuzz.runner.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
+from callfuzz.runner.source import Stage
 
 # Under a time budget, a new finding makes its family and target this many times as likely...
 _REWARD = 3.0
@@ -27,8 +31,9 @@ class Schedule:
         """`targets` gives the targets of each family, and `done` the units to pass over."""
         self._plan, self._targets = plan, targets
         self._rewards: dict[tuple[str, str], float] = {}
-        self._seconds: dict[str, float] = defaultdict(float)
-        timed = plan.seconds is not None and not plan.sources and plan.hazards
+        # By whether they went into measuring growth.
+        self._seconds: dict[bool, float] = defaultdict(float)
+        timed = plan.seconds is not None and not plan.sources and plan.hazards and not plan.against
         growth = [(f, t) for f in targets for t in targets[f] if t in parsers]
         Random(plan.seed).shuffle(growth)
         self._growth = growth if timed or GROWTH in plan.sources else []
@@ -37,6 +42,12 @@ class Schedule:
         number, shards = plan.shard
         self._indexes = (index for index in count(number - 1, shards) if index not in done)
         self._fixed = list(self._fixed_units()) if plan.cases or self._only_growth else None
+
+    def stages(self) -> Iterator[Stage]:
+        yield Stage(iter(self.next_unit, None), self._plan.seconds)
+
+    def state(self) -> None:
+        """The units that are done say all."""
 
     def next_unit(self) -> Unit | None:
         index = next(self._indexes)
@@ -48,21 +59,22 @@ class Schedule:
         if self._growth and not self._growing and self._growth_is_due():
             family, target = self._growth.pop()
             self._growing = True
-            return Unit(index, family, (target,), "growth")
+            return Unit(index, family, (target,), measure_growth)
         return self._by_yield(index)
 
-    def reward(self, family: str, target: str) -> None:
-        self._rewards[family, target] = _REWARD
+    def reward(self, finding: Finding) -> None:
+        self._rewards[finding.case.family, finding.target] = _REWARD
 
-    def finish(self, unit: Unit, cpu_seconds: float) -> None:
-        self._seconds[unit.task] += cpu_seconds
-        self._growing &= unit.task != "growth"
+    def finish(self, done: Done) -> None:
+        unit = done.unit
+        self._seconds[unit.task is measure_growth] += done.tally.cpu_seconds
+        self._growing &= unit.task is not measure_growth
         for target in unit.targets:
             if (unit.family, target) in self._rewards:
                 self._rewards[unit.family, target] *= _DECAY
 
     def _growth_is_due(self) -> bool:
-        return self._seconds["growth"] <= _GROWTH_SHARE * sum(self._seconds.values())
+        return self._seconds[True] <= _GROWTH_SHARE * sum(self._seconds.values())
 
     def _fixed_units(self) -> Iterator[Unit]:
         families, cases = list(self._targets), 0 if self._only_growth else self._plan.cases or 0
@@ -72,7 +84,7 @@ class Schedule:
             size = cases // units + (index < cases % units)
             yield Unit(index, family, tuple(self._targets[family]), size=size)
         for index, (family, target) in enumerate(self._growth, units):
-            yield Unit(index, family, (target,), "growth")
+            yield Unit(index, family, (target,), measure_growth)
 
     def _by_yield(self, index: int) -> Unit:
         random = Random(f"{self._plan.seed}/{index}")

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
+from callfuzz import records
 from callfuzz.exact_json import JsonObject
 
 
@@ -38,10 +39,12 @@ class Tally:
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
-        tally = cls()
-        for name, default in vars(tally).items():
-            setattr(tally, name, type(default)(data.get(name, default)))
-        return tally
+        counters = {
+            name: Counter(records.convert(dict[str, int], data.get(name, {}), name))
+            for name, default in vars(cls()).items()
+            if isinstance(default, Counter)
+        }
+        return records.read(cls, data, **counters)
 
 
 class DistinctCounter:

@@ -86,15 +86,16 @@ def start(
 class Engines:
     """`targets` holds all that the workers offer, and `selected` those that are under test."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, given: Sequence[Target] = ()) -> None:
+        """With `given` targets, it has no others and starts no process."""
         self.setup, xgrammar = setup, XGrammar()
         own = list(map(Worker, setup.commands))
-        self.workers = [*own, xgrammar.worker]
+        self.workers = [] if given else [*own, xgrammar.worker]
         try:
             for worker in self.workers:
                 worker.start()
             found = [target for worker in own for target in targets_of(worker, xgrammar)]
-            found += [target for engine in ENGINES for target in engine.local_targets(xgrammar)]
+            found += given or [t for engine in ENGINES for t in engine.local_targets(xgrammar)]
             self.targets: dict[str, Target] = {target.about.name: target for target in found}
             self.selected = self._select(setup)
         except BaseException:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from callfuzz import exact_json, records
 from callfuzz.case import Case, Tool
@@ -78,7 +78,10 @@ class GrammarTarget:
         return self._xgrammar.follow(tag, walk) if isinstance(tag, str) else None
 
 
-Target: TypeAlias = ParserTarget | GrammarTarget
+class Target(Protocol):
+    about: Description
+
+    def run(self, cases: Sequence[Case]) -> list[Outcome]: ...
 
 
 def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:

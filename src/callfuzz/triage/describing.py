@@ -3,6 +3,7 @@
 from callfuzz.case import Case
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.oracles import read
+from callfuzz.properties import property_named
 from callfuzz.result import Acceptance, Outcome, is_unsupported
 from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage import traits
@@ -51,7 +52,7 @@ def _note(fault: Fault, judge: Judge) -> str:
 
 def _expected(fault: Fault, judge: Judge) -> Outcome:
     if judge.is_grammar(fault.target):
-        return Acceptance(fault.mismatch.property in ("complete", "compiles"))
+        return Acceptance(property_named(fault.mismatch.property).wants_acceptance)
     if fault.mismatch.property == "chunking":
         return judge.outcome(fault.case.whole, fault.target)
     return read(fault.case).result

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from itertools import product
 
 from callfuzz.case import Case
-from callfuzz.finding import DIVERGENCE, Finding
+from callfuzz.finding import Finding
 from callfuzz.oracles import read
+from callfuzz.properties import DIVERGENCE, property_named
 from callfuzz.result import Outcome, Result, same_calls
 from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage.judge import Judge
@@ -13,7 +14,6 @@ from callfuzz.triage.reducer import reduce
 
 _STACK_OF = {name: about.stack for name, about in BUILT_IN.items() if about.stack}
 _STACKS = sorted(set(_STACK_OF.values()))
-_ABOUT_CALLS = ("arguments", "calls", "recovery")
 
 
 def why_undecided(case: Case) -> str:
@@ -28,7 +28,7 @@ def diverging_pair(case: Case, outcomes: Mapping[str, Outcome], judge: Judge) ->
     for pair in product(*stacks):
         if not same_calls(*(results[name].calls for name in pair)):
             mismatches = (m for name in pair for m in judge.mismatches(case, name, results[name]))
-            if not any(mismatch.property in _ABOUT_CALLS for mismatch in mismatches):
+            if not any(property_named(mismatch.property).about_calls for mismatch in mismatches):
                 return list(pair)
     return []
 

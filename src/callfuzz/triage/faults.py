@@ -8,11 +8,9 @@ from callfuzz.finding import slug
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.triage.traits import cause_of, has, is_sole_cause, say_little, view_of
 from callfuzz.triage.traits.grammars import broaden
-
-# Under these properties one trait brings about unrelated faults, so the symptom is in the name.
-_MANY_SYMPTOMS = ("sound", "no-crash")
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,8 @@ def name_fault(
         # No trait tells it from another fault with this symptom, so its odd strings must.
         odd = [slug(v)[:12] for v in view_of(case).values if isinstance(v, str) and v != "x"]
         words = ["-".join([mismatch.symptom, *odd[:1]])]
-    elif say_little(traits) or (mismatch.property in _MANY_SYMPTOMS and not is_sole_cause(traits)):
+    elif say_little(traits) or (
+        property_named(mismatch.property).many_symptoms and not is_sole_cause(traits)
+    ):
         words.insert(0, mismatch.symptom)
     return Fault(case, target, mismatch, traits, "+".join(words), entry, shrunk)

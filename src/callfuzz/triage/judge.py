@@ -1,9 +1,9 @@
 """Runs cases on targets and judges them, remembering recent outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from callfuzz.case import Case
-from callfuzz.oracles import read
+from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
@@ -13,6 +13,27 @@ from callfuzz.targets.engines import Engines
 from callfuzz.targets.registry import policy_of
 
 _REMEMBERED = 4096
+
+
+def mismatches_of(
+    case: Case,
+    outcome: Outcome,
+    policy: Policy | None,
+    whole: Callable[[], Outcome],
+    verdict: Verdict | None = None,
+) -> list[Mismatch]:
+    """Every result is judged here. A grammar has no policy, and `whole` parses one chunk."""
+    if policy is None:
+        return judge_grammar(case, verdict or read(case), outcome)
+    return judge_stream(case, verdict or read(case), outcome, policy, whole)
+
+
+def mismatches_as_saved(
+    case: Case, target: str, outcome: Outcome, expected: Outcome
+) -> list[Mismatch]:
+    """With no engine running."""
+    policy = None if isinstance(expected, Acceptance) else policy_of(target, case.family)
+    return mismatches_of(case, outcome, policy, lambda: expected)
 
 
 class Judge:
@@ -40,12 +61,11 @@ class Judge:
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         """The most harmful first."""
-        verdict, outcome = read(case), outcome or self.outcome(case, target)
-        if self.is_grammar(target):
-            return judge_grammar(case, verdict, outcome)
-        policy = self.policy(target, case.family)
-        return judge_stream(
-            case, verdict, outcome, policy, lambda: self.outcome(case.whole, target)
+        return mismatches_of(
+            case,
+            outcome or self.outcome(case, target),
+            None if self.is_grammar(target) else self.policy(target, case.family),
+            lambda: self.outcome(case.whole, target),
         )
 
     def policy(self, target: str, family: str) -> Policy:

@@ -8,8 +8,6 @@ from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
 from callfuzz.triage.judge import Judge
 
-OF_ANY_TEXT = ("no-crash", "chunking")
-
 
 def is_a_turn(case: Case) -> bool:
     """Whether it is still text that a strategy could have written, for the oracle to judge."""

@@ -1,11 +1,11 @@
 """When two mismatches, or a mismatch and a fault, may be one and the same fault."""
 
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault
 from callfuzz.triage.traits.grammars import BOUNDED_STRING, BROKEN_BOUNDS
 
-_OF_GRAMMARS = ("sound", "complete", "compiles", "can-end")
 # A string that loses a character looks cut if that happens to be its last.
 _LOST_CHARACTERS = {"cut", "changed-string"}
 
@@ -25,7 +25,7 @@ def could_follow(seen: Mismatch, known: Mismatch) -> bool:
     """Whether what derails a parse with one symptom could show the other in another case."""
     if stands_apart(seen) or stands_apart(known):
         return seen.kind() == known.kind()
-    return seen.property == known.property or seen.property not in _OF_GRAMMARS
+    return seen.property == known.property or not property_named(seen.property).of_grammars
 
 
 def derails(fault: Fault) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from callfuzz import files
-from callfuzz.errors import UsageError, expect, located, optional, required
+from callfuzz import files, records
+from callfuzz.errors import UsageError, located
 from callfuzz.exact_json import JsonObject
+from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.verdicts import Row, Sighting
 
 FORMAT = 1
@@ -22,12 +23,26 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Problem:
+    cause: str
+    everyday: bool
+    argument: str | None = None
+    # Only a drawn value showed it, so that missing it once proves nothing.
+    drawn: bool = False
+
+
+@dataclass(frozen=True)
+class _Row:
+    tool: str
+    family: str
+    target: str
+    problems: list[_Problem]
+
+
+@dataclass(frozen=True)
 class Baseline:
     mode: str
-    # Whether each was seen with an everyday value.
-    everyday: dict[Key, bool]
-    # Only a drawn value showed these, so that missing them once proves nothing.
-    drawn: frozenset[Key]
+    tools: list[_Row]
 
 
 @dataclass(frozen=True)
@@ -38,19 +53,20 @@ class Changes:
     unchanged: int
 
 
-def key_of(row: Row, argument: str | None, cause: str) -> Key:
-    return Key(row.tool, row.family, row.target, argument, cause)
+def _key(row: Row | _Row, problem: Problem | _Problem) -> Key:
+    return Key(row.tool, row.family, row.target, problem.argument, problem.cause)
 
 
 def compare(baseline: Baseline, rows: Sequence[Row]) -> Changes:
-    now = {key_of(r, p.argument, p.cause): (r, p) for r in rows for p in r.problems}
+    before = {_key(row, p): p for row in baseline.tools for p in row.problems}
+    now = {_key(row, p): (row, p) for row in rows for p in row.problems}
     new = [
         (row, problem)
         for key, (row, problem) in now.items()
-        if key not in baseline.everyday or problem.everyday > baseline.everyday[key]
+        if key not in before or problem.everyday > before[key].everyday
     ]
     judged = {(row.tool, row.family, row.target) for row in rows if row.cases}
-    gone = (key for key in baseline.everyday if key not in now and key not in baseline.drawn)
+    gone = (key for key, problem in before.items() if key not in now and not problem.drawn)
     return Changes(new, [key for key in gone if key[:3] in judged], len(now) - len(new))
 
 
@@ -76,22 +92,8 @@ def read_baseline(path: Path) -> Baseline:
     if not path.exists():
         raise UsageError(f"--baseline: {path} does not exist; --save-baseline {path} makes it")
     data = files.read_json(path)
-    everyday, drawn = {}, set()
     with located(path):
         if not isinstance(data, dict) or not {"mode", "tools"} <= data.keys():
             raise UsageError("is neither a saved baseline nor the JSON of `run --tools`")
-        if data.get("format", FORMAT) != FORMAT:
-            raise UsageError(f"has format {data['format']}; upgrade callfuzz to read it")
-        for index, row in enumerate(required(data, "tools", list)):
-            with located(f"tools[{index}]"):
-                row = expect(row, dict, "a row")
-                tool, family, target = (required(row, name, str) for name in Key._fields[:3])
-                for problem in required(row, "problems", list):
-                    problem = expect(problem, dict, "each problem")
-                    argument = problem.get("argument")
-                    argument = None if argument is None else expect(argument, str, '"argument"')
-                    key = Key(tool, family, target, argument, required(problem, "cause", str))
-                    everyday[key] = required(problem, "everyday", bool)
-                    if optional(problem, "drawn", bool, False):
-                        drawn.add(key)
-        return Baseline(required(data, "mode", str), everyday, frozenset(drawn))
+        records.check_format(data, FORMAT)
+        return records.read(Baseline, data)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.targets.engines import Engines
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 
 MODES = {
     "auto": "a strict tool's calls are written under its engine's grammar, and all others as the "

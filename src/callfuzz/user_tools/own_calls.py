@@ -13,12 +13,11 @@ from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation
 from callfuzz.user_tools.probes.fixed import FixedPass
 from callfuzz.user_tools.probes.probe import Probe
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import Toolbox
 from callfuzz.user_tools.trial import Trial, Tried
 from callfuzz.user_tools.verdicts import Row
 from callfuzz.user_tools.wire import Wire
-from callfuzz.user_tools.work import Job
 from callfuzz.validation import check_schema, schema_errors
 
 _SECONDS_TO_VALIDATE = 5.0
@@ -80,11 +79,13 @@ def _errors(own: OwnTool, arguments: JsonObject) -> list[str]:
         raise UsageError("the tool's schema takes too long on these arguments") from None
 
 
-def send(judge: Judge, job: Job, call: OwnCall, family: str) -> Passage:
-    trial = Trial(judge, FAMILIES[family], call.own, grammars=job.grammars)
+def send(
+    judge: Judge, call: OwnCall, family: str, targets: Sequence[str], *, grammars: bool
+) -> Passage:
+    trial = Trial(judge, FAMILIES[family], call.own, grammars=grammars)
     results: dict[str, Outcome] = {}
     rows = []
-    for target in job.targets[family]:
+    for target in targets:
         tried = trial.run(target, [call.probe])
         rows.append(row := Row(call.own.label, family, target, len(tried.cases)))
         row.add(tried.problems)

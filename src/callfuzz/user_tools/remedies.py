@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from callfuzz.formats import FAMILIES
-from callfuzz.triage.judge import Judge
+from callfuzz.runner.pipeline import Pipeline
+from callfuzz.runner.plan import Unit
 from callfuzz.user_tools.causes import CAUSES
 from callfuzz.user_tools.modes import in_mode
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.problems import Problem
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.trial import Trial
 from callfuzz.user_tools.verdicts import Row, Sighting, sightings
 
@@ -31,36 +32,56 @@ class Remedy:
         return "; or ".join([*options, CAUSES[self.cause].advice])
 
 
+@dataclass(frozen=True)
 class Remedies:
-    def __init__(self) -> None:
-        self._found: dict[tuple[str, str, bool], Remedy] = {}
+    # By family, cause, and whether the value is an everyday one.
+    found: dict[str, Remedy] = field(default_factory=dict)
 
     def of(self, row: Row, problem: Problem) -> Remedy:
-        return self._found.get(_kind(row, problem)) or Remedy(problem.cause)
+        return self.found.get(_kind(row, problem, problem.everyday)) or Remedy(problem.cause)
 
-    def find(
-        self, judge: Judge, rows: Iterable[Row], tools: Mapping[str, OwnTool], *, grammars: bool
-    ) -> None:
-        grouped: dict[tuple[str, str, bool], list[Sighting]] = defaultdict(list)
-        for row, problem in sightings(rows):
-            if problem.about.blame != "grammar":
-                grouped[_kind(row, problem)].append((row, problem))
-        for (family, cause, everyday), found in grouped.items():
-            row, problem = min(found, key=lambda sighting: sighting[1].rank())
-            at_fault = {row.target for row, _ in found + grouped.get((family, cause, True), [])}
-            own, probe, parsers = tools[row.tool], _alone(problem), judge.engines.parsers(family)
-            now = Trial(judge, FAMILIES[family], own, grammars=grammars)
-            strict = Trial(judge, FAMILIES[family], in_mode(own, "strict"), grammars=True)
-            passing = [target for target in parsers if _passes(now, target, probe)]
-            self._found[family, cause, everyday] = Remedy(
-                cause,
-                tuple(target for target in passing if target not in at_fault),
-                tuple(t for t in parsers if t not in passing and _passes(strict, t, probe)),
-            )
+    def merged(self, other: "Remedies") -> "Remedies":
+        """What helps in both of two runs."""
+        found = self.found | other.found
+        for kind in self.found.keys() & other.found.keys():
+            ours, theirs = self.found[kind], other.found[kind]
+            targets = tuple(t for t in ours.targets if t in theirs.targets)
+            strict_on = tuple(t for t in ours.strict_on if t in theirs.strict_on)
+            found[kind] = Remedy(ours.cause, targets, strict_on)
+        return Remedies(found)
 
 
-def _kind(row: Row, problem: Problem) -> tuple[str, str, bool]:
-    return row.family, problem.cause, problem.everyday
+def find_remedies(
+    pipeline: Pipeline,
+    _unit: Unit | None = None,
+    *,
+    rows: Iterable[Row],
+    tools: Mapping[str, OwnTool],
+    grammars: bool,
+) -> Remedies:
+    grouped: dict[str, list[Sighting]] = defaultdict(list)
+    for row, problem in sightings(rows):
+        if problem.about.blame != "grammar":
+            grouped[_kind(row, problem, problem.everyday)].append((row, problem))
+    remedies = {}
+    for kind, found in grouped.items():
+        row, problem = min(found, key=lambda sighting: sighting[1].rank())
+        at_fault = {row.target for row, _ in found + grouped.get(_kind(row, problem, True), [])}
+        own, probe, family = tools[row.tool], _alone(problem), FAMILIES[row.family]
+        now = Trial(pipeline.judge, family, own, grammars=grammars)
+        strict = Trial(pipeline.judge, family, in_mode(own, "strict"), grammars=True)
+        parsers = pipeline.engines.parsers(row.family)
+        passing = [target for target in parsers if _passes(now, target, probe)]
+        remedies[kind] = Remedy(
+            problem.cause,
+            tuple(target for target in passing if target not in at_fault),
+            tuple(t for t in parsers if t not in passing and _passes(strict, t, probe)),
+        )
+    return Remedies(remedies)
+
+
+def _kind(row: Row, problem: Problem, everyday: bool) -> str:
+    return f"{row.family}/{problem.cause}/{everyday}"
 
 
 def _alone(problem: Problem) -> Probe:

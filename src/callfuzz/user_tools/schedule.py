@@ -1,100 +1,98 @@
-"""A survey from start to end: the fixed pass, drawn values, remedies and findings."""
+"""A user's tools as a source of work: the fixed pass, drawn values, findings and remedies."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import replace
+import math
+from collections.abc import Container, Iterator
 from functools import partial
-from itertools import count, product
+from itertools import chain, count, cycle, islice, product
 
+from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
-from callfuzz.runner.events import OwnFault
-from callfuzz.runner.tally import DistinctCounter
+from callfuzz.runner.events import Done
+from callfuzz.runner.plan import Unit
+from callfuzz.runner.source import Stage
 from callfuzz.targets.engines import Engines
-from callfuzz.triage.judge import Judge
-from callfuzz.user_tools.crew import Crew
-from callfuzz.user_tools.probes.drawn import Drawing
+from callfuzz.user_tools.modes import targets_in
+from callfuzz.user_tools.remedies import Remedies, find_remedies
 from callfuzz.user_tools.survey import Survey
-from callfuzz.user_tools.work import Done, Job, Surveyor, Task, to_explain
+from callfuzz.user_tools.tasks import ToolResult, drawn_pass, fixed_pass, to_explain
 
-_DRAWS_PER_TASK = 12
-_MOST_OWN_FAULTS = 20
+_DRAWS_PER_UNIT = 12
+# Small schemas run out of new calls. Drawing ends after this many fruitless units for each.
+_FRUITLESS_UNITS = 3
+_SMALLEST_ROUND = 24
 
 
-class Conductor:
-    def __init__(self, survey: Survey, job: Job, progress: Callable[[str], None]) -> None:
-        self._survey, self._record, self._job, self._progress = survey, survey.record, job, progress
-        self._distinct = DistinctCounter()
-        self._drawings: dict[str, Drawing] = {}
-        self._started = time.monotonic()
+class ToolSchedule:
+    """A shard takes every nth tool, and its share of a budget of cases."""
 
-    def conduct(self, engines: Engines, workers: int) -> None:
-        """Brings the survey up to date as it goes, so that it is of use after an interrupt."""
-        survey = self._survey
-        with closing(Crew(self._job, engines, workers)) as crew:
-            passes = (partial(Surveyor.fixed_pass, own=own) for own in survey.tools.values())
-            for done in crew.do(passes):
-                self._keep(done)
-                if done.tool:
-                    survey.arguments[done.tool] = done.arguments
-                    survey.skipped[done.tool] = done.skipped
-                if done.drawing:
-                    self._drawings[done.tool] = done.drawing
-                self._progress(f"{len(survey.arguments):,} of {len(survey.tools):,} tools")
-            if self._record.plan.seconds or self._record.plan.cases:
-                self._draw(crew)
-            for done in crew.do(to_explain(survey.rows.values())):
-                self._keep(done)
-                self._progress("shrinking")
-        own, theirs = time.process_time(), engines.cpu_seconds()
-        survey.remedies.find(
-            Judge(engines), survey.rows.values(), survey.tools, grammars=self._job.grammars
+    def __init__(self, survey: Survey, done: Container[int], engines: Engines) -> None:
+        self._survey, self._record, self._done = survey, survey.record, done
+        self._targets = targets_in(survey.mode, survey.record.plan.families, engines)
+        self._grammars = survey.mode != "off"
+        survey.grammar_targets = [t for t, v in engines.targets.items() if v.about.is_grammar]
+
+    def stages(self) -> Iterator[Stage]:
+        survey, record = self._survey, self._record
+        number, shards = record.plan.shard
+        indexes = count(number - 1, shards)
+        passes = (
+            Unit(
+                index,
+                task=partial(fixed_pass, own=own, targets=self._targets, grammars=self._grammars),
+            )
+            for own, index in zip(
+                [*survey.tools.values()][number - 1 :: shards], indexes, strict=False
+            )
         )
-        self._record.tally.cpu_seconds += time.process_time() - own + engines.cpu_seconds() - theirs
-        self._record.finished = True
+        yield Stage(unit for unit in passes if unit.index not in self._done)
+        survey.fixed_pass_end = survey.fixed_pass_end or (record.seconds, record.tally.cases)
+        yield from self._drawing(indexes)
+        task = partial(find_remedies, rows=survey.rows, tools=survey.tools, grammars=self._grammars)
+        yield Stage(chain([Unit(-1, task=task, is_extra=True)], to_explain(survey.rows)))
 
-    def _draw(self, crew: Crew) -> None:
-        plan, tally = self._record.plan, self._record.tally
-        enough = tally.cases + plan.cases if plan.cases else None
-        deadline = time.monotonic() + plan.seconds if plan.seconds else None
-        # Small schemas run out of new calls, and a budget of cases would then never be met.
-        patience = fruitless = 3 * len(self._drawings) * len(self._job.targets)
-        for done in crew.do(self._draws()):
+    def _drawing(self, indexes: Iterator[int]) -> Iterator[Stage]:
+        """In rounds, so that a budget of cases ends at the same unit whoever runs them."""
+        survey, plan, tally = self._survey, self._record.plan, self._record.tally
+        drawings = {
+            t: c.drawing for t in survey.tools if (c := survey.coverage.get(t)) and c.drawing
+        }
+        places = list(product(self._targets, drawings))
+        if not (places and survey.fixed_pass_end and (plan.seconds or plan.cases)):
+            return
+
+        def unit(index: int, family: str, tool: str) -> Unit:
+            given = {"own": survey.tools[tool], "drawing": drawings[tool], "seed": plan.seed}
+            task = partial(drawn_pass, **given, grammars=self._grammars)  # type: ignore[arg-type]
+            return Unit(index, family, tuple(self._targets[family]), task, _DRAWS_PER_UNIT)
+
+        units = (unit(i, *place) for i, place in zip(indexes, cycle(places)) if i not in self._done)
+        seconds, cases = survey.fixed_pass_end
+        until = plan.seconds and seconds + plan.seconds
+        enough = cases + plan.cases / plan.shard[1] if plan.cases else math.inf
+        patience, fruitless = _FRUITLESS_UNITS * len(places), 0
+        while (
+            tally.cases < enough
+            and fruitless < patience
+            and self._record.seconds < (until or math.inf)
+        ):
             before = tally.cases
-            self._keep(done)
-            fruitless = patience if tally.cases > before else fruitless - 1
-            if (enough and tally.cases >= enough) or not fruitless:
-                return
-            if deadline and time.monotonic() > deadline:
-                return
-            self._progress("drawing hostile values")
+            size = math.ceil(
+                min(max(patience, _SMALLEST_ROUND), (enough - before) / _DRAWS_PER_UNIT)
+            )
+            yield Stage(islice(units, size), until)
+            fruitless = fruitless + size if tally.cases == before else 0
 
-    def _draws(self) -> Iterator[Task]:
-        places = list(product(self._job.targets, self._drawings))
-        for number in count() if places else ():
-            for family, tool in places:
-                yield partial(
-                    Surveyor.draw,
-                    own=self._survey.tools[tool],
-                    family=family,
-                    drawing=self._drawings[tool],
-                    seed=f"{self._record.plan.seed}/{number}/{family}/{tool}",
-                    count=_DRAWS_PER_TASK,
-                )
+    def finish(self, done: Done) -> None:
+        survey = self._survey
+        if isinstance(done.result, Remedies):
+            survey.remedies = done.result
+        elif isinstance(done.result, ToolResult):
+            survey.add(done.result)
+            tried = f"{len(survey.coverage):,} of {len(survey.tools):,} tools"
+            self._record.status = "drawing hostile values" if survey.fixed_pass_end else tried
 
-    def _keep(self, done: Done) -> None:
-        record = self._record
-        record.seconds = time.monotonic() - self._started
-        done.tally.cases = sum(map(self._distinct.is_new, done.digests))
-        record.tally.add(done.tally)
-        for row in done.rows:
-            self._survey.add(row)
-        for event in done.events:
-            if isinstance(event, Finding):
-                record.add(replace(event, seconds=round(record.seconds, 2)))
-                if event.fault:
-                    entry = next(entry for entry in self._job.entries if entry.id == event.fault)
-                    record.explanations[entry.id] = entry.summary
-            elif isinstance(event, OwnFault) and len(record.own_faults) < _MOST_OWN_FAULTS:
-                fault = {"problem": event.problem, "case": event.case and event.case.to_json()}
-                record.own_faults += [fault] * (fault not in record.own_faults)
+    def reward(self, finding: Finding) -> None:
+        """Every tool gets the same share, whatever is found."""
+
+    def state(self) -> JsonObject:
+        return self._survey.state()

@@ -15,7 +15,7 @@ from callfuzz.user_tools import causes
 from callfuzz.user_tools.obstacles import Obstacles
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.problems import Effect, Problem
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.wire import Wire
 from callfuzz.validation import schema_errors
 from callfuzz.visible import quoted
@@ -34,7 +34,7 @@ class Tried:
 
 class Trial:
     def __init__(self, judge: Judge, family: Family, own: OwnTool, *, grammars: bool) -> None:
-        self._judge, self._family, self._own, self._grammars = judge, family, own, grammars
+        self._judge, self.family, self.own, self._grammars = judge, family, own, grammars
         self._wire = Wire(family, own.tool)
         self.obstacles = Obstacles(judge, self._wire)
         self._streamed: dict[str, Case] = {}
@@ -61,8 +61,8 @@ class Trial:
         """The grammar under which a model writes this tool's calls for the parser."""
         engines = self._judge.engines
         engine = engines.targets[target].about.engine
-        if self._grammars and self._own.tool.strict:
-            for grammar in engines.gate(self._family.name):
+        if self._grammars and self.own.tool.strict:
+            for grammar in engines.gate(self.family.name):
                 is_its_own = engines.targets[grammar].about.engine == engine
                 if is_its_own and not self.obstacles.declines(grammar):
                     return grammar
@@ -121,12 +121,12 @@ class Trial:
         return list(map(self._blamed, found))
 
     def _problems(self, sent: "Sent") -> Iterator[Problem]:
-        probe, arrived = sent.probe, sent.arguments(self._own.tool.name)
+        probe, arrived = sent.probe, sent.arguments(self.own.tool.name)
         if arrived is None or arrived.keys() != probe.arguments.keys():
             yield self._derailment(sent, arrived)
             return
         for key, value in probe.arguments.items():
-            for cause in causes.causes_of(self._family, value, arrived[key]):
+            for cause in causes.causes_of(self.family, value, arrived[key]):
                 # An argument that is not under test has its own turn, unless this call hurt it.
                 if key in probe.varied or cause not in causes.LOCAL:
                     everyday = probe.varied.get(key, all(probe.varied.values()))
@@ -140,25 +140,25 @@ class Trial:
         problem = Problem.of(probe, "call-lost" if arrived is None else "argument-lost", "no-call")
         if isinstance(outcome, Failure) and outcome.kind != "refused":
             problem = replace(problem, cause="crash")
-        elif causes.holds_marker(self._family, probe.arguments):
+        elif causes.holds_marker(self.family, probe.arguments):
             problem = replace(problem, cause="marker-in-value")
         if isinstance(outcome, Result) and outcome.calls:
             first = outcome.calls[0]
-            if first.name == self._own.tool.name and (got := parse_arguments(first.arguments)):
+            if first.name == self.own.tool.name and (got := parse_arguments(first.arguments)):
                 problem = replace(problem, effect=self._effect(got, None))
                 problem = replace(problem, arrived=got.get(problem.argument or ""))
         return replace(problem, instead=sent.in_words(), case=sent.case)
 
     def _effect(self, arrived: JsonObject, key: str | None) -> Effect:
         if (text := repr(arrived)) not in self._invalid:
-            errors = schema_errors(self._own.meant, arrived)
+            errors = schema_errors(self.own.meant, arrived)
             self._invalid[text] = {str(error.path[0]) if error.path else None for error in errors}
         invalid = self._invalid[text]
         return "invalid" if key in invalid or (key is None and invalid) else "silent"
 
     def _blamed(self, problem: Problem) -> Problem:
         """No parser is to blame for taking the other of two valid readings."""
-        if not problem.case or problem.cause not in _EITHER_READING or not self._family.untyped:
+        if not problem.case or problem.cause not in _EITHER_READING or not self.family.untyped:
             return problem
         verdict = read(problem.case)
         if (problem.sent, problem.arrived) == (None, "null") and not problem.probe.valid:

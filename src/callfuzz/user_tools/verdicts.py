@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from callfuzz import exact_json
 from callfuzz.user_tools.problems import Problem
 
 Verdict: TypeAlias = Literal["safe", "at-risk", "broken", "untried"]
@@ -29,7 +30,7 @@ class Row:
     def add(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
             key = problem.argument, problem.cause
-            self.worst[key] = min(self.worst.get(key, problem), problem, key=Problem.rank)
+            self.worst[key] = min(self.worst.get(key, problem), problem, key=_precedence)
 
     @property
     def problems(self) -> list[Problem]:
@@ -44,6 +45,12 @@ class Row:
 
 
 Sighting: TypeAlias = tuple[Row, Problem]
+
+
+def _precedence(problem: Problem) -> tuple[object, ...]:
+    """Drawn values arrive in any order, and the one that is kept must not depend on it."""
+    sent = exact_json.dumps(problem.sent) if problem.drawn else ""
+    return problem.rank(), len(sent), sent
 
 
 def verdict_of(problem: Problem) -> Verdict:

@@ -7,18 +7,14 @@ from callfuzz import files
 from callfuzz.case import Case
 from callfuzz.dynamo_tools.bisection.probing import Failing
 from callfuzz.errors import UsageError, choose, expect, located
-from callfuzz.finding import DIVERGENCE, PROPERTIES, Finding
+from callfuzz.finding import Finding
+from callfuzz.properties import property_named, rank
 from callfuzz.runner.regression.loading import checked
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.engines import Engines, prepare
 from callfuzz.targets.options import EngineOptions
 from callfuzz.triage.judge import Judge
-
-_NOT_JUDGED_BY_ONE_RESULT = {
-    "growth": "is about time, which one result does not show",
-    DIVERGENCE: "is a divergence, so that no revision is known to be wrong",
-}
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ def read_subject(path: Path, target: str | None, dynamo: str | None, progress: P
 
 
 def _of_finding(finding: Finding, target: str | None) -> Subject:
-    if reason := _NOT_JUDGED_BY_ONE_RESULT.get(finding.property):
+    if reason := property_named(finding.property).not_in_a_result:
         raise UsageError(f"cannot be bisected: it {reason}")
     if not target and finding.target not in DYNAMO.targets:
         raise UsageError(
@@ -63,7 +59,7 @@ def _worst_target(case: Case, dynamo: str | None, progress: Progress) -> str:
     with Engines(setup) as engines:
         judge = Judge(engines)
         harm = {
-            target: PROPERTIES.index(mismatches[0].property)
+            target: rank(mismatches[0].property)
             for target in engines.serving(case.family)
             if (mismatches := judge.mismatches(case, target))
         }

@@ -9,18 +9,26 @@ from callfuzz.dynamo_tools.coverage.llvm import Llvm
 from callfuzz.dynamo_tools.guided.guide import find_runtime
 from callfuzz.dynamo_tools.guided.pool import GuidedPool
 from callfuzz.formats import FAMILIES
-from callfuzz.reports.progress import run_progress, say
 from callfuzz.runner import starting
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.pool import LocalPool, Pool
 from callfuzz.runner.record import Record
+from callfuzz.runner.starting import Watch
 from callfuzz.runner.units import Job
+from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
 from callfuzz.targets.dynamo.selection import select
 
 
-def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: int) -> list[Line]:
+def measure(
+    record: Record,
+    done: DoneUnits,
+    directory: RunDirectory,
+    workers: int,
+    watch: Watch,
+    say: Progress,
+) -> list[Line]:
     """After Ctrl-C, the record is unfinished and the lines are those reached so far."""
     plan = record.plan
     llvm = Llvm.find()
@@ -47,7 +55,7 @@ def measure(record: Record, done: DoneUnits, directory: RunDirectory, workers: i
 
         try:
             starting.conduct(
-                record, done, directory, make_pool=make_pool, watch=run_progress, progress=say
+                record, done, directory, make_pool=make_pool, watch=watch, progress=say
             )
         except KeyboardInterrupt:
             if not record.tally.cases:

@@ -42,7 +42,7 @@ class InputStore:
         """The smallest first."""
         found = []
         for family in families:
-            for file in (self._folder / family).glob("[!.]*"):
+            for file in (self._folder / family).glob("[0-9a-f]" * 20):
                 with suppress(OSError):  # Another run has just dropped it.
                     if self._path(saved := Input(family, file.read_bytes())) == file:
                         found.append(saved)

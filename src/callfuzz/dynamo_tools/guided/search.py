@@ -12,7 +12,7 @@ from callfuzz.strategies.samples import Sample
 
 Mutator: TypeAlias = Callable[[bytes], bytes]
 # Judges samples, and says whether it had the time for all.
-Judge: TypeAlias = Callable[[Sequence[Sample]], bool]
+Examine: TypeAlias = Callable[[Sequence[Sample]], bool]
 
 
 class Mode(Protocol):
@@ -51,11 +51,11 @@ class Search:
         # Inputs that libFuzzer died on, which must not bring it down at every replay.
         self._fatal: set[Input] = set()
 
-    def step(self, random: Random, judge: Judge) -> None:
+    def step(self, random: Random, examine: Examine) -> None:
         saved = self._saved.popleft() if self._saved else None
         tried, samples = self._mode.decode(saved or self._propose(random))
         number, workers = self._share
-        if (not saved or zlib.crc32(saved.body) % workers == number) and not judge(samples):
+        if (not saved or zlib.crc32(saved.body) % workers == number) and not examine(samples):
             return
         data, requests, kept = tried.to_bytes(), self._requests(samples), False
         if requests and len(data) <= MAX_INPUT_BYTES and tried not in self._fatal:

@@ -1,7 +1,6 @@
 """Runs units with the inputs that libFuzzer leads to. One of these lives in each worker."""
 
 import hashlib
-import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
@@ -12,13 +11,13 @@ from callfuzz.dynamo_tools.guided.inputs import InputStore, inputs_dir
 from callfuzz.dynamo_tools.guided.raw import Raw
 from callfuzz.dynamo_tools.guided.search import Mode, Search
 from callfuzz.dynamo_tools.guided.structured import Structured
-from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.result import Failure, is_unsupported
-from callfuzz.runner.events import Event, OwnFault
+from callfuzz.runner.events import Event
+from callfuzz.runner.pipeline import digest
 from callfuzz.runner.plan import Unit
-from callfuzz.runner.tally import DistinctCounter, Tally
-from callfuzz.runner.units import Job, UnitRunner, digest
+from callfuzz.runner.tally import DistinctCounter
+from callfuzz.runner.units import Job, UnitRunner
 from callfuzz.strategies.samples import Sample, sample_batches
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.engines import Engines
@@ -75,56 +74,54 @@ class GuidedRunner(UnitRunner):
             pass
         return samples[0].case
 
-    def _fuzz(self, unit: Unit, tally: Tally, digests: set[bytes]) -> None:
+    def _fuzz(self, unit: Unit) -> None:
         """A unit's cases are of any family, since libFuzzer picks parents among all of them."""
+        pipeline = self._pipeline
         for target in unit.targets:
-            self._known.on(unit.family, target)
+            pipeline.known.on(unit.family, target)
         random = Random(f"{self._plan.seed}/{unit.index}")
-        steps = [(self._structured, partial(self._judge_turns, unit, tally, digests))]
+        steps = [partial(self._structured.step, random, partial(self._judge_turns, unit))]
         if self._raw:
-            steps += [(self._raw, partial(self._judge_raw, tally, digests))] * _RAW_STEPS_PER_ROUND
-        for search, judge in steps * unit.size * _MOST_ROUNDS_PER_CASE:
-            try:
-                search.step(random, judge)
-            except UsageError:
-                raise
-            except Exception:  # A fault of ours must not cost the night's other findings.
-                self._emit(OwnFault(traceback.format_exc()))
-            if len(digests) >= unit.size or self._examiner.out_of_time():
+            steps += [partial(self._raw.step, random, self._judge_raw)] * _RAW_STEPS_PER_ROUND
+        for step in steps * unit.size * _MOST_ROUNDS_PER_CASE:
+            with pipeline.guarded():
+                step()
+            if len(pipeline.digests) >= unit.size or pipeline.out_of_time():
                 return
 
-    def _judge_turns(
-        self, unit: Unit, tally: Tally, digests: set[bytes], samples: Sequence[Sample]
-    ) -> bool:
+    def _judge_turns(self, unit: Unit, samples: Sequence[Sample]) -> bool:
         # A mutant shares the samples that were drawn before the mutation with its parent.
         unseen = [sample for sample in samples if self._distinct.is_new(_chunked_digest(sample))]
-        if unseen := unseen[: unit.size - len(digests)]:
-            targets = self._engines.serving(unseen[0].case.family)
-            self._count(self._examiner.examine(unseen, targets, tally), digests)
-        return not self._examiner.out_of_time()
+        if unseen := unseen[: unit.size - len(self._pipeline.digests)]:
+            self._count(
+                self._pipeline.examine(unseen, self._engines.serving(unseen[0].case.family))
+            )
+        return not self._pipeline.out_of_time()
 
-    def _judge_raw(self, tally: Tally, digests: set[bytes], samples: Sequence[Sample]) -> bool:
-        judge = self._judge
+    def _judge_raw(self, samples: Sequence[Sample]) -> bool:
+        judge, tally = self._pipeline.judge, self._pipeline.tally
         for case in (sample.case for sample in samples):
             parsers = [t for t in self._engines.serving(case.family) if not judge.is_grammar(t)]
             outcomes = {target: judge.outcome(case, target) for target in parsers}
             if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
                 in_full = is_a_turn(case) and judge.can_happen(case)
-                self._examiner.explain(case, outcomes, mangled=not in_full)
-                self._count([case], digests)
+                self._pipeline.explain(case, outcomes, mangled=not in_full)
+                self._count([case])
                 tally.judged.update(f"{case.family}/{target}" for target in outcomes)
                 tally.sources[Raw.name] += 1
         return True
 
-    def _count(self, cases: Sequence[Case], digests: set[bytes]) -> None:
-        digests.update(filter(self._distinct.is_new, map(digest, cases)))
+    def _count(self, cases: Sequence[Case]) -> None:
+        self._pipeline.digests.update(filter(self._distinct.is_new, map(digest, cases)))
 
     def _requests(self, samples: Sequence[Sample]) -> list[str]:
         """None if one crashes or hangs: it would stop libFuzzer, as most of its mutants would."""
         cases = [sample.case for sample in samples if sample.source != "near-miss"]
         requests = []
         for target in self._engines.serving(cases[0].family, self._guiding) if cases else ():
-            for case, outcome in zip(cases, self._judge.outcomes(cases, target), strict=True):
+            for case, outcome in zip(
+                cases, self._pipeline.judge.outcomes(cases, target), strict=True
+            ):
                 if isinstance(outcome, Failure) and outcome.kind in ("crash", "timeout"):
                     return []
                 requests.append(request_line(target, case))

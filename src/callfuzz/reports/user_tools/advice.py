@@ -14,11 +14,11 @@ _FIRST_STEPS = 3
 
 
 def show_advice(out: Console, survey: Survey, counts: Counts, everything: list[Entry]) -> None:
-    broken = {row.tool for row in survey.rows.values() if row.verdict == "broken"}
+    broken = {row.tool for row in survey.rows if row.verdict == "broken"}
     tools = counted(len(survey.tools), "tool")
     where = " on at least one target" if sum(map(len, counts.values())) > 1 else ""
     headline = f"Everyday values break {len(broken):,} of {tools}{where}."
-    judged = {row.tool for row in survey.rows.values() if row.verdict != "untried"}
+    judged = {row.tool for row in survey.rows if row.verdict != "untried"}
     if untried := len(survey.tools) - len(judged):
         headline += f" {counted(untried, 'tool')} could not be tried."
     out.print(Text(headline, "bold red" if broken else "bold green"))
@@ -36,7 +36,7 @@ def _best(survey: Survey, counts: Counts) -> dict[str, list[str]]:
     """By family, the parsers that break the fewest tools, and then in the fewest ways."""
     ways: Counter[tuple[str, str, bool]] = Counter(
         (row.family, row.target, problem.everyday)
-        for row in survey.rows.values()
+        for row in survey.rows
         for problem in row.problems
     )
     best = {}
@@ -75,7 +75,7 @@ def _schema_changes(survey: Survey, counts: Counts, everything: list[Entry]) -> 
     """For what breaks tools even on a family's best parser, or else on any target."""
     best = {(family, t) for family, found in _best(survey, counts).items() for t in found}
     breaking = [s for entry in everything for s in entry.sightings if s[1].everyday]
-    left = [s for s in breaking if (s[0].family, s[0].target) in best or survey.changes]
+    left = [s for s in breaking if (s[0].family, s[0].target) in best or survey.baseline]
     steps = []
     for entry in entries(left or ([] if best else breaking), survey.tools):
         problem, remedy = entry.problem, survey.remedies.of(entry.row, entry.problem)

@@ -8,7 +8,7 @@ from callfuzz import exact_json
 from callfuzz.reports.user_tools.values import name
 from callfuzz.user_tools.probes.samples import is_for_writing
 from callfuzz.user_tools.problems import Problem
-from callfuzz.user_tools.reading.shapes import OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.verdicts import Row, Sighting
 
 

@@ -77,7 +77,7 @@ def _left_out(out: Console, survey: Survey) -> None:
     ]
     declined = Counter(
         f"{found.family}/{found.target}: {found.unsupported}"
-        for found in survey.rows.values()
+        for found in survey.rows
         if found.verdict == "untried" and found.unsupported
     )
     lines += [f"{counted(count, 'tool')} on {why}" for why, count in declined.items()]

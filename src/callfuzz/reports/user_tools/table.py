@@ -19,7 +19,7 @@ STYLES = {"safe": "green", "at-risk": "yellow", "broken": "bold red", "untried":
 
 def count_verdicts(survey: Survey) -> Counts:
     counts: Counts = defaultdict(lambda: defaultdict(Counter))
-    for found in survey.rows.values():
+    for found in survey.rows:
         counts[found.family][found.target][found.verdict] += 1
     return counts
 

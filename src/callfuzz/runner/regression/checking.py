@@ -11,11 +11,9 @@ from callfuzz.finding import Finding
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.risks import unbounded_strings
 from callfuzz.result import Failure, Outcome, is_unsupported
+from callfuzz.runner.pipeline import Pipeline
 from callfuzz.targets.engines import Engines
 from callfuzz.triage.describing import describe
-from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.judge import Judge
-from callfuzz.triage.known import KnownFaults
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,8 @@ class Checked:
 
 def check(case: Case, engines: Engines, entries: Sequence[Entry], named: Sequence[str]) -> Checked:
     """The findings keep the case as it was given. Shrinking only tells their names."""
-    judge = Judge(engines)
-    explainer = Explainer(judge, KnownFaults(entries, judge))
+    pipeline = Pipeline(engines, entries, lambda _: None)
+    judge, explainer = pipeline.judge, pipeline.explainer
     targets = engines.serving(case.family)
     if not targets:
         raise UsageError(f"no chosen target knows {case.family}; see `callfuzz targets`")

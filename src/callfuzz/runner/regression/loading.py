@@ -13,13 +13,14 @@ from callfuzz.exact_json import Json
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.runner.directory import STATE, finding_files
-from callfuzz.validation import check_schema
+from callfuzz.validation import check_bounds, check_patterns, check_schema
 
 
 def checked(case: Case) -> Case:
     """The case under its family's own name. Raises if it cannot be judged."""
     for tool in case.tools:
         check_schema(tool)
+        check_bounds(tool)
     return replace(case, family=family_named(case.family).name)
 
 
@@ -32,6 +33,8 @@ def read_case(path: Path) -> tuple[Case, str | None]:
             raise UsageError("is a corpus file; use `callfuzz replay` for it")
         target = data.get("target") if "case" in data else None
         case = checked(Case.from_json(data.get("case", data)))
+        for tool in case.tools:
+            check_patterns(tool)
     return case, target if isinstance(target, str) else None
 
 

@@ -4,13 +4,12 @@ from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.errors import UsageError
 from callfuzz.finding import DELIBERATE, Finding
 from callfuzz.oracles import read
-from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.growth import too_slow
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.result import Acceptance, Failure, Outcome
-from callfuzz.targets.registry import BUILT_IN, policy_of
+from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage.faults import name_fault
+from callfuzz.triage.judge import mismatches_as_saved
 
 
 def open_pins(entry: Entry) -> list[tuple[SavedCase, str]]:
@@ -53,11 +52,6 @@ def _expected(saved: SavedCase, pin: Pin) -> Outcome:
 
 
 def _mismatches(saved: SavedCase, target: str, expected: Outcome) -> list[Mismatch]:
-    case, observed = saved.case, saved.pins[target].result
     if saved.slow:
         return [too_slow("time is superlinear in the length of output like this")]
-    if isinstance(expected, Acceptance):
-        return judge_grammar(case, read(case), observed)
-    return judge_stream(
-        case, read(case), observed, policy_of(target, case.family), lambda: expected
-    )
+    return mismatches_as_saved(saved.case, target, saved.pins[target].result, expected)

@@ -9,9 +9,8 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.mismatch import Mismatch
-from callfuzz.oracles.parser_properties import judge_parser
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
-from callfuzz.triage.judge import Judge
+from callfuzz.triage.judge import Judge, mismatches_of
 from callfuzz.triage.pins import Standing, standing
 from callfuzz.turn import Invocation, Turn
 
@@ -113,7 +112,7 @@ def _mismatches(saved: SavedCase, target: str, outcome: Outcome, judge: Judge) -
     if verdict.status != "valid" or same_outcome(verdict.result, saved.result):
         return judge.mismatches(saved.case, target, outcome)
     policy = judge.policy(target, saved.case.family)
-    return judge_parser(saved.case, _as_verdict(saved.result), outcome, policy)
+    return mismatches_of(saved.case, outcome, policy, lambda: outcome, _as_verdict(saved.result))
 
 
 def _as_verdict(expected: Result) -> Verdict:
