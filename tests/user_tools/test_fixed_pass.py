@@ -79,6 +79,7 @@ def test_arguments_that_exclude_each_other_are_tried_apart():
         ({"$ref": "https://example.invalid/a.json"}, "a", "$ref"),
         ({"$ref": "#/properties/a"}, "a", "$ref"),
         ({"type": "object", "properties": {"in": {"$ref": "#/nowhere"}}}, "a.in", "$ref"),
+        ({"type": "string", "pattern": "^(unclosed$"}, "a", "pattern"),
         ({"type": "string", "pattern": "^(.*)*(.*)*!$"}, "a", "pattern"),
         ({"type": "integer", "minimum": 5, "maximum": 4}, "a", "minimum"),
         ({"type": "number", "minimum": exact_json.Number("1e999999999")}, "a", "minimum"),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
-from callfuzz.cpu_limit import TooSlow, cpu_limit
+from callfuzz.cpu_limit import SECONDS, TooSlow, cpu_limit
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.strategies.values import Unbuildable
@@ -24,7 +24,7 @@ from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.validation import check_schema, schema_errors
 
 # Of CPU time, for one argument.
-_SECONDS = 4.0
+_SECONDS = SECONDS
 
 
 @dataclass(frozen=True)

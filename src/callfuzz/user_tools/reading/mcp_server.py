@@ -5,13 +5,17 @@ import logging
 import os
 import shlex
 import tempfile
+from contextlib import ExitStack
 from importlib.util import find_spec
-from typing import TextIO, cast
+from typing import Any, TextIO, cast
+
+import psutil
 
 from callfuzz import exact_json, files
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import Json
 from callfuzz.extras import how_to_install
+from callfuzz.targets.processes import guarded
 
 SECONDS = 60.0
 _MOST_PAGES = 1000
@@ -45,33 +49,43 @@ def list_tools(command: str, seconds: float = SECONDS) -> Json:
 
 
 async def _list(argv: list[str], log: TextIO) -> list[Json]:
-    from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types
+    from mcp import ClientSession, StdioServerParameters, stdio_client
 
     # Servers take their settings from the environment, which the SDK would withhold.
     server = StdioServerParameters(command=argv[0], args=argv[1:], env=dict(os.environ))
+    others = set(psutil.Process().children())
+    with ExitStack() as guards:
+        async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
+            for child in set(psutil.Process().children()) - others:
+                guards.enter_context(guarded(child.pid))
+            await session.initialize()
+            return await _pages(session)
+
+
+async def _pages(session: Any) -> list[Json]:
+    from mcp import MCPError, types
+
     tools: list[Json] = []
-    async with stdio_client(server, errlog=log) as streams, ClientSession(*streams) as session:
-        await session.initialize()
-        cursor: str | None = None
-        seen = set()
-        for _ in range(_MOST_PAGES):
-            page = None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
-            try:
-                result = await session.list_tools(params=page)
-            except MCPError:
-                if cursor == "":
-                    return tools
-                raise
-            # An empty cursor is a valid one. Older servers mean the end by it, and answer it with
-            # an error or with their first page.
-            listed = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            cursor = listed.get("nextCursor")
-            if (contents := repr(listed["tools"] or cursor)) in seen:
+    cursor: str | None = None
+    seen = set()
+    for _ in range(_MOST_PAGES):
+        page = None if cursor is None else types.PaginatedRequestParams(cursor=cursor)
+        try:
+            result = await session.list_tools(params=page)
+        except MCPError:
+            if cursor == "":
                 return tools
-            seen.add(contents)
-            tools += listed["tools"]
-            if cursor is None:
-                return tools
+            raise
+        # An empty cursor is a valid one. Older servers mean the end by it, and answer it with
+        # an error or with their first page.
+        listed = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        cursor = listed.get("nextCursor")
+        if (contents := repr(listed["tools"] or cursor)) in seen:
+            return tools
+        seen.add(contents)
+        tools += listed["tools"]
+        if cursor is None:
+            return tools
     raise UsageError(f"its list goes on past the limit of {_MOST_PAGES:,} pages")
 
 

@@ -1,0 +1,1 @@
+"""Changes to a schema that keep its meaning: making them, trying them, and writing them out."""
