@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+from callfuzz.cli.family_flags import is_given
 from callfuzz.cli.options import PATH, families
 from callfuzz.errors import UsageError
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.verdicts import FAILING
 
 Command = Callable[..., int]
+_CHANGED = "changed"
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,11 @@ _SOURCES = (
     _choice("--schema-mode", list(MODES), "Hold a model to strict tools, to all, or to none."),
 )
 _OF_RUN = (
-    _choice("--fail-on", list(FAILING), "With your tools: the verdict that exits 1."),
+    _choice(
+        "--fail-on",
+        [*FAILING, _CHANGED],
+        f"What exits 1: a verdict on your tools, or with --against also {_CHANGED}.",
+    ),
     click.option("--baseline", type=PATH, help="Show and fail on changes since this one only."),
     click.option("--save-baseline", type=PATH, help="Save your tools' problems as a baseline."),
 )
@@ -78,6 +83,10 @@ def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
         def gathered(**arguments: Any) -> int:
             names = [field.name for field in fields(ToolFlags) if field.name in arguments]
             own = ToolFlags(**{name: arguments.pop(name) for name in names})
+            if arguments.get("against") and own.fail_on in ("broken", _CHANGED):
+                names.remove("fail_on")
+            elif own.fail_on == _CHANGED and (own or is_given("fail_on")):
+                raise UsageError(f"--fail-on {_CHANGED} needs --against")
             if not own:
                 refuse(names, "needs --tools or --mcp")
             return command(own=own, **arguments)
@@ -92,11 +101,6 @@ def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 run_flags = _adding(*_SOURCES, *_OF_RUN)
 check_flags = _adding(*_SOURCES, *_OF_CHECK)
-
-
-def is_given(name: str) -> bool:
-    """On the command line, and not by a default or a settings file."""
-    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
 def refuse(names: Sequence[str], reason: str) -> None:

@@ -18,6 +18,9 @@ class Deployment:
     # Completes "known from …".
     decided_by: str
 
+    def in_words(self) -> str:
+        return f"{self.model} writes {self.family}, as known from {self.decided_by}."
+
 
 def deployment_of(model: str) -> Deployment:
     if not (model := model.strip()):
