@@ -1,7 +1,7 @@
 """What a target returns for a case."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from callfuzz import exact_json, records
@@ -28,11 +28,29 @@ class Result:
     calls: tuple[Call, ...] = ()
     # The rules of streaming that its deltas broke, such as `renamed-call`.
     delta_errors: tuple[str, ...] = ()
+    # The rest comes only from a server.
+    finish_reason: str = ""
+    # The rules of the chat completion protocol that it broke, such as `half-call`.
+    protocol_errors: tuple[str, ...] = ()
+    # The response to the same request without streaming, if that says something else.
+    unstreamed: "Result | None" = None
+    # What the model wrote in place of the case's text, which the server's grammar rules out.
+    written: str = ""
+    # The calls in the next prompt, once sent back as history, if not as the model would write them.
+    history: str = ""
 
     def to_json(self) -> JsonObject:
         calls = [{"name": call.name, "arguments": call.arguments} for call in self.calls]
-        errors = {"delta_errors": list(self.delta_errors)} if self.delta_errors else {}
-        return {"reasoning": self.reasoning, "content": self.content, "calls": calls, **errors}
+        rest = {
+            "delta_errors": list(self.delta_errors),
+            "finish_reason": self.finish_reason,
+            "protocol_errors": list(self.protocol_errors),
+            "unstreamed": self.unstreamed and self.unstreamed.to_json(),
+            "written": self.written,
+            "history": self.history,
+        }
+        present = {key: value for key, value in rest.items() if value}
+        return {"reasoning": self.reasoning, "content": self.content, "calls": calls, **present}
 
 
 @dataclass(frozen=True)
@@ -97,10 +115,9 @@ def _same_call(left: Call, right: Call) -> bool:
 def same_outcome(left: Outcome, right: Outcome) -> bool:
     """Equal but for what changes harmlessly between releases: JSON spacing and error wording."""
     if isinstance(left, Result) and isinstance(right, Result):
-        return same_calls(left.calls, right.calls) and (
-            (left.reasoning, left.content, left.delta_errors)
-            == (right.reasoning, right.content, right.delta_errors)
-        )
+        if left.unstreamed and right.unstreamed and same_outcome(left.unstreamed, right.unstreamed):
+            right = replace(right, unstreamed=left.unstreamed)
+        return same_calls(left.calls, right.calls) and left == replace(right, calls=left.calls)
     if isinstance(left, Failure) and isinstance(right, Failure):
         return left.kind == right.kind and (
             left.kind != "crash" or crash_site(left) == crash_site(right)

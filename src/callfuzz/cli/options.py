@@ -67,9 +67,21 @@ _ENGINE_OPTIONS = (
         "pythons",
         multiple=True,
         metavar="ENGINE=PATH",
-        help="An interpreter that has vllm, sglang or deepseek-recipe.",
+        help="An interpreter that has vllm, sglang, deepseek-recipe or a server.",
     ),
-    click.option("--tokenizer", metavar="FILE", help="A tokenizer.json for those engines."),
+    click.option(
+        "--tokenizer", metavar="FILE", help="A tokenizer.json for vllm, sglang and deepseek-recipe."
+    ),
+    click.option(
+        "--release",
+        "releases",
+        multiple=True,
+        metavar="SERVER=VERSION",
+        help="Another release of dynamo-server or vllm-server.",
+    ),
+    click.option(
+        "--parser-version", metavar="auto|2", help="DYN_PARSER_VERSION for dynamo-server."
+    ),
 )
 
 

@@ -7,8 +7,8 @@ from callfuzz.case import Case
 from callfuzz.policy import LENIENT, Policy
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.options import EngineOptions
-from callfuzz.targets.target import Target
-from callfuzz.targets.worker import WorkerCommand
+from callfuzz.targets.target import Target, targets_of
+from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
 
@@ -49,3 +49,8 @@ class Engine:
     is_default: bool = False
     # Its worker is one program, which runs on another machine as it is.
     is_portable: bool = False
+    # The engine that `--parser-version` turns into this one, and the version that does so.
+    variant_of: tuple[str, str] | None = None
+
+    def targets_of(self, worker: Worker, xgrammar: XGrammar) -> Iterable[Target]:
+        return targets_of(worker, xgrammar)

@@ -17,6 +17,8 @@ class EngineOptions:
     dynamo: str | None = _flag("--dynamo", None)
     parser_commands: tuple[str, ...] = _flag("--parser-command", ())
     pythons: tuple[str, ...] = _flag("--python", ())
+    releases: tuple[str, ...] = _flag("--release", ())
+    parser_version: str | None = _flag("--parser-version", None)
     tokenizer: str | None = _flag("--tokenizer", None)
     family_files: tuple[str, ...] = _flag("--family-file", ())
 

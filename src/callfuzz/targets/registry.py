@@ -1,7 +1,9 @@
 """The list of built-in engines, and what follows from it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from callfuzz.errors import UsageError, choose
 from callfuzz.policy import LENIENT, Policy
 from callfuzz.targets.deepseek_recipe.engine import DEEPSEEK_RECIPE
 from callfuzz.targets.dynamo.engine import DYNAMO
@@ -9,7 +11,11 @@ from callfuzz.targets.engine import Engine
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.reference.engine import REFERENCE
 from callfuzz.targets.sglang.engine import SGLANG
+from callfuzz.targets.target import Target
+from callfuzz.targets.target import targets_of as announced_targets
 from callfuzz.targets.vllm.engine import VLLM
+from callfuzz.targets.worker import Worker
+from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.targets.xgrammar.engine import XGRAMMAR
 
 ENGINES: tuple[Engine, ...] = (
@@ -34,6 +40,28 @@ BUILT_IN_TARGETS = tuple(dict.fromkeys([*READY_TARGETS, *_PARSERS_FIRST]))
 
 def engine_name(target: str) -> str:
     return ENGINE_OF[target].name if target in ENGINE_OF else target
+
+
+def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterable[Target]:
+    engine = next((engine for engine in ENGINES if engine.name == worker.command.name), None)
+    return engine.targets_of(worker, xgrammar) if engine else announced_targets(worker, xgrammar)
+
+
+def with_parser_version(targets: Sequence[str], version: str | None) -> tuple[str, ...]:
+    """A server has a target of its own for each version of its parsers, but the default one."""
+    variants = {engine.variant_of: engine for engine in ENGINES if engine.variant_of}
+    choices = ["auto", *(variant for _, variant in variants)]
+    if (version := choose("parser version", version or "auto", choices)) == "auto":
+        return tuple(targets)
+    renamed = {
+        target.replace(engine.name, base): target
+        for (base, variant), engine in variants.items()
+        for target in engine.targets
+        if variant == version
+    }
+    if not {*renamed, *renamed.values()}.intersection(targets):
+        raise UsageError(f"--parser-version is for --target {next(iter(renamed))}")
+    return tuple(renamed.get(target, target) for target in targets)
 
 
 def policy_of(target: str, family: str, stated: Policy | None = None) -> Policy:

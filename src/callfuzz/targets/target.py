@@ -37,10 +37,16 @@ class Description:
     notes: Mapping[str, str] = field(default_factory=dict)
     # On prose, if the worker states one.
     policy: Policy | None = None
+    is_server: bool = False
 
     @property
     def is_grammar(self) -> bool:
         return self.mode == "grammar"
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its growth is measured. A server's cost for each step would drown a parser's."""
+        return self.mode == "stream" and not self.is_server
 
     @property
     def release(self) -> str:
@@ -134,7 +140,7 @@ def _description(name: str, entry: object) -> Description:
         elif isinstance(policy, dict):
             for key in policy.keys() - vars(EXACT).keys():
                 raise unknown("key of a policy", key, vars(EXACT))
-        about = records.read(Description, entry, name=name)
+        about = records.read(Description, entry, name=name, is_server=False)
         if not about.families:
             raise UsageError("names no family")
         return replace(about, mode=choose("mode", about.mode, MODES))

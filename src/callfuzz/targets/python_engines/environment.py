@@ -1,6 +1,7 @@
 """An engine's pinned environment in the cache, set up on first use."""
 
 import hashlib
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -21,14 +22,20 @@ class Environment:
     needs_torch: bool = False
     # Pins that not every index has, and that only some families need.
     optional: tuple[str, ...] = ()
+    # The module whose `serve` is given the adapter.
+    worker: str = "python_engines.protocol"
 
     def launcher(self, python: Path) -> tuple[str, ...]:
         """Imports the adapter. With its settings as one more argument, it serves."""
-        return str(python), str(Path(__file__).with_name("launch.py")), self.folder.name
+        launch = Path(__file__).with_name("launch.py")
+        return str(python), str(launch), self.folder.name, self.worker
 
-    def python(self, progress: Progress) -> Path:
-        pins = self.folder / "pins.txt"
-        identity = f"{pins.read_text()} {cpu_torch.VERSION} {sys.version_info[:2]}"
+    def python(self, progress: Progress, release: str = "") -> Path:
+        """`release` is a requirement, `package==version`, that takes the place of that pin."""
+        pins = (self.folder / "pins.txt").read_text()
+        if release:
+            pins = re.sub(rf"(?m)^{release.partition('==')[0]}==.*", release, pins)
+        identity = f"{pins} {cpu_torch.VERSION} {sys.version_info[:2]}"
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         home = cache_dir() / "peers" / f"{self.name}-{digest}"
         installer = Installer(home / "env", home / "install.log", progress)
@@ -44,7 +51,8 @@ class Environment:
                     ready.unlink(missing_ok=True)
                     progress(f"Setting up {self.name} in {home}. This happens once.")
                     try:
-                        self._install(pins, installer)
+                        (home / "pins.txt").write_text(pins)
+                        self._install(home / "pins.txt", installer)
                     except InstallError as error:
                         raise UsageError(
                             f"{self.name} could not be set up. To use an installation of your "

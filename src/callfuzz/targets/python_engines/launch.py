@@ -1,4 +1,4 @@
-"""Starts a worker in an engine's interpreter: `python launch.py FOLDER [SETTINGS]`."""
+"""Starts a worker in an engine's interpreter: `python launch.py FOLDER WORKER [SETTINGS]`."""
 
 import importlib
 import json
@@ -18,9 +18,9 @@ def main() -> None:
     sys.modules["callfuzz"] = package = types.ModuleType("callfuzz")
     package.__path__ = [str(here.parents[1])]
     adapter = importlib.import_module(f"callfuzz.targets.{sys.argv[1]}.adapter")
-    for settings in sys.argv[2:]:
-        protocol = importlib.import_module("callfuzz.targets.python_engines.protocol")
-        protocol.serve(adapter, json.loads(settings), replies)
+    for settings in sys.argv[3:]:
+        worker = importlib.import_module(f"callfuzz.targets.{sys.argv[2]}")
+        worker.serve(adapter, json.loads(settings), replies)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ _JSON = r'(\{(?:"(?:[^"\\]|\\.)*"|[^"<])*)'
 _ENVELOPE = r"<tool_call>\s*" + _JSON
 
 _NEMOTRON = Prompts(_EMPTY_THINK | {"prompt": "<think>\n"}, _QWEN_VALUE)
+_MUSE = Prompts(dict.fromkeys(("model", "off"), "<|start|>assistant"))
 
 PROMPTS = {
     "deepseek_v41": Prompts(_THINK, _DSML_VALUE),
@@ -52,4 +53,10 @@ PROMPTS = {
     "llama3_json": Prompts(_NO_REASONING),
     "mistral": Prompts(_NO_REASONING),
     "phi4": Prompts(_NO_REASONING),
+    "pythonic": Prompts(_NO_REASONING),
+    "jamba": Prompts(_NO_REASONING),
+    "nemotron_deci": Prompts(_EMPTY_THINK | {"prompt": "<think>\n", "model": ""}),
+    "inkling": Prompts(dict.fromkeys(("model", "off"), "<|message_model|>")),
+    "muse_glimmer": _MUSE,
+    "muse_spark": _MUSE,
 }

@@ -18,11 +18,14 @@ class XGrammar:
         env = {"OPENBLAS_NUM_THREADS": "1"}  # numpy would start a spinning thread for each core.
         self.worker = Worker(WorkerCommand("xgrammar", argv, COMPILE_SECONDS, env))
 
-    def match(self, pairs: Sequence[tuple[str, str]]) -> list[Outcome]:
-        """For each tag and text, whether the grammar takes the whole text and can end there."""
+    def match(self, pairs: Sequence[tuple[str, str]], *, may_go_on: bool = False) -> list[Outcome]:
+        """For each tag and text, whether the grammar takes the whole text and can end there.
+
+        With `may_go_on`, it need not be able to end.
+        """
         outcomes: list[Outcome] = []
         for tag, group in groupby(pairs, key=lambda pair: pair[0]):
-            head = f'{{"tag":{json.dumps(tag)},"text":'
+            head = f'{{"tag":{json.dumps(tag)},"may_go_on":{json.dumps(may_go_on)},"text":'
             first, *rest = (f"{head}{json.dumps(text)}}}" for _, text in group)
             outcome = outcome_from_json(self.worker.ask([first])[0])
             # A tag that does not compile would fail as slowly for each of its texts.

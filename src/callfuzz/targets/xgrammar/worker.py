@@ -41,11 +41,11 @@ def _builtin_tag(case: dict[str, Any]) -> str:
     )
 
 
-def _match(tag: str, text: bytes) -> dict[str, bool]:
+def _match(tag: str, text: bytes, may_go_on: bool) -> dict[str, bool]:
     matcher = binding.Matcher(tag)
     if not matcher.accept(text):
         return {"accepts": False}
-    if matcher.can_end():
+    if may_go_on or matcher.can_end():
         return {"accepts": True}
     goes_on = any(matcher.accept(bytes([byte])) for byte in range(256))
     return {"accepts": False, "dead_end": not goes_on and walking.is_dead_end(tag, text)}
@@ -57,7 +57,7 @@ def _respond(request: dict[str, Any]) -> dict[str, Any]:
             return {"tag": _builtin_tag(request["case"])}
         if "pieces" in request:
             return {"text": walking.follow(request["tag"], request["pieces"], request["endings"])}
-        return _match(request["tag"], request["text"].encode())
+        return _match(request["tag"], request["text"].encode(), request.get("may_go_on", False))
     except (RuntimeError, ValueError) as error:
         # XGrammar starts a message with the time of day, which would make each one differ.
         return {"error": str(error).strip().split("] ", 1)[-1], "kind": "refused"}

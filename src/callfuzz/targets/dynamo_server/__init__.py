@@ -1,0 +1,1 @@
+"""Dynamo's OpenAI frontend, from its own wheel."""

@@ -1,0 +1,1 @@
+"""Real OpenAI frontends over HTTP, with a scripted model in place of the GPU."""

@@ -1,0 +1,111 @@
+"""The record of a server."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from callfuzz import files
+from callfuzz.errors import UsageError
+from callfuzz.formats import FAMILIES
+from callfuzz.targets.cache import Progress, cache_dir
+from callfuzz.targets.options import EngineOptions, name_and_value
+from callfuzz.targets.python_engines.engine import PythonEngine, interpreters
+from callfuzz.targets.python_engines.profile import Profile
+from callfuzz.targets.servers import history
+from callfuzz.targets.servers.model_folder import model_files
+from callfuzz.targets.servers.target import ServerTarget
+from callfuzz.targets.target import Description, GrammarTarget, Target
+from callfuzz.targets.worker import Worker, WorkerCommand
+from callfuzz.targets.xgrammar.client import XGrammar
+
+# A family's first case also starts its model.
+_REPLY_SECONDS = 6.0
+_START_SECONDS = 60.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerEngine(PythonEngine):
+    """Its targets are the server, under the engine's name, and the server's grammar."""
+
+    # The options with which a user names the tool parser and the reasoning parser.
+    parser_options: tuple[str, str]
+    # What a user sets in the frontend's environment to get this server.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    # It enforces a schema without `"strict": true`, and with it refuses most schemas.
+    omit_strict: bool = False
+    # The families for which it has the real template built in, with the `model_type` that picks it.
+    renderers: Mapping[str, str] = field(default_factory=dict)
+    options: tuple[str, ...] = ("pythons", "releases")
+
+    def launch_flags(self, family: str) -> str:
+        """What a user gives the real server for this family. `variables` come on top."""
+        names = self.parsers[family].split("/")
+        return " ".join(f"{o} {name}" for o, name in zip(self.parser_options, names, strict=False))
+
+    def targets_of(self, worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
+        greeting = worker.greeting()
+        profiles = {f: p for f, p in self._profiles().items() if f in greeting["models"]}
+        settings = "".join(f"{name}={value} and " for name, value in self.variables.items())
+        notes = {f: f"As served with {settings}{self.launch_flags(f)}." for f in profiles}
+        release = self.targets[self.name].package, greeting["version"]
+        about = Description(
+            self.name, "stream", *release, frozenset(profiles), notes, is_server=True
+        )
+        server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, self.renderers)
+        yield server
+        for name in self.targets.keys() - {self.name}:
+            yield GrammarTarget(replace(about, name=name, mode="grammar"), server.tag, xgrammar)
+
+    def models(self, family: str) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
+        """What an adapter is told of each model, and its files. The second one renders history."""
+        profile = self.profile(FAMILIES[family])
+        parsers = {"tool_parser": profile.tool_parser, "reasoning_parser": profile.reasoning_parser}
+        yield {"name": family, **parsers}, model_files(profile.special_tokens)
+        if model_type := self.renderers.get(family):
+            contents = model_files(profile.special_tokens, model_type)
+            yield {"name": history.model_name(family), **parsers}, contents
+
+    def _profiles(self) -> dict[str, Profile]:
+        return {name: self.profile(FAMILIES[name]) for name in self.parsers}
+
+    def _command(self, options: EngineOptions, progress: Progress) -> WorkerCommand:
+        home = cache_dir() / "servers"
+        models = {
+            model["name"]: model | {"folder": str(_folder(home, contents))}
+            for family in self.parsers
+            for model, contents in self.models(family)
+        }
+        settings = {"models": models, "home": str(home), "variables": dict(self.variables)}
+        argv = (*self.environment.launcher(self._python(options, progress)), json.dumps(settings))
+        return WorkerCommand(self.name, argv, _REPLY_SECONDS, start_timeout=_START_SECONDS)
+
+    def _python(self, options: EngineOptions, progress: Progress) -> Path:
+        own, release = (
+            given.get(self.name) or given.get(self.environment.name)
+            for given in (interpreters(options), releases(options))
+        )
+        if own and release:
+            raise UsageError(f"--python and --release both choose {self.name}; give one of them")
+        other = release and f"{self.targets[self.name].package}=={release}"
+        return Path(own) if own else self.environment.python(progress, other or "")
+
+
+def releases(options: EngineOptions) -> dict[str, str]:
+    """Those that `--release` names, by engine."""
+    found = {}
+    for engine, version in (name_and_value("--release", option) for option in options.releases):
+        if not re.fullmatch(r"\d[\w.+]*", version):
+            raise UsageError(f"--release {engine}: {version!r} is not a version such as 1.6.0")
+        found[engine.lower().replace("_", "-")] = version
+    return found
+
+
+def _folder(home: Path, contents: Mapping[str, str]) -> Path:
+    folder = home / hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:12]
+    for name, text in contents.items():
+        if not (folder / name).exists():
+            files.write_text(folder / name, text)
+    return folder

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from callfuzz.targets.engine import BuiltIn
+from callfuzz.targets.python_engines.environment import Environment
+from callfuzz.targets.servers.engine import ServerEngine
+
+VLLM_SERVER = ServerEngine(
+    name="vllm-server",
+    targets={
+        "vllm-server": BuiltIn("vllm", "The Rust frontend, `vllm-rs`,", sees_tokens=True),
+        "vllm-server-grammar": BuiltIn("vllm", "The structural tag of `vllm-rs`", is_grammar=True),
+    },
+    environment=Environment("vllm-server", Path(__file__).parent, worker="servers.worker"),
+    parsers={
+        "deepseek_v41": "deepseek_v41/deepseek_v41",
+        "deepseek_v4": "deepseek_v4/deepseek_v4",
+        "deepseek_v3_2": "deepseek_v32/deepseek_v3",
+        "deepseek_v3_1": "deepseek_v31/deepseek_v3",
+        "deepseek_v3": "deepseek_v3/deepseek_v3",
+        "qwen3_coder": "qwen3_coder/qwen3",
+        "nemotron3": "qwen3_coder/nemotron_v3",
+        "nemotron_nano": "qwen3_coder/nemotron_v3",
+        "glm47": "glm47/glm47",
+        "kimi_k2": "kimi_k2/kimi_k2",
+        "kimi_k3": "kimi_k3/kimi_k3",
+        "minimax_m2": "minimax_m2/minimax_m2",
+        "minimax_m3": "minimax_m3/minimax_m3",
+        "gemma4": "gemma4/gemma4",
+        "hermes": "hermes/qwen3",
+        "qwen25": "qwen3_json",
+        "llama3_json": "llama3_json",
+        "inkling": "inkling/inkling",
+        "muse_spark": "muse/muse",
+    },
+    parser_options=("--tool-call-parser", "--reasoning-parser"),
+    renderers={
+        "deepseek_v41": "deepseek_v41",
+        "deepseek_v4": "deepseek_v4",
+        "deepseek_v3_2": "deepseek_v32",
+        "kimi_k3": "kimi_k3",
+    },
+)
