@@ -3,13 +3,13 @@
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from callfuzz import exact_json
 from callfuzz.finding import Finding
-from callfuzz.result import Acceptance, Failure, Outcome, same_outcome
+from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import options_for
 from callfuzz.visible import safe, visible
@@ -68,7 +68,17 @@ def in_one_line(outcome: Outcome) -> str:
     prose = {"reasoning": outcome.reasoning, "content": outcome.content}
     parts = [f'{name} "{visible(text)}"' for name, text in prose.items() if text]
     parts += [f"{visible(call.name)}({_arguments(call.arguments)})" for call in outcome.calls]
-    return "  ".join([*parts, *outcome.delta_errors]) or "nothing"
+    line = "  ".join([*parts, *outcome.delta_errors]) or "nothing"
+    return "  ".join([line, *_from_a_server(outcome)])
+
+
+def _from_a_server(result: Result) -> Iterator[str]:
+    if result.protocol_errors or result.unstreamed:
+        yield safe(" ".join([f"finish_reason {result.finish_reason}", *result.protocol_errors]))
+    if result.unstreamed:
+        yield f"[unstreamed: {in_one_line(result.unstreamed)}]"
+    if result.written:
+        yield f"[under the server's grammar, the model wrote {visible(result.written)}]"
 
 
 def _arguments(text: str) -> str:

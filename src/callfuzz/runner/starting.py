@@ -76,5 +76,5 @@ def fuzzing(plan: Plan, done: DoneUnits, engines: Engines) -> Schedule:
     if not any(targets.values()):
         chosen, families = ", ".join(engines.selected), ", ".join(plan.families) or "any family"
         raise UsageError(f"{chosen} cannot be tested on {families}; see `callfuzz targets`")
-    parsers = {t for t in engines.selected if engines.targets[t].about.mode == "stream"}
+    parsers = {t for t in engines.selected if engines.targets[t].about.is_timed}
     return Schedule(plan, {f: names for f, names in targets.items() if names}, parsers, done)

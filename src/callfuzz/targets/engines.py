@@ -10,8 +10,16 @@ from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.options import EngineOptions, name_and_value
 from callfuzz.targets.python_engines.engine import interpreters
-from callfuzz.targets.registry import BUILT_IN, DEFAULT_TARGETS, ENGINES, is_served_by
-from callfuzz.targets.target import GrammarTarget, Target, targets_of
+from callfuzz.targets.registry import (
+    BUILT_IN,
+    DEFAULT_TARGETS,
+    ENGINES,
+    is_served_by,
+    targets_of,
+    with_parser_version,
+)
+from callfuzz.targets.servers.engine import releases
+from callfuzz.targets.target import GrammarTarget, Target
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
@@ -46,8 +54,13 @@ def prepare(
     ]
     # A parser of one's own is always under test, and alone unless others are named.
     named += [name for name in own if not any(is_served_by(target, name) for target in named)]
-    for name in interpreters(options):
-        choose("engine", name, [engine.name for engine in ENGINES if "pythons" in engine.options])
+    for option, given in (("pythons", interpreters(options)), ("releases", releases(options))):
+        for name in given:
+            choose("engine", name, [engine.name for engine in ENGINES if option in engine.options])
+    if named:
+        named = list(with_parser_version(named, options.parser_version))
+    else:
+        defaults = with_parser_version(defaults, options.parser_version)
     options = replace(options, targets=tuple(named or defaults))
     wanted = [engine for engine in ENGINES if engine.targets.keys() & options.targets]
     for engine in ENGINES:

@@ -45,6 +45,11 @@ class Replayed:
 
 
 def replay(entries: Sequence[Entry], judge: Judge) -> Iterator[Replayed]:
+    for entry, index, target in to_replay(entries, judge):
+        yield replay_case(entry, index, target, judge)
+
+
+def to_replay(entries: Sequence[Entry], judge: Judge) -> Iterator[tuple[Entry, int, str]]:
     """A fault is replayed on the targets that it pins, and a suite on all.
 
     A target that no entry pins, such as a parser of one's own, is held to every case.
@@ -56,7 +61,7 @@ def replay(entries: Sequence[Entry], judge: Judge) -> Iterator[Replayed]:
             for target in judge.engines.serving(saved.case.family):
                 wanted = target in saved.pins or entry.suite or target in newcomers or not pinned
                 if wanted and speaks_of(saved, judge.is_grammar(target)):
-                    yield replay_case(entry, index, target, judge)
+                    yield entry, index, target
 
 
 def speaks_of(saved: SavedCase, grammar: bool) -> bool:
