@@ -37,7 +37,7 @@ def test_a_run_finds_shrinks_and_saves_and_promoting_makes_it_all_known(callfuzz
 
 def test_the_same_seed_and_cases_give_the_same_findings_whoever_runs_them(callfuzz):
     flags = ("run", *V4, "--cases", 450, "--no-known", "--json")
-    one, two = callfuzz(*flags, "--workers", 1), callfuzz(*flags, "--workers", 2)
+    one, two = callfuzz(*flags, "--workers", 1), callfuzz(*flags, "--workers", 2, fresh=True)
     assert essence(one.json["findings"]) == essence(two.json["findings"]) != []
     assert one.json["cases"] == two.json["cases"]
 
