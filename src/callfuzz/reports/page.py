@@ -18,25 +18,18 @@ from callfuzz.result import Acceptance
 from callfuzz.targets.registry import engine_name
 from callfuzz.visible import safe
 
-_TEMPLATES = Path(__file__).with_name("page_templates")
+TEMPLATES = Path(__file__).with_name("page_templates")
 # Each fault shows its clearest case. This many more are shared among the new ones.
 _FURTHER_CASES = 120
 
 
 def page(overview: Overview, folder: Path | None) -> str:
     """`folder` is where the page will lie beside the findings' files, if it will."""
-    record, script = overview.record, (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    record, script = overview.record, (TEMPLATES / "page.js").read_text(encoding="utf-8")
     listed = [*overview.faults, *overview.harmless, *overview.divergences]
     anchors = {id(group): f"fault-{number}" for number, group in enumerate(listed, 1)}
     marks = {id(group): across_engines.marks(group) for group in overview.faults}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        finalize=_printable,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.globals |= {
         "across_engines": across_engines,
         "evidence": evidence,
@@ -60,9 +53,20 @@ def page(overview: Overview, folder: Path | None) -> str:
         exercised=figures.exercised(record.tally),
         points=figures.timeline(overview),
         compared=across_engines.in_order(target for row in marks.values() for target in row),
-        style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+        style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
         script=Markup(script),
         script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
+    )
+
+
+def page_environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        finalize=_printable,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
 
 
