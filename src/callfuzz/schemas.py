@@ -112,14 +112,6 @@ def member(schema: JsonObject, key: str) -> Json:
     return schema.get("additionalProperties", True)
 
 
-def matches(pattern: str, text: str) -> bool | None:
-    """None for a pattern that Python cannot read."""
-    try:
-        return re.search(pattern, text) is not None
-    except (re.error, FutureWarning, OverflowError, RecursionError):
-        return None
-
-
 def infer(value: Json) -> JsonObject:
     """The plainest schema that describes the value."""
     if isinstance(value, dict):

@@ -36,11 +36,13 @@ class SchemaError:
 
 def _draft(schema: JsonObject) -> Any:
     """Tools seldom name their draft, so the spellings that only older drafts have decide."""
-    for sub in schemas.reachable(schema):
-        if any(isinstance(sub.get(k), bool) for k in ("exclusiveMinimum", "exclusiveMaximum")):
-            return jsonschema.Draft4Validator
-        if isinstance(sub.get("items"), list):
-            return jsonschema.Draft7Validator
+    subs = list(schemas.reachable(schema))
+    if any(
+        isinstance(s.get(k), bool) for s in subs for k in ("exclusiveMinimum", "exclusiveMaximum")
+    ):
+        return jsonschema.Draft4Validator
+    if any(isinstance(sub.get("items"), list) for sub in subs):
+        return jsonschema.Draft7Validator
     return jsonschema.Draft202012Validator
 
 

@@ -39,3 +39,11 @@ def test_check_gives_up_on_endless_validation(start, mine, write_case, schema, c
     _, said = process.communicate(timeout=60)
     assert process.returncode == 2
     assert "limit of 4 s" in said and cause in said
+
+
+def test_check_refuses_a_bound_with_a_huge_exponent(start, mine, write_case):
+    path = write_case({"a": 1}, of_a({"multipleOf": "STEP"}))
+    path.write_text(path.read_text().replace('"STEP"', "1e-999999999"))
+    process = start("check", path, mine())
+    assert "`multipleOf` is 1e-999999999" in process.communicate(timeout=60)[1].replace("E", "e")
+    assert process.returncode == 2

@@ -109,6 +109,12 @@ def test_unevaluated_keys_are_those_that_jsonschema_finds():
         assert is_valid(schema, value) == theirs.is_valid(value), value
 
 
+def test_draft_4_is_known_whichever_of_its_spellings_comes_first():
+    schema = {"items": [{"minimum": 1, "exclusiveMinimum": True}]}
+    check_schema(Tool("f", schema))
+    assert is_valid(schema, [2]) and not is_valid(schema, [1])
+
+
 def test_a_multiple_is_exact_whatever_the_exponents():
     numbers = [f"{n}e{e}" for n in (0, 1, 3, 8, 25, -120, 1024) for e in (-12, -2, 0, 1, 17)]
     for value, step in product(numbers, (n for n in numbers if Fraction(n) > 0)):
