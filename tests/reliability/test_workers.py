@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from callfuzz.targets import processes
+from callfuzz.targets.cutoff import CutOff, cut_off_at
 from callfuzz.targets.worker import Worker, WorkerCommand
 
 REQUEST = '{"case": {"chunks": ["Hi"]}}'
@@ -84,3 +85,20 @@ def test_nothing_outlives_kill_9(worker, workers, eventually, tmp_path, wrapper)
         eventually(workers.alive)
         owner.send_signal(signal.SIGKILL)
     eventually(lambda: not workers.alive(), seconds=10)
+
+
+def test_a_cutoff_ends_the_wait_for_a_worker(worker):
+    with running(worker("--hang", "deadlock"), timeout=600) as supervised:
+        with pytest.raises(CutOff), cut_off_at(time.monotonic() + 0.2):
+            supervised.ask([REQUEST])
+
+
+@pytest.mark.parametrize(
+    ("flags", "first"), [(("--hang", "deadlock"), "timeout"), (("--seconds", 0.1), None)]
+)
+def test_a_gentle_cutoff_settles_the_request_in_hand_alone(worker, flags, first):
+    with running(worker(*flags), timeout=0.15) as supervised:
+        supervised.greeting()
+        with cut_off_at(time.monotonic() + 0.08, gently=True):
+            replies = supervised.ask([REQUEST] * 50)
+    assert (replies[0].get("kind"), replies[-1]["kind"], len(replies)) == (first, "unsupported", 50)

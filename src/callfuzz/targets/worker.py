@@ -11,7 +11,7 @@ from typing import IO, cast
 
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
-from callfuzz.targets import processes
+from callfuzz.targets import cutoff, processes
 from callfuzz.targets.stopwatch import Stopwatch
 from callfuzz.visible import quoted, safe
 
@@ -22,6 +22,7 @@ _START_SECONDS = 180.0
 # A timeout counts only if it repeats alone, with this much more time.
 _PATIENCE = 2.5
 _LONGEST_HOLD_SECONDS = 600
+_NOT_ASKED = {"error": "was not asked, for lack of time", "kind": "unsupported"}
 
 
 @dataclass(frozen=True)
@@ -86,19 +87,16 @@ class Worker:
 
     def ask(self, requests: Sequence[str], timeout: float | None = None) -> list[JsonObject]:
         """One reply for each request line."""
-        timeout = timeout or self.command.timeout
         replies: list[JsonObject] = []
-        while len(replies) < len(requests):
-            with suppress(_Stopped):
-                self._send(requests[len(replies) :], replies, timeout)
-            # A worker may die with replies unsent, so the cause is sought one request at a time.
-            for request in requests[len(replies) :]:
-                try:
-                    self._send([request], replies, timeout * _PATIENCE)
-                except _Stopped as stopped:
-                    replies.append(stopped.reply)
-                    break
-        return replies
+        try:
+            while len(replies) < len(requests):
+                self._ask_until_failure(requests, replies, timeout or self.command.timeout)
+                if cutoff.is_gentle() and replies[-1].get("kind") == "timeout":
+                    break  # The next requests may each take as long.
+        except cutoff.CutOff:
+            if not cutoff.is_gentle():
+                raise
+        return replies + [_NOT_ASKED] * (len(requests) - len(replies))
 
     def cpu_seconds(self) -> float:
         """Of every process that this worker has been."""
@@ -109,6 +107,21 @@ class Worker:
             self._past_cpu_seconds = self.cpu_seconds()
             process, self._process, self._pids = self._process, None, []
             processes.stop(process)
+
+    def _ask_until_failure(
+        self, requests: Sequence[str], replies: list[JsonObject], timeout: float
+    ) -> None:
+        cutoff.check(between_requests=True)
+        with suppress(_Stopped):
+            self._send(requests[len(replies) :], replies, timeout)
+        # A worker may die with replies unsent, so the cause is sought one request at a time.
+        for number, request in enumerate(requests[len(replies) :]):
+            cutoff.check(between_requests=number > 0)
+            try:
+                self._send([request], replies, timeout * _PATIENCE)
+            except _Stopped as stopped:
+                replies.append(stopped.reply)
+                return
 
     def _send(self, requests: Sequence[str], replies: list[JsonObject], timeout: float) -> None:
         self.greeting()
@@ -124,13 +137,15 @@ class Worker:
 
     def _pump(self, data: memoryview, wanted: int, replies: list[JsonObject], limit: float) -> None:
         stdin, stdout, stderr = self._pipes()
-        stopwatch = Stopwatch(self._pids[0])
+        stopwatch, answered = Stopwatch(self._pids[0]), False
         with selectors.PollSelector() as selector:
             selector.register(stdout, selectors.EVENT_READ)
             selector.register(stderr, selectors.EVENT_READ)
             if data:
                 selector.register(stdin, selectors.EVENT_WRITE)
             while len(replies) < wanted:
+                cutoff.check(between_requests=answered)
+                answered = False
                 if stopwatch.used > limit:
                     raise _Stopped("timeout", f"gave no answer within {limit:g} s")
                 if stopwatch.held > _LONGEST_HOLD_SECONDS:
@@ -145,6 +160,7 @@ class Worker:
                     elif lines := self._read_lines(key.fd):
                         replies.extend(map(self._parse, lines))
                         stopwatch.reset()
+                        answered = True
                 stopwatch.update()
         if len(replies) > wanted or self._unread.strip():
             raise self._error("printed more than one line for a request")
