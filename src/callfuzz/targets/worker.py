@@ -146,11 +146,10 @@ class Worker:
             while len(replies) < wanted:
                 cutoff.check(between_requests=answered)
                 answered = False
-                if stopwatch.used > limit:
-                    raise _Stopped("timeout", f"gave no answer within {limit:g} s")
                 if stopwatch.held > _LONGEST_HOLD_SECONDS:
                     raise self._error(f"was stopped or had no CPU for {_LONGEST_HOLD_SECONDS} s")
-                for key, _ in selector.select(stopwatch.TICK):
+                # One last look, since the reply may have come while the time was being read.
+                for key, _ in selector.select(0 if stopwatch.used > limit else stopwatch.TICK):
                     if key.fileobj is stdin:
                         if not (data := data[self._write(key.fd, data) :]):
                             selector.unregister(stdin)
@@ -161,6 +160,8 @@ class Worker:
                         replies.extend(map(self._parse, lines))
                         stopwatch.reset()
                         answered = True
+                if stopwatch.used > limit:
+                    raise _Stopped("timeout", f"gave no answer within {limit:g} s")
                 stopwatch.update()
         if len(replies) > wanted or self._unread.strip():
             raise self._error("printed more than one line for a request")
