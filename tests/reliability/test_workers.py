@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 
 import pytest
@@ -33,15 +33,15 @@ def test_a_hang_behind_a_shell_is_a_timeout(worker, how):
         assert supervised.ask([REQUEST])[0]["kind"] == "timeout"
 
 
-def test_a_stopped_worker_is_waited_for(worker, workers, eventually):
-    with running(behind_shell(worker("--stop", workers.flag))) as supervised:
-        with ThreadPoolExecutor() as pool:
-            replies = pool.submit(supervised.ask, [REQUEST])
-            eventually(lambda: workers.alive("asked"))
-            time.sleep(1)
+def test_a_stopped_worker_is_waited_for(worker, workers):
+    argv = behind_shell(worker("--stop", workers.flag))
+    with running(argv, timeout=0.3) as supervised, ThreadPoolExecutor() as pool:
+        replies = pool.submit(supervised.ask, [REQUEST])
+        while not wait([replies], timeout=1.5).done:
             for process in workers.alive():
                 process.resume()
-        assert replies.result() == ANSWER
+    assert replies.result() == ANSWER
+    assert len(list(workers.folder.glob("*.started"))) == 1
 
 
 @pytest.mark.slow
@@ -88,16 +88,16 @@ def test_nothing_outlives_kill_9(worker, workers, eventually, tmp_path, wrapper)
 
 
 def test_a_cutoff_ends_the_wait_for_a_worker(worker):
-    with running(worker("--hang", "deadlock"), timeout=600) as supervised:
-        with pytest.raises(CutOff), cut_off_at(time.monotonic() + 0.2):
-            supervised.ask([REQUEST])
+    hung = running(worker("--hang", "deadlock"), timeout=5)
+    with hung as supervised, pytest.raises(CutOff), cut_off_at(time.monotonic() + 0.2):
+        supervised.ask([REQUEST])
 
 
 @pytest.mark.parametrize(
     ("flags", "first"), [(("--hang", "deadlock"), "timeout"), (("--seconds", 0.1), None)]
 )
 def test_a_gentle_cutoff_settles_the_request_in_hand_alone(worker, flags, first):
-    with running(worker(*flags), timeout=0.15) as supervised:
+    with running(worker(*flags), timeout=0.3) as supervised:
         supervised.greeting()
         with cut_off_at(time.monotonic() + 0.08, gently=True):
             replies = supervised.ask([REQUEST] * 50)
