@@ -1,8 +1,10 @@
 """Finding corpus files, and laying a user's corpus over the shipped one."""
 
 import hashlib
+import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 from callfuzz import exact_json, files
@@ -72,3 +74,10 @@ def file_for(entry_id: str, folder: Path) -> Path:
     if name != entry_id:  # Two ids must not share a file.
         name += "-" + hashlib.sha256(entry_id.encode()).hexdigest()[:6]
     return folder / f"{name}.json"
+
+
+def free_file(entry_id: str, folder: Path) -> Path:
+    """A file's name says nothing of the entry in it, since a user may have edited either."""
+    path = file_for(entry_id, folder)
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))

@@ -46,6 +46,9 @@ class Finding:
     # Under `--against`: how the result stands to the base's, and the base's result.
     change: Change | None = None
     base: Outcome | None = None
+    # The changed lines of source that the case runs, and those that it may run.
+    changed_lines: tuple[str, ...] = ()
+    candidate_lines: tuple[str, ...] = ()
 
     def signature(self) -> str:
         return f"{self.case.family}/{self.target}/{self.property}/{self.cause}"
@@ -91,8 +94,32 @@ class Finding:
             "results": {target: result.to_json() for target, result in self.results.items()},
             "engines": self.engines,
             "nearest_passing": passing and passing.to_json(),
-            **({"change": self.change, "base": self.base.to_json()} if self.base else {}),
+            **(self._comparison(self.base) if self.base else {}),
         }
+
+    def _comparison(self, base: Outcome) -> JsonObject:
+        return {
+            "change": self.change,
+            "base": base.to_json(),
+            "changed_lines": list(self.changed_lines),
+            "candidate_lines": list(self.candidate_lines),
+        }
+
+    def to_change_json(self) -> JsonObject:
+        """Of a difference that is not broken."""
+        data = self.to_json() | {"kind": self.change, "head": self.observed.to_json()}
+        kept = (
+            "kind",
+            "family",
+            "target",
+            "signature",
+            "summary",
+            "shrunk",
+            "case",
+            "base",
+            "head",
+        )
+        return {key: data[key] for key in (*kept, "changed_lines", "candidate_lines")}
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import groupby
 from pathlib import Path
 
 import click
@@ -9,13 +11,16 @@ import click
 from callfuzz import files
 from callfuzz.cli import options as shared
 from callfuzz.corpus import store
-from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.reports.progress import say
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.reports.terminal import console
 from callfuzz.runner.regression import replaying
-from callfuzz.runner.regression.loading import load_corpus, read_entries
+from callfuzz.runner.regression.fix_verdicts import Fix, judge_fixes, new_pins
+from callfuzz.runner.regression.fixes import FixChecker
+from callfuzz.runner.regression.loading import entries_named, load_corpus
+from callfuzz.runner.regression.replaying import Replayed
+from callfuzz.runner.regression.updating import update as write_pins
 from callfuzz.targets.engines import start
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import READY_TARGETS
@@ -23,11 +28,17 @@ from callfuzz.triage.judge import Judge
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=shared.PATH)
+@click.argument("paths", metavar="[ID|PATH]...", nargs=-1, type=shared.PATH)
 @shared.engine_options
 @shared.corpus
-@click.option("--strict", is_flag=True, help="Exit 1 for a fixed fault too.")
-@click.option("--update", is_flag=True, help="Pin what the targets return now.")
+@click.option("--strict", is_flag=True, help="Exit 1 for a saved case that now passes, too.")
+@click.option("--update", is_flag=True, help="Pin what is fixed as fixed.")
+@click.option(
+    "--accept",
+    multiple=True,
+    metavar="ID",
+    help="With --update, pin this entry's new wrong results too. Takes * and ?. Repeatable.",
+)
 @shared.as_json
 def replay(
     paths: tuple[Path, ...],
@@ -35,57 +46,76 @@ def replay(
     corpus: str | None,
     strict: bool,
     update: bool,
+    accept: tuple[str, ...],
     as_json: bool,
 ) -> int:
-    """Replay the corpus, or the corpus files and folders in PATHS.
+    """Replay the corpus, or only some faults, files and folders, and tell what is fixed.
 
-    Exits 1 for a result that is neither right nor as pinned. --update rewrites PATHS and your
+    Exits 1 for a result that is neither right nor as pinned. --update rewrites PATHs and your
     own corpus in place; new pins for the shipped corpus go into yours.
     """
-    if update and corpus and not paths:
+    if accept and not update:
+        raise UsageError("--accept needs --update")
+    if update and corpus:
         with files.locked(Path(corpus)):
             pass  # Makes the folder, so that a first update can start a corpus.
-    entries = read_entries(paths) if paths else load_corpus(corpus)
+    entries = entries_named(paths, corpus) if paths else load_corpus(corpus)
+    for glob in accept:
+        if not any(fnmatchcase(entry.id, glob) for entry in entries):
+            raise UsageError(f"--accept: none of these entries has the id {glob!r}")
     with start(options, say, READY_TARGETS) as engines:
         judge = Judge(engines)
         replays = list(replaying.replay(entries, judge))
         if all(replayed.standing == "skipped" for replayed in replays) and not _only_slow(replays):
-            raise UsageError("nothing to replay: no saved case is for the chosen targets")
+            pinned = sorted({target for e in entries for saved in e.cases for target in saved.pins})
+            raise UsageError(
+                "nothing to replay: no saved case is for the chosen targets"
+                + f". They are pinned on {', '.join(pinned)}; name one with --target" * bool(pinned)
+            )
+        fixes: list[Fix] = []
+        if any(replayed.standing == "fixed" for replayed in replays):
+            known = store.overlay(load_corpus(corpus), entries) if paths else entries
+            replays, fixes = judge_fixes(replays, FixChecker(known, judge))
+        failing = [r for r in replays if r.fails(strict=strict and not update)]
         if update:
-            overlay = None if paths else Path(corpus or store.DEFAULT_USER_CORPUS)
-            _update(entries, replays, judge, overlay)
+            overlay = Path(corpus or store.DEFAULT_USER_CORPUS)
+            _update(
+                replays, fixes, judge, accept, None if any(map(Path.exists, paths)) else overlay
+            )
+            failing = [r for r in failing if not any(fnmatchcase(r.entry.id, g) for g in accept)]
     if as_json:
-        fixed = {replayed.entry.id: None for replayed in replays if replayed.standing == "fixed"}
         document = {
             "engines": engines.versions(),
             "counts": Counter(replayed.standing for replayed in replays),
-            "fixed": list(fixed),
+            "fixed": [fix.entry.id for fix in fixes if not fix.still_wrong],
+            "partly_fixed": [fix.to_json() for fix in fixes if fix.still_wrong],
+            "untried": {fix.entry.id: list(fix.untried) for fix in fixes if fix.untried},
             "results": [replayed.to_json() for replayed in replays],
         }
         shared.print_json(document)
     else:
-        show_replay(console(), replays)
-    return int(not update and any(replayed.fails(strict=strict) for replayed in replays))
+        show_replay(console(), replays, fixes)
+    if update and failing:
+        say(f"A wrong result is pinned only by name, as with --accept {failing[0].entry.id}")
+    return int(bool(failing))
 
 
-def _only_slow(replays: Sequence[replaying.Replayed]) -> bool:
+def _only_slow(replays: Sequence[Replayed]) -> bool:
     return bool(replays) and all(replayed.saved.slow for replayed in replays)
 
 
 def _update(
-    entries: Sequence[Entry],
-    replays: Sequence[replaying.Replayed],
+    replays: Sequence[Replayed],
+    fixes: Sequence[Fix],
     judge: Judge,
+    accept: Sequence[str],
     overlay: Path | None,
 ) -> None:
-    for entry in entries:
-        pinned = replaying.repinned(entry, [r for r in replays if r.entry is entry], judge)
-        if pinned == entry or entry.path in (None, files.STANDARD_INPUT):
-            continue
-        path = entry.path
-        assert path
-        if overlay and path.is_relative_to(store.SHIPPED) and overlay.resolve() not in path.parents:
-            path = store.file_for(entry.id, overlay)
-        with files.locked(path.parent):
-            files.write_json(path, pinned.to_json())
-        say(f"Pinned anew: {path}")
+    fix_of = {fix.entry.id: fix for fix in fixes}
+    for _, of_entry in groupby(replays, lambda replayed: id(replayed.entry)):
+        own = list(of_entry)
+        entry = own[0].entry
+        accepted = any(fnmatchcase(entry.id, glob) for glob in accept)
+        changes = new_pins(own, fix_of.get(entry.id), judge, accepted=accepted)
+        if path := write_pins(entry, changes, overlay):
+            say(f"Pinned anew: {path}")

@@ -17,6 +17,7 @@ from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
 from callfuzz.formats import family_named
 from callfuzz.formats.registry import load_families
+from callfuzz.reports.comparison import show_comparison
 from callfuzz.reports.grouping import program
 from callfuzz.reports.progress import run_progress, say
 from callfuzz.reports.run_summary import show_run
@@ -33,6 +34,8 @@ from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import DEFAULT_TARGETS
 
 DEFAULT_SECONDS = 60.0
+# So that the verdict comes within a minute of the build.
+_SECONDS_AGAINST = 45.0
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> tuple[int, int]:
@@ -46,7 +49,24 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> 
 @shared.families
 @shared.engine_options
 @run_flags
-@click.option("--time", "seconds", type=shared.Duration(), help="How long to fuzz.  [default: 60s]")
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="BASE",
+    help="Compare with this base: `pinned`, a git revision of --dynamo's checkout, what --dynamo "
+    "takes, or NAME=VALUE as for --parser-command or --python.",
+)
+@click.option(
+    "--lines/--no-lines",
+    default=True,
+    help="With --against, build once more if that is needed to name the lines that a case runs.",
+)
+@click.option(
+    "--time",
+    "seconds",
+    type=shared.Duration(),
+    help="How long to fuzz.  [default: 60s, or 45s with --against]",
+)
 @click.option(
     "--cases", type=click.IntRange(min=1), help="Judge this many cases instead; repeats exactly."
 )
@@ -92,17 +112,26 @@ def run(
     ray_address: str | None,
     out: Path | None,
     resume: bool,
+    lines: bool,
     as_json: bool,
     **settings: Any,
 ) -> int:
     """Fuzz, shrink what fails, and save each finding. Exits 1 if one is new.
+
+    With --against, run every case on a base too, tell what your change broke, changed and fixed,
+    and exit 1 if it broke something.
 
     With --tools or --mcp, tell which of your own tools survive each family and target, and exit 1
     if one is broken. A budget then adds drawn values to the fixed pass.
     """
     plan = plan_of(options, settings)
     if own:  # Its budget is for drawn values after the fixed pass, and it needs none.
-        plan = replace(plan, seconds=settings["seconds"])
+        plan = replace(plan, seconds=settings["seconds"], against=())
+    elif plan.against:
+        seconds = plan.seconds and (settings["seconds"] or _SECONDS_AGAINST)
+        plan = replace(
+            plan, seconds=seconds, no_known=True, fails_on_changed=own.fail_on == "changed"
+        )
     if ray_address and plan.fuzzer == "atheris":
         raise UsageError("--ray runs the hypothesis fuzzer only; use --shard for atheris")
     if resume and not out:
@@ -121,6 +150,13 @@ def run(
         survey = run_tools.survey_for(own, record, resumed=resumed)
         if not (record.plan.seconds or record.plan.cases or ray_address):
             workers = min(workers or all_cores(), len(survey.tools))
+    against = None
+    if record.plan.against:
+        from callfuzz.cli.run_against import Against
+
+        if ray_address not in (None, "local") or GROWTH in record.plan.sources:
+            raise UsageError("--against goes with neither a Ray cluster nor --source growth")
+        against = Against(record, done)
     if record.plan.fuzzer == "atheris":
         from callfuzz.dynamo_tools.guided.pool import runtime_for
 
@@ -128,6 +164,7 @@ def run(
         runtime_for(record.plan.engines.targets or DEFAULT_TARGETS)
 
     def make_pool(job: Job) -> Pool:
+        job = against.job(job) if against else job
         if job.plan.fuzzer == "atheris":
             from callfuzz.dynamo_tools.guided.pool import GuidedPool
 
@@ -146,13 +183,19 @@ def run(
             make_pool=make_pool,
             watch=run_progress,
             progress=say,
-            make_source=partial(ToolSchedule, survey, done) if survey else None,
+            make_source=partial(ToolSchedule, survey, done)
+            if survey
+            else against.source
+            if against
+            else None,
         )
     except KeyboardInterrupt:
         if not directory.has_run():
             raise
         say(f"Interrupted. To carry on: {program()} run --resume --out {directory.path}")
         record.finished = False
+    if against:
+        against.name_lines(directory, measure=lines)
     write_reports(record, directory.path)
     if survey:
         code = run_tools.conclude_survey(survey, directory.path, as_json)
@@ -162,7 +205,7 @@ def run(
     if as_json:
         shared.print_json({"out": str(directory.path), **record.to_json()})
     else:
-        show_run(console(), record, directory.path)
+        (show_comparison if against else show_run)(console(), record, directory.path)
     if record.finished and record.exit_code() == 2:
         raise UsageError("the run judged no case; give it more time, or other families or targets")
     return record.exit_code() if record.finished else INTERRUPTED

@@ -1,4 +1,4 @@
-"""Which of the crates' code counts as parser code, and why the rest is shown apart.
+"""Which families and targets run which of the crates' code, and what counts as parser code.
 
 All code counts unless a rule here sets it apart, so that new files upstream lower the figure.
 """
@@ -31,7 +31,7 @@ _APART = {
 _FAMILIES = {
     r"^v1/.*dsml": ("deepseek_v41", "deepseek_v4", "deepseek_v3_2"),
     r"^v2/.*(dsml|deepseek_v4\.rs)": ("deepseek_v4",),
-    r"deepseek_v41": ("deepseek_v41",),
+    r"deepseek_v41|builders/deepseek_dsml": ("deepseek_v41",),
     r"deepseek_v3_parser": ("deepseek_v3",),
     r"deepseek_v3_1": ("deepseek_v3_1",),
     r"base_json": ("hermes", "qwen25", "llama3_json", "mistral", "phi4", "jamba", "nemotron_deci"),
@@ -39,7 +39,7 @@ _FAMILIES = {
     r"qwen3": ("qwen3_coder", "nemotron3"),
     r"blank_tool_turn": ("nemotron3",),
     r"muse_glimmer": ("muse_glimmer", "muse_spark"),
-    r"kimi_progress": ("kimi_k2", "kimi_k3"),
+    r"kimi_progress|builders/kimi": ("kimi_k2", "kimi_k3"),
     **{
         name: (name,)
         for name in (
@@ -48,6 +48,16 @@ _FAMILIES = {
         )
     },
 }
+# The first that matches.
+_TARGETS = {
+    r"^v1/.*structural_tag/": ("v1-grammar",),
+    r"^v1/.*/jail/": ("v1-stream",),
+    r"^v1/reasoning/": ("v1-batch", "v1-stream", "v2-tool"),
+    r"^v1/.*config\.rs": ("v1-batch", "v1-stream", "v1-grammar"),
+    r"^v1/": ("v1-batch", "v1-stream"),
+    r"^v2/structural_tag/": ("v2-grammar",),
+    r"^v2/": ("v2-tool", "v2-unified"),
+}
 
 
 def why_apart(file: str, item: str, families: Collection[str]) -> str | None:
@@ -55,7 +65,19 @@ def why_apart(file: str, item: str, families: Collection[str]) -> str | None:
     for reason, pattern in _APART.items():
         if re.search(pattern, f"{file}::{item}"):
             return reason
-    for pattern, owners in _FAMILIES.items():
-        if re.search(pattern, file) and set(owners).isdisjoint(families):
-            return OTHER_FAMILIES
+    owners = families_running(file)
+    return OTHER_FAMILIES if owners is not None and owners.isdisjoint(families) else None
+
+
+def families_running(file: str, item: str = "") -> set[str] | None:
+    """None for code that any may run. In a shared file, the name of the item may tell."""
+    spelled = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", item).lower()
+    for place in (file, f"{file}::{spelled}"):
+        found = [owners for pattern, owners in _FAMILIES.items() if re.search(pattern, place)]
+        if found:
+            return {family for owners in found for family in owners}
     return None
+
+
+def targets_running(file: str) -> tuple[str, ...]:
+    return next(targets for pattern, targets in _TARGETS.items() if re.search(pattern, file))

@@ -32,7 +32,8 @@ class RunProgress:
             self._new += 1
             if finding.cause not in self._causes:  # Its other targets follow in the summary.
                 self._causes.add(finding.cause)
-                self._out.print(Text.assemble(badge(finding), safe(finding.signature())))
+                mark = Text("BROKEN ", "bold red") if finding.change else badge(finding)
+                self._out.print(Text.assemble(mark, safe(finding.signature())))
         if self._live:
             self._live.update(Text(self._status()))
         elif time.monotonic() - self._last_line > max(
@@ -47,7 +48,7 @@ class RunProgress:
         cases = f"{record.tally.cases:,}" + (f"/{plan.cases:,}" if plan.cases else "")
         if record.status:
             return f"{record.seconds:.0f} s, {record.status}"
-        return f"{seconds} s, {cases} cases, {self._new} new findings"
+        return f"{seconds} s, {cases} cases, {self._new} {'broken' if plan.against else 'new findings'}"
 
 
 @contextmanager

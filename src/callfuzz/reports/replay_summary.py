@@ -9,18 +9,21 @@ from rich.table import Table
 from rich.text import Text
 
 from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row, show_case
+from callfuzz.runner.regression.fix_verdicts import Fix
 from callfuzz.runner.regression.replaying import Replayed
 from callfuzz.visible import safe
 
 _WORDS = {
     "right": "right",
     "open": "still wrong as pinned",
-    "fixed": "fixed",
+    "fixed": "now right",
     "changed": "wrong in a new way",
     "regressed": "wrong and not pinned so",
     "skipped": "skipped",
 }
+_STILL_WRONG = {"saved": "a saved case fails", "control": "valid text is turned down too"}
 _MOST_IN_FULL = 20
 _OLD, _NEW = "v1-batch", "v2-unified"
 
@@ -28,17 +31,13 @@ _OLD, _NEW = "v1-batch", "v2-unified"
 Scores = dict[str, dict[str, tuple[int, int]]]
 
 
-def show_replay(out: Console, replays: Sequence[Replayed]) -> None:
+def show_replay(out: Console, replays: Sequence[Replayed], fixes: Sequence[Fix] = ()) -> None:
     for suite in dict.fromkeys(r.entry.suite for r in replays if r.entry.suite):
         _show_suite(out, suite, [r for r in replays if r.entry.suite == suite])
     for number, replayed in enumerate(r for r in replays if r.fails()):
         _show_failure(out, replayed, in_full=number < _MOST_IN_FULL)
-    fixed = defaultdict(set)
-    for replayed in replays:
-        if replayed.standing == "fixed":
-            fixed[replayed.entry.id].add(f"{replayed.saved.case.family}/{replayed.target}")
-    for entry, where in fixed.items():
-        out.print(Text.assemble(("FIXED  ", "green"), safe(f"{entry}  {', '.join(sorted(where))}")))
+    for fix in sorted(fixes, key=lambda fix: not fix.still_wrong):
+        _show_fix(out, fix, in_full=len(fixes) <= _MOST_IN_FULL)
     counts = Counter(replayed.standing for replayed in replays)
     totals = ", ".join(f"{counts[s]:,} {word}" for s, word in _WORDS.items() if counts[s])  # type: ignore[index]
     out.print(f"{len({replayed.entry.id for replayed in replays})} entries: {totals}")
@@ -89,6 +88,29 @@ def _show_suite(out: Console, suite: str, replays: Sequence[Replayed]) -> None:
     for verb, names in remedy(replays).items():
         out.print(f"Serving {_OLD} from {_NEW}'s parser {verb}: {safe(', '.join(names))}")
     out.print()
+
+
+def _show_fix(out: Console, fix: Fix, *, in_full: bool) -> None:
+    name, wrong = (safe(fix.entry.id), "bold"), fix.still_wrong
+    untried = f"; not tried on {', '.join(fix.untried)}" if fix.untried else ""
+    if wrong is None:
+        tried = f"right on {counted(fix.total, 'pin')} and {counted(fix.neighbours, 'neighbour')}"
+        out.print(Text.assemble(("FIXED  ", "green"), name, safe(f"  {tried}{untried}")))
+        return
+    why = _STILL_WRONG.get(wrong.origin, f"a neighbour with another {wrong.origin} fails")
+    label = "NOT FIXED  " if wrong.origin == "control" else "PARTLY FIXED  "
+    out.print(
+        Text.assemble(
+            (label, "yellow"),
+            name,
+            safe(f"  right on {fix.passing} of {counted(fix.total, 'pin')}; {why}"),
+        )
+    )
+    if in_full:
+        out.print(Text(safe(f"  {wrong.case.family}/{wrong.target}: {wrong.problem}")))
+        show_case(out, wrong.case)
+        row(out, "got", Text(in_one_line(wrong.observed), "red"))
+        out.print()
 
 
 def _show_failure(out: Console, replayed: Replayed, *, in_full: bool) -> None:

@@ -14,6 +14,19 @@ GROWTH = "growth"
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """What was learned of the base that `--against` names."""
+
+    # Its versions, by engine.
+    engines: dict[str, str] = field(default_factory=dict)
+    # The source files that differ, and by family the targets that run them. Empty for all alike.
+    files: list[str] = field(default_factory=list)
+    focus: dict[str, list[str]] = field(default_factory=dict)
+    # What only one side has, each in a few words.
+    not_compared: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Plan:
     """All that decides what a run finds. `--resume` reads it back."""
 
@@ -36,6 +49,7 @@ class Plan:
     # Under `--against`: the base as the user named it, and whether a mere change exits 1.
     against: tuple[str, ...] = ()
     fails_on_changed: bool = False
+    comparison: Comparison | None = None
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:

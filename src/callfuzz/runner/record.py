@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from callfuzz import exact_json
+from callfuzz import exact_json, records
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.properties import DIVERGENCE
@@ -43,6 +43,11 @@ class Record:
             finding = replace(min(earlier, finding, key=_size), seconds=min(sights, default=None))
         self._by_file[finding.file_name()] = finding
         return None if finding == earlier else finding
+
+    def revise(self, findings: Iterable[Finding]) -> None:
+        """Puts each in the place of the one with its name."""
+        for finding in findings:
+            self._by_file[finding.file_name()] = finding
 
     @property
     def findings(self) -> list[Finding]:
@@ -84,7 +89,12 @@ class Record:
             "own_faults": self.own_faults,
             "findings": [finding.to_json() for finding in self.findings],
             "divergences": [divergence.to_json() for divergence in self.divergences],
+            **(self._comparison() if self.plan.against else {}),
         }
+
+    def _comparison(self) -> JsonObject:
+        base = {"against": list(self.plan.against), **(records.write(self.plan.comparison) or {})}
+        return {"base": base, "changes": [change.to_change_json() for change in self.changes]}
 
 
 def merge(records: Iterable[Record]) -> Record:

@@ -12,6 +12,7 @@ from callfuzz.formats import family_named
 from callfuzz.runner.events import Done, Event
 from callfuzz.runner.pipeline import Pipeline, digest
 from callfuzz.runner.plan import GROWTH, Plan, Unit
+from callfuzz.runner.regression.fixes import FixChecker
 from callfuzz.strategies.drawing import examples
 from callfuzz.strategies.samples import Sample, sample_batches
 from callfuzz.strategies.sources import source_mix
@@ -28,23 +29,25 @@ class Job:
     plan: Plan
     setup: Setup
     entries: Sequence[Entry]
+    pipeline: type[Pipeline] = Pipeline
 
 
 class UnitRunner:
     def __init__(self, job: Job, engines: Engines, emit: Callable[[Event], None]) -> None:
         self._plan, self._engines = job.plan, engines
-        self._pipeline = Pipeline(engines, job.entries, emit)
+        self._pipeline = job.pipeline(engines, job.entries, emit)
+        self._fixes = FixChecker(job.entries, self._pipeline.judge)
 
     def run(self, unit: Unit, seconds_left: float | None) -> None:
-        pipeline, result = self._pipeline, None
+        pipeline, result, fixed = self._pipeline, None, frozenset[tuple[str, str, str]]()
         pipeline.begin(unit, None if seconds_left is None else time.monotonic() + seconds_left)
         own, engines = time.process_time(), self._engines.cpu_seconds()
         with pipeline.guarded():
             result = unit.task(pipeline, unit) if unit.task else self._fuzz(unit)
+            fixed = frozenset(pin for pin in [*pipeline.known.fixed] if self._fixes.holds(*pin))
         tally = pipeline.tally
         tally.engine_seconds = self._engines.cpu_seconds() - engines
         tally.cpu_seconds = time.process_time() - own + tally.engine_seconds
-        fixed = frozenset(pipeline.known.fixed)
         pipeline.emit(Done(unit, tally, list(pipeline.digests), fixed, result))
 
     def _fuzz(self, unit: Unit) -> object:

@@ -35,6 +35,8 @@ class Setup:
     # The targets that the user named, if any.
     named: tuple[str, ...] = ()
     defaults: tuple[str, ...] = DEFAULT_TARGETS
+    # The engines to compare these with.
+    base: "Setup | None" = None
 
 
 def prepare(
@@ -99,11 +101,14 @@ def start(
 class Engines:
     """`targets` holds all that the workers offer, and `selected` those that are under test."""
 
-    def __init__(self, setup: Setup, given: Sequence[Target] = ()) -> None:
+    def __init__(
+        self, setup: Setup, given: Sequence[Target] = (), xgrammar: XGrammar | None = None
+    ) -> None:
         """With `given` targets, it has no others and starts no process."""
-        self.setup, xgrammar = setup, XGrammar()
-        own = list(map(Worker, setup.commands))
-        self.workers = [] if given else [*own, xgrammar.worker]
+        own, shared = list(map(Worker, setup.commands)), xgrammar or given
+        self.setup, xgrammar = setup, xgrammar or XGrammar()
+        self.workers = own if shared else [*own, xgrammar.worker]
+        self.base: Engines | None = None
         try:
             for worker in self.workers:
                 worker.start()
@@ -111,6 +116,9 @@ class Engines:
             found += given or [t for engine in ENGINES for t in engine.local_targets(xgrammar)]
             self.targets: dict[str, Target] = {target.about.name: target for target in found}
             self.selected = self._select(setup)
+            if setup.base:
+                self.base = Engines(setup.base, xgrammar=xgrammar)
+                self.workers = [*self.workers, *self.base.workers]
         except BaseException:
             self.close()
             raise

@@ -1,9 +1,9 @@
 import pytest
 
-from callfuzz.dynamo_tools.coverage import scope
+from callfuzz.dynamo_tools import scope
 from callfuzz.dynamo_tools.coverage.lines import source_lines
 from callfuzz.dynamo_tools.coverage.llvm import Llvm
-from callfuzz.dynamo_tools.coverage.outline import outline
+from callfuzz.dynamo_tools.outline import outline
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.reports import coverage as report

@@ -6,8 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from callfuzz import files
-from callfuzz.dynamo_tools.coverage.outline import outline
-from callfuzz.dynamo_tools.coverage.scope import why_apart
+from callfuzz.dynamo_tools.outline import outline
+from callfuzz.dynamo_tools.scope import why_apart
 
 
 @dataclass(frozen=True)

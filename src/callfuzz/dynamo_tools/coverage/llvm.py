@@ -3,7 +3,7 @@
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -45,7 +45,9 @@ class Llvm:
 
         return cls(major, tool("llvm-cov"), tool("llvm-profdata"))
 
-    def line_counts(self, program: Path, profiles: Path) -> dict[Path, dict[int, int]]:
+    def line_counts(
+        self, program: Path, profiles: Path, only: Iterable[Path] = ()
+    ) -> dict[Path, dict[int, int]]:
         """By source file, how often each line with code ran in the folder's raw profiles."""
         merged = profiles / "merged.profdata"
         raw = map(str, profiles.glob("*.profraw"))
@@ -54,7 +56,7 @@ class Llvm:
         export = ["export", "--format=lcov", "--skip-functions", f"--instr-profile={merged}"]
         counts: dict[Path, dict[int, int]] = {}
         lines: dict[int, int] = {}
-        for record in _output([self.cov, *export, str(program)]).splitlines():
+        for record in _output([self.cov, *export, str(program), *map(str, only)]).splitlines():
             kind, _, value = record.partition(":")
             if kind == "SF":
                 lines = counts.setdefault(Path(value), {})

@@ -1,7 +1,8 @@
 """Reads users' cases and corpora, and checks what their file format alone cannot."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from callfuzz import files
@@ -79,6 +80,24 @@ def read_entries(paths: Iterable[Path]) -> list[Entry]:
 
 def _checked_entry(entry: Entry) -> Entry:
     return replace(entry, cases=tuple(replace(s, case=checked(s.case)) for s in entry.cases))
+
+
+def entries_named(names: Sequence[Path], user_corpus: str | None) -> list[Entry]:
+    """Each name is a corpus file or folder, or else the id of an entry or the name of a suite."""
+    paths = [
+        n
+        for n in names
+        if n.exists() or n == files.STANDARD_INPUT or n.suffix == ".json" or len(n.parts) > 1
+    ]
+    entries = read_entries(paths)
+    corpus = load_corpus(user_corpus) if len(paths) < len(names) else []
+    for name in (str(name) for name in names if name not in paths):
+        if not (found := [e for e in corpus if name.lower() in (e.id.lower(), e.suite.lower())]):
+            nearest = get_close_matches(name, [entry.id for entry in corpus], n=1)
+            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            raise UsageError(f"{name} is no file or folder, and no id of a corpus entry.{hint}")
+        entries += found
+    return entries
 
 
 def load_corpus(user_corpus: Path | str | None, families: Collection[str] = ()) -> list[Entry]:

@@ -1,10 +1,10 @@
 """Replays saved cases, and tells "still wrong as pinned" from "fixed" and "wrong in a new way"."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from callfuzz import exact_json
-from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.corpus.entry import Entry, SavedCase
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import Verdict, read
@@ -82,23 +82,6 @@ def replay_case(entry: Entry, index: int, target: str, judge: Judge) -> Replayed
     return Replayed(
         entry, index, target, state, outcome, wrong_in(outcome)[0].detail if wrong else ""
     )
-
-
-def repinned(entry: Entry, replays: Sequence[Replayed], judge: Judge) -> Entry:
-    """The entry with each pin set to what its target returns now."""
-    cases = list(entry.cases)
-    for replayed in replays:
-        saved, target = cases[replayed.index], replayed.target
-        if replayed.standing == "skipped" or (
-            replayed.standing == "right" and target not in saved.pins
-        ):
-            continue
-        version = judge.engines.targets[target].about.version
-        pin = Pin(version, replayed.outcome, is_open=replayed.standing not in ("right", "fixed"))
-        if replayed.standing == "right":  # It keeps the version in which it was first seen fixed.
-            pin = saved.pins[target]
-        cases[replayed.index] = replace(saved, pins=saved.pins | {target: pin})
-    return replace(entry, cases=tuple(cases))
 
 
 def _mismatches(saved: SavedCase, target: str, outcome: Outcome, judge: Judge) -> list[Mismatch]:

@@ -1,0 +1,52 @@
+"""Names the changed lines that a finding's case runs."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from callfuzz.dynamo_tools.coverage.llvm import Llvm
+from callfuzz.dynamo_tools.source_diff import Hunk
+from callfuzz.finding import Finding
+from callfuzz.targets.cache import Progress
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
+from callfuzz.targets.dynamo.selection import Selection
+from callfuzz.targets.target import request_line
+from callfuzz.targets.worker import Worker, WorkerCommand
+
+_MOST_MEASURED = 100
+
+
+def with_candidates(finding: Finding, hunks: Sequence[Hunk]) -> Finding:
+    """A case that differs has run a change. Where there is only one, that settles it."""
+    if len(hunks) == 1:
+        return replace(finding, changed_lines=(str(hunks[0]),), candidate_lines=())
+    likely = [hunk for hunk in hunks if hunk.may_run(finding.case.family, finding.target)]
+    return replace(finding, changed_lines=(), candidate_lines=tuple(map(str, likely or hunks)))
+
+
+def measured(
+    findings: Sequence[Finding], hunks: Sequence[Hunk], head: Selection, progress: Progress
+) -> Iterator[Finding]:
+    """Runs each case alone on a build that counts lines. Raises if LLVM's tools are missing."""
+    llvm = Llvm.find()
+    program = instrumented(head, LINES, progress, variant=f"llvm{llvm.major}")
+    folders = crate_folders(program, progress)
+    paths = {hunk: (folders[hunk.stack] / "src" / hunk.path).resolve() for hunk in hunks}
+    for finding in findings[:_MOST_MEASURED]:
+        with tempfile.TemporaryDirectory(prefix="callfuzz-") as profiles:
+            env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
+            with closing(Worker(WorkerCommand(DYNAMO.name, (str(program),), env=env))) as worker:
+                worker.ask([request_line(finding.target, finding.case)])
+            found = llvm.line_counts(program, Path(profiles), set(paths.values()))
+        counts = {path.resolve(): lines for path, lines in found.items()}
+        ran, unknown = [], []
+        for hunk, path in paths.items():
+            lines = {n: c for n, c in counts.get(path, {}).items() if hunk.first <= n <= hunk.last}
+            if reached := [number for number, count in lines.items() if count]:
+                ran.append(str(replace(hunk, first=min(reached), last=max(reached))))
+            elif not lines and hunk.may_run(finding.case.family, finding.target):
+                unknown.append(str(hunk))  # A constant or a type, for which nothing is counted.
+        yield replace(finding, changed_lines=tuple(ran), candidate_lines=tuple(unknown))

@@ -1,0 +1,212 @@
+"""What a change did, in this order: broken, changed with no opinion, fixed, and there before."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from rich.console import Console
+from rich.text import Text
+
+from callfuzz.finding import Finding
+from callfuzz.oracles import read
+from callfuzz.reports import markdown
+from callfuzz.reports.evidence import replay, request_lines
+from callfuzz.reports.grouping import Group, groups, in_one_line
+from callfuzz.reports.markdown import block, code, prose
+from callfuzz.reports.overview import Overview, counted
+from callfuzz.reports.terminal import places, row, show_case
+from callfuzz.reports.wire import LEGEND, clip, wire_text
+from callfuzz.result import same_outcome
+from callfuzz.runner.plan import Comparison
+from callfuzz.runner.record import Record
+from callfuzz.visible import safe, shared_ends
+
+_IN_FULL = {"broken": 10, "changed": 4, "fixed": 0}
+_IN_BRIEF = 30
+_MOST_LINES = 4
+_STYLES = {"broken": "bold red", "changed": "bold yellow", "fixed": "bold green"}
+TITLES = {
+    "broken": "Broken by you",
+    "changed": "Changed by you, and neither result is more right",
+    "fixed": "Fixed by you",
+}
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    record: Record
+    # By kind of change, in the order in which they are shown.
+    found: dict[str, list[Group]]
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        every = (*record.findings, *record.changes)
+        found = {
+            kind: groups(f for f in every if f.change == kind and (f.is_new() or kind != "broken"))
+            for kind in TITLES
+        }
+        for kind in ("broken", "fixed"):
+            found[kind] = _shrunk_first(found[kind])
+        found["changed"] = _by_shape(found["changed"])
+        return cls(record, found)
+
+    def headline(self) -> str:
+        if not self.record.tally.cases:
+            return "No case was compared"
+        counts = [f"{len(found)} {kind}" for kind, found in self.found.items() if found]
+        if not counts:
+            return "No difference from the base"
+        return ", ".join(counts if self.found["broken"] else ["Nothing broken", *counts])
+
+    def there_before(self) -> str:
+        old = [finding for finding in self.record.findings if finding.change == "there-before"]
+        where = counted(len({finding.case.family for finding in old}), "family", "families")
+        kinds = counted(len({(f.property, f.symptom) for f in old}), "kind")
+        return (
+            f"There before: {kinds} of wrong result in {where}, the same in the base."
+            if old
+            else ""
+        )
+
+    def scope(self) -> Iterator[str]:
+        record, overview = self.record, Overview.of(self.record)
+        comparison = record.plan.comparison or Comparison()
+        head = {engine: record.engines.get(engine, "") for engine in comparison.engines}
+        sides = [
+            ", ".join(f"{e} {v}".strip() for e, v in side.items())
+            for side in (head, comparison.engines)
+        ]
+        named = " ".join(record.plan.against)
+        yield f"{overview.effort()}, on {sides[0]} against {named} ({sides[1]})."
+        yield in_focus(comparison)
+        yield from (f"Not compared: {what}." for what in comparison.not_compared)
+        yield from overview.warnings()
+
+
+def _shrunk_first(found: list[Group]) -> list[Group]:
+    """A case that the deadline left large adds nothing beside a small one of its property."""
+    small = {(f.case.family, f.target, f.property) for g in found for f in g.findings if f.shrunk}
+    return [
+        g
+        for g in found
+        if any(f.shrunk or (f.case.family, f.target, f.property) not in small for f in g.findings)
+    ]
+
+
+def _by_shape(found: list[Group]) -> list[Group]:
+    """One group for each way to differ, led by the smallest case on the best-formed text."""
+    shapes: dict[str, list[Finding]] = {}
+    for finding in (finding for group in found for finding in group.findings):
+        shapes.setdefault(finding.symptom, []).append(finding)
+
+    def clearest(finding: Finding) -> tuple[bool, bool, int]:
+        return not finding.shrunk, not read(finding.case).is_whole, len(finding.case.text)
+
+    grouped = [Group(shape, tuple(sorted(alike, key=clearest))) for shape, alike in shapes.items()]
+    return sorted(grouped, key=lambda group: ("calls" not in group.name, clearest(group.lead)))
+
+
+def in_focus(comparison: Comparison) -> str:
+    if not comparison.focus:
+        return ""
+    targets = dict.fromkeys(target for names in comparison.focus.values() for target in names)
+    return (
+        f"{_some(comparison.files, 3)} differ{'s' * (len(comparison.files) == 1)}, so most "
+        f"cases go to {_some([*comparison.focus], 6)} on {', '.join(targets)}."
+    )
+
+
+def _some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def source_lines(finding: Finding) -> Iterator[tuple[str, str]]:
+    for label, lines in (("runs", finding.changed_lines), ("may run", finding.candidate_lines)):
+        shown = [
+            *lines[:_MOST_LINES],
+            *[f"… and {len(lines) - _MOST_LINES} more"] * (len(lines) > _MOST_LINES),
+        ]
+        yield from zip([label, *[""] * _MOST_LINES], shown, strict=False)
+
+
+def _results(finding: Finding) -> Iterator[tuple[str, str]]:
+    base, head = in_one_line(finding.base or finding.expected), in_one_line(finding.observed)
+    if (
+        finding.change == "broken"
+        and finding.base
+        and not same_outcome(finding.base, finding.expected)
+    ):
+        yield "expected", in_one_line(finding.expected)
+    yield from (("base", base), ("yours", head))
+
+
+def _gist(finding: Finding) -> str:
+    return f"no longer: {finding.summary}" if finding.change == "fixed" else finding.summary
+
+
+def show_comparison(out: Console, record: Record, folder: Path | None) -> None:
+    verdicts = Verdicts.of(record)
+    for kind, found in verdicts.found.items():
+        for number, group in enumerate(found[:_IN_BRIEF]):
+            badge = Text(f"{kind.upper():<8}", _STYLES[kind])
+            out.print(
+                Text.assemble(
+                    badge, (safe(group.name), "bold"), (f"  {safe(places(group))}", "dim")
+                )
+            )
+            out.print(Text(f"  {safe(_gist(group.lead))}"))
+            if number < _IN_FULL[kind]:
+                _show(out, group.lead, replay(group.lead, folder, record.plan.engines))
+        if len(found) > _IN_BRIEF:
+            out.print(f"        … and {len(found) - _IN_BRIEF} more, all in --json")
+    out.print()
+    for line in filter(None, (verdicts.there_before(), *verdicts.scope())):
+        out.print(Text(safe(line)))
+    if folder:
+        out.print(f"Saved in {safe(str(folder))}")
+    out.print(Text(verdicts.headline(), "bold red" if record.exit_code() else "bold green"))
+
+
+def _show(out: Console, finding: Finding, command: str) -> None:
+    show_case(out, finding.case)
+    results = dict(_results(finding))
+    head, tail = shared_ends(results["base"], results["yours"])
+    for label, text in results.items():
+        line = Text(text)
+        if label != "expected":
+            line.stylize("bold underline", head, len(text) - tail)
+        row(out, label, line)
+    for label, text in source_lines(finding):
+        row(out, label, text)
+    if finding.change == "broken":
+        row(out, "replay", command, "cyan")
+    out.print()
+
+
+def comparison_summary(record: Record, folder: Path | None) -> str:
+    """As Markdown, short enough for a pull request's job summary."""
+    verdicts = Verdicts.of(record)
+    parts = [f"## callfuzz: {verdicts.headline().lower()}"]
+    for kind, found in verdicts.found.items():
+        if found:
+            rows = [(code(g.name), code(_gist(g.lead)), code(places(g))) for g in found[:_IN_BRIEF]]
+            parts += [f"### {TITLES[kind]}", markdown.table(("What", "Example", "Where"), rows)]
+        for group in found[: min(_IN_FULL[kind], 3)]:
+            parts += [f"#### {code(group.name)}", block(details(group.lead))]
+            parts += [block(replay(group.lead, folder, record.plan.engines), "sh")] * (
+                kind == "broken"
+            )
+    if verdicts.found["broken"] or verdicts.found["changed"]:
+        parts.append(f"Above, {prose(LEGEND)}.")
+    lines = filter(None, (verdicts.there_before(), *verdicts.scope()))
+    return markdown.document([*parts, *map(prose, lines)])
+
+
+def details(finding: Finding) -> str:
+    """The case, both results and the lines, as plain text."""
+    request = clip("\n".join(request_lines(finding.case)))
+    rows = [
+        f"{label:<10}{clip(text)}" for label, text in (*_results(finding), *source_lines(finding))
+    ]
+    return "\n".join([request, "", wire_text(finding.case), "", *rows])

@@ -1,0 +1,102 @@
+"""From the replay of a fault's saved cases to the word on the fault: fixed, or partly fixed."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.exact_json import JsonObject
+from callfuzz.oracles import read
+from callfuzz.properties import property_named
+from callfuzz.runner.regression.fixes import FixChecker, StillWrong
+from callfuzz.runner.regression.replaying import Replayed
+from callfuzz.triage.judge import Judge
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Of an entry with at least one open pin that now passes."""
+
+    entry: Entry
+    # None if the fault is gone.
+    still_wrong: StillWrong | None
+    # Of the open pins on the targets that were replayed.
+    passing: int
+    total: int
+    neighbours: int
+    # The targets with an open pin that were not replayed.
+    untried: tuple[str, ...]
+
+    def to_json(self) -> JsonObject:
+        assert self.still_wrong
+        return {"id": self.entry.id, **self.still_wrong.to_json()}
+
+
+def judge_fixes(
+    replays: Sequence[Replayed], checker: FixChecker
+) -> tuple[list[Replayed], list[Fix]]:
+    """Also returns the replays anew, where a pin passed only because valid text is turned down."""
+    revised, controls, by_entry = [], {}, defaultdict(list)
+    for one in replays:
+        if one.standing == "fixed" and (control := checker.refused_control(one.saved, one.target)):
+            controls[one.entry.id] = control
+            one = replace(one, standing="changed", problem=control.problem)
+        revised.append(one)
+        if (
+            (pin := one.saved.pins.get(one.target))
+            and not one.saved.slow
+            and (pin.is_open or one.fails())
+        ):
+            by_entry[one.entry.id].append(one)
+    fixes = []
+    for entry_id, pinned in by_entry.items():
+        passing = [one for one in pinned if one.standing == "fixed"]
+        if not passing and entry_id not in controls:
+            continue
+        entry, before = pinned[0].entry, checker.neighbours_tried
+        failing = (_saved(one) for one in pinned if one.standing != "fixed")
+        varied = (checker.wrong_neighbour(entry, one.saved, one.target) for one in passing)
+        wrong = controls.get(entry_id) or next(failing, None) or next(filter(None, varied), None)
+        open_on = {t for saved in entry.cases for t, pin in saved.pins.items() if pin.is_open}
+        untried = tuple(sorted(open_on - {one.target for one in pinned}))
+        fixes.append(
+            Fix(entry, wrong, len(passing), len(pinned), checker.neighbours_tried - before, untried)
+        )
+    return revised, fixes
+
+
+def _saved(replayed: Replayed) -> StillWrong:
+    problem = replayed.problem or "the target no longer serves this case"
+    return StillWrong(replayed.saved.case, replayed.target, problem, replayed.outcome, "saved")
+
+
+def new_pins(
+    replays: Sequence[Replayed], fix: Fix | None, judge: Judge, *, accepted: bool
+) -> list[SavedCase]:
+    """Of one entry. A wrong result is pinned only if the user has `accepted` it.
+
+    Where only a neighbour still fails, the fault stays open as it is, or that case is added.
+    """
+
+    def version(target: str) -> str:
+        return judge.engines.targets[target].about.version
+
+    wrong = fix.still_wrong if fix else None
+    only_varied = wrong is not None and wrong.origin not in ("saved", "control")
+    changes = []
+    for one in replays:
+        if (accepted and one.fails()) or (
+            one.standing == "fixed" and (accepted or not only_varied)
+        ):
+            pin = Pin(version(one.target), one.outcome, is_open=one.standing != "fixed")
+            changes.append(replace(one.saved, pins={one.target: pin}))
+    if wrong and only_varied and accepted:
+        pins = {wrong.target: Pin(version(wrong.target), wrong.observed)}
+        if judge.is_grammar(wrong.target):
+            wants = property_named(
+                judge.mismatches(wrong.case, wrong.target)[0].property
+            ).wants_acceptance
+            changes.append(SavedCase(wrong.case, accepts=wants, pins=pins))
+        else:
+            changes.append(SavedCase(wrong.case, read(wrong.case).result, pins=pins))
+    return changes
