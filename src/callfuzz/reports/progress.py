@@ -48,7 +48,8 @@ class RunProgress:
         cases = f"{record.tally.cases:,}" + (f"/{plan.cases:,}" if plan.cases else "")
         if record.status:
             return f"{record.seconds:.0f} s, {record.status}"
-        return f"{seconds} s, {cases} cases, {self._new} {'broken' if plan.against else 'new findings'}"
+        found = "broken" if plan.against else "new findings"
+        return f"{seconds} s, {cases} cases, {self._new} {found}"
 
 
 @contextmanager
