@@ -18,6 +18,7 @@ from callfuzz.runner.regression.loading import load_corpus
 from callfuzz.runner.starting import RUNS
 from callfuzz.strategies.choices import Draw
 from callfuzz.strategies.samples import sample_batches
+from callfuzz.targets.engines import Engines, prepare
 from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
 from callfuzz.targets.registry import DEFAULT_TARGETS
 
@@ -71,12 +72,16 @@ def pipeline(engines):
     return pipeline_for(engines, load_corpus(None))
 
 
+def pytest_generate_tests(metafunc):
+    """Only the engines know which families they have, so they are asked here."""
+    if "target" in metafunc.fixturenames:
+        with Engines(prepare([*DEFAULT_TARGETS, REFERENCE_GRAMMAR])) as engines:
+            pairs = [(family, target) for family in FAMILIES for target in engines.serving(family)]
+        metafunc.parametrize(("family", "target"), pairs)
+
+
 @pytest.mark.fuzz
-@pytest.mark.parametrize("target", [*DEFAULT_TARGETS, REFERENCE_GRAMMAR])
-@pytest.mark.parametrize("family", FAMILIES)
 def test_has_no_new_fault(family, target, pipeline, pytestconfig):
-    if not pipeline.judge.engines.serving(family, [target]):
-        pytest.skip("the target does not know the family")
     profile = settings.get_profile(pytestconfig.getoption("--hypothesis-profile") or "dev")
     hold(pipeline, family, target, profile)
 

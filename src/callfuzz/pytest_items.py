@@ -1,16 +1,16 @@
-"""A corpus as pytest sees it: one test for each saved case."""
+"""A corpus as pytest sees it: one test for each saved case that a chosen target replays."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import pytest
 from rich.console import Console
 
+from callfuzz import files
 from callfuzz.cli import callfuzz as commands
 from callfuzz.cli.settings import Settings
 from callfuzz.corpus.entry import Entry
@@ -18,7 +18,7 @@ from callfuzz.errors import UsageError
 from callfuzz.formats.registry import load_families
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.runner.regression.loading import read_entries
-from callfuzz.runner.regression.replaying import Replayed, replay
+from callfuzz.runner.regression.replaying import Replayed, replay_case, to_replay
 from callfuzz.targets.engines import Engines, prepare
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import READY_TARGETS
@@ -26,15 +26,26 @@ from callfuzz.triage.judge import Judge
 
 
 class _Replayer:
-    """One to a process: what has been collected, and the engines once a test needs them."""
+    """One to a process: the whole corpus, since its pins say which targets a case is for."""
 
-    def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-        self.entries: list[Entry] = []
+    def __init__(self, config: pytest.Config, folders: list[Path]) -> None:
+        self._config, self._folders = config, folders
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         return Settings(self._config.rootpath, commands).defaults("replay")
+
+    @cached_property
+    def entries(self) -> dict[Path, Entry | UsageError]:
+        """A damaged file is an error only where it is collected."""
+        load_families(self.settings.get("family_files", ()))
+        found: dict[Path, Entry | UsageError] = {}
+        for path in files.json_files(self._folders):
+            try:
+                (found[path.resolve()],) = read_entries([path])
+            except UsageError as error:
+                found[path.resolve()] = error
+        return found
 
     @cached_property
     def _judge(self) -> Judge | str:
@@ -48,31 +59,47 @@ class _Replayer:
         self._config.add_cleanup(engines.close)
         return Judge(engines)
 
+    @cached_property
+    def _targets(self) -> dict[tuple[Path | None, int], list[str]]:
+        """By file and case. Replay never measures time, so a case that is only slow has none."""
+        assert isinstance(self._judge, Judge)
+        entries = [entry for entry in self.entries.values() if isinstance(entry, Entry)]
+        targets = defaultdict(list)
+        for entry, index, target in to_replay(entries, self._judge):
+            if not entry.cases[index].slow:
+                targets[entry.path, index].append(target)
+        return targets
+
+    def can_run(self, entry: Entry, index: int) -> bool:
+        """If the engines do not start, every case runs, to fail with the reason."""
+        return isinstance(self._judge, str) or (entry.path, index) in self._targets
+
     def replays(self, entry: Entry, index: int) -> list[Replayed]:
         if isinstance(self._judge, str):
             raise UsageError(self._judge)
-        # Which targets a case is for depends on what the whole corpus pins, so that comes along.
-        alone = replace(entry, cases=entry.cases[index : index + 1])
-        lazily = replay([alone, *self.entries], self._judge)
-        found = takewhile(lambda replayed: replayed.entry is alone, lazily)
-        return [replace(replayed, entry=entry, index=index) for replayed in found]
+        return [replay_case(entry, index, t, self._judge) for t in self._targets[entry.path, index]]
 
 
 _REPLAYER = pytest.StashKey[_Replayer]()
 
 
 class CorpusFile(pytest.File):
+    def __init__(self, *, folders: list[Path], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.config.stash.setdefault(_REPLAYER, _Replayer(self.config, folders))
+
     def collect(self) -> Iterator[pytest.Item]:
-        replayer = self.config.stash.setdefault(_REPLAYER, _Replayer(self.config))
+        replayer = self.config.stash[_REPLAYER]
         try:
-            load_families(replayer.settings.get("family_files", ()))
-            (entry,) = read_entries([self.path])
+            entry = replayer.entries[self.path.resolve()]
+            if isinstance(entry, UsageError):
+                raise entry
         except UsageError as error:
             raise self.CollectError(str(error)) from None
-        replayer.entries.append(entry)
         for index, saved in enumerate(entry.cases):
-            name = f"{saved.case.family}-{index}"
-            yield CaseItem.from_parent(self, name=name, entry=entry, index=index)
+            if replayer.can_run(entry, index):
+                name = f"{saved.case.family}-{index}"
+                yield CaseItem.from_parent(self, name=name, entry=entry, index=index)
 
 
 class CaseItem(pytest.Item):
@@ -93,7 +120,7 @@ class CaseItem(pytest.Item):
         if still_wrong := [r.target for r in replays if r.standing == "open"]:
             pytest.xfail(f"wrong as pinned on {', '.join(still_wrong)}")
         if all(replayed.standing == "skipped" for replayed in replays):
-            pytest.skip("none of the chosen targets replays this case")
+            pytest.skip("the chosen targets answer that they do not support this case")
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, UsageError | pytest.fail.Exception):

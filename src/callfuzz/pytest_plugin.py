@@ -38,4 +38,4 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     from callfuzz.pytest_items import CorpusFile
 
-    return CorpusFile.from_parent(parent, path=file_path)
+    return CorpusFile.from_parent(parent, path=file_path, folders=folders)

@@ -55,7 +55,7 @@ def test_each_case_is_a_test_under_xdist(suite):
     assert "XFAIL saved/e.json::qwen25-1" in output
     assert "FAILED saved/e.json::qwen25-2" in output
     assert "wrong in a new way" in output
-    assert "1 failed, 2 passed, 2 skipped, 1 xfailed" in output
+    assert "1 failed, 2 passed, 1 xfailed in" in output
 
 
 def test_a_target_that_nothing_pins_is_held_to_every_case(suite):
@@ -87,3 +87,9 @@ def test_a_missing_or_damaged_corpus_is_named(suite, tmp_path):
     output = suite("--callfuzz-corpus=saved")
     assert "e.json: line 1, column 2: not valid JSON" in output
     assert "Traceback" not in output
+
+
+def test_engines_that_do_not_start_fail_the_cases_and_do_not_hide_them(suite):
+    output = suite("--callfuzz-corpus=saved", cases=(saved(RIGHT),), settings='target = "v9"')
+    assert "unknown target 'v9'" in output
+    assert "1 failed, 1 passed" in output

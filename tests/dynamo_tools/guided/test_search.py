@@ -16,7 +16,6 @@ from callfuzz.targets.dynamo.selection import pinned
 from callfuzz.targets.target import request_line
 
 pytestmark = pytest.mark.slow
-pytest.importorskip("atheris")
 
 FAILING = """
 #include <stdlib.h>
