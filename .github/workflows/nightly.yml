@@ -36,7 +36,7 @@ jobs:
           path: |
             .callfuzz_cache/bridge/*
             !.callfuzz_cache/bridge/target
-          key: bridge-${{ runner.os }}-${{ matrix.fuzzer }}-${{ hashFiles('src/callfuzz/targets/dynamo/bridge/**', 'targets/dynamo/**') }}
+          key: bridge-${{ runner.os }}-${{ matrix.fuzzer }}-${{ hashFiles('src/callfuzz/targets/dynamo/**') }}
       # A cache never changes, so each night saves under a new key and restores the newest.
       - name: Carry on from the last night's inputs
         if: matrix.fuzzer == 'atheris'
@@ -58,6 +58,29 @@ jobs:
           name: run-${{ matrix.fuzzer }}-${{ matrix.shard }}
           path: callfuzz-runs/shard
           if-no-files-found: error
+          overwrite: true
+
+  tests:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        command: [slow, fuzz -- --hypothesis-profile=nightly]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install the tools that the test of line coverage needs
+        run: rustup component add llvm-tools
+      - run: ./dev tox -e ${{ matrix.command }}
+      - name: Keep what the fuzz tests found
+        uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: found-by-pytest
+          path: callfuzz-runs/pytest
+          if-no-files-found: ignore
           overwrite: true
 
   peers:

@@ -26,5 +26,5 @@ jobs:
           path: |
             .callfuzz_cache/bridge/*
             !.callfuzz_cache/bridge/target
-          key: bridge-${{ runner.os }}-hypothesis-${{ hashFiles('src/callfuzz/targets/dynamo/bridge/**', 'targets/dynamo/**') }}
+          key: bridge-${{ runner.os }}-hypothesis-${{ hashFiles('src/callfuzz/targets/dynamo/**') }}
       - run: ./dev tox -e replay
