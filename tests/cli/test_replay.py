@@ -77,14 +77,3 @@ def test_a_malformed_corpus_file_is_named_with_its_cause(callfuzz, tmp_path, tex
     assert done.returncode == 2
     assert "bad.json" in done.stderr
     assert message in done.stderr
-
-
-def test_promoting_twice_changes_nothing_and_keeps_a_reworded_summary(callfuzz, tmp_path):
-    checked = callfuzz("check", "-", "--json", "--no-known", stdin=json.dumps(CASE.to_json()))
-    (tmp_path / "found.json").write_text(checked.stdout)
-    callfuzz("promote", "found.json", "--into", "trims", "--summary", "It trims.")
-    (path,) = (tmp_path / "callfuzz-corpus").iterdir()
-    before = path.read_text()
-    callfuzz("promote", "found.json")
-    assert [file.read_text() for file in path.parent.iterdir()] == [before]
-    assert json.loads(before)["cases"][0]["pins"].keys() == {"v1-batch", "v1-stream"}

@@ -16,8 +16,10 @@ from callfuzz.targets.target import Description
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
+from callfuzz.triage.traits import has
 
 CORPUS = [entry for entry in load_corpus(None) if not entry.suite]
+ACCEPTED = Acceptance(True)
 CLOSER = FAMILIES["deepseek_v4"].markers["invoke-closer"]
 
 
@@ -29,21 +31,41 @@ def otherwise_wrong(pinned):
     return replace(pinned, calls=(*pinned.calls, Call("planted", '{"planted": "planted"}')))
 
 
+def first_explanation(engines, entry, saved, target, results, case):
+    """On a target that returns these results, and is right on every other case."""
+    on_grammar = saved.accepts is not None and not isinstance(saved.pins[target].result, Result)
+    about = Description(target, "grammar" if on_grammar else "stream", "", "", frozenset(FAMILIES))
+
+    def behave(sent):
+        return results.get(sent) or (Acceptance(read(sent).is_whole) if on_grammar else right(sent))
+
+    judge = Judge(among(engines, Planted(behave, about)))
+    explainer = Explainer(judge, KnownFaults([entry], judge))
+    explainer.deadline = 1e-9  # Nothing is shrunk, since the planted result needs its very case.
+    mismatches = judge.mismatches(case, target)
+    assert mismatches, (target, case)
+    return next(explainer.explain(case, target, mismatches), None)
+
+
 @pytest.mark.parametrize("entry", CORPUS, ids=lambda entry: entry.id)
 def test_another_wrong_result_on_a_pinned_input_is_new(engines, entry):
     for saved in entry.cases:
         for target, pin in saved.pins.items():
-            mode = "grammar" if saved.accepts is not None else "stream"
-            about = Description(target, mode, PLANTED, "1", frozenset(FAMILIES))
+            results = {saved.case: otherwise_wrong(pin.result)}
+            assert not first_explanation(engines, entry, saved, target, results, saved.case).entry
 
-            def behave(case, saved=saved, pin=pin):
-                return otherwise_wrong(pin.result) if case == saved.case else right(case)
 
-            judge = Judge(among(engines, Planted(behave, about)))
-            mismatches = judge.mismatches(saved.case, target)
-            explainer = Explainer(judge, KnownFaults([entry], judge))
-            assert mismatches, (target, saved.case)
-            assert next(explainer.explain(saved.case, target, mismatches)).entry is None
+@pytest.mark.parametrize("entry", CORPUS, ids=lambda entry: entry.id)
+def test_a_crash_beside_a_pinned_input_is_new(engines, entry):
+    """The pin still holds and the case has all of its traits, so only the matcher can tell."""
+    by_target = {t: s for s in entry.cases if not has(s.case, "split-token") for t in s.pins}
+    for target, saved in by_target.items():
+        pinned = saved.pins[target].result
+        beside = replace(saved.case, tools=(*saved.case.tools, Tool("unused")))
+        failure = otherwise_wrong(pinned if isinstance(pinned, Failure) else ACCEPTED)
+        results = {saved.case: pinned, saved.case.whole: pinned}
+        results |= {beside: failure, beside.whole: failure}
+        assert not first_explanation(engines, entry, saved, target, results, beside).entry
 
 
 def tampered(engines, target, change):

@@ -1,0 +1,24 @@
+import json
+
+import pytest
+from planting import written
+
+pytestmark = pytest.mark.usefixtures("engines")
+
+
+def test_promoting_twice_changes_nothing_and_keeps_a_reworded_summary(callfuzz, tmp_path):
+    case = json.dumps(written({"a": " x"}).to_json())
+    checked = callfuzz("check", "-", "--json", "--no-known", stdin=case)
+    (tmp_path / "found.json").write_text(checked.stdout)
+    first = callfuzz("promote", "found.json", "--into", "trims", "--summary", "It trims.")
+    (path,) = (tmp_path / "callfuzz-corpus").glob("*.json")
+    before = path.read_text()
+    entry = json.loads(before)
+    assert (first.returncode, entry["id"], entry["summary"]) == (0, "trims", "It trims.")
+    assert [saved["pins"].keys() for saved in entry["cases"]] == [{"v1-batch", "v1-stream"}]
+
+    again = callfuzz("promote", "found.json")
+    assert again.returncode == 0, again.stderr
+    assert [file.read_text() for file in path.parent.glob("*.json")] == [before]
+    assert "trims" in first.stdout + first.stderr
+    assert "trims" not in again.stdout + again.stderr
