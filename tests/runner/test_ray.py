@@ -1,5 +1,6 @@
 """Runs on Ray. Every cluster here is on the loopback address."""
 
+import asyncio
 import json
 import os
 import signal
@@ -10,12 +11,14 @@ import time
 import uuid
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from pathlib import Path
+from unittest.mock import AsyncMock, Mock
 
 import psutil
 import pytest
 
 from callfuzz.runner.directory import RunDirectory, finding_files
-from callfuzz.runner.ray.cluster import LOOPBACK_ONLY
+from callfuzz.runner.ray.cluster import LOOPBACK_ONLY, without_cloud_detection
 from callfuzz.runner.record import merge
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra [ray]")
@@ -25,10 +28,10 @@ FIXED = (*RUN, "--target=v1-batch", "--target=v2-unified", "--cases=1200")
 CLUSTER = """
 import os, sys
 from ray.cluster_utils import Cluster
-from callfuzz.runner.ray.cluster import without_api_server
+from callfuzz.runner.ray.cluster import without_cloud_detection
 
 cluster = Cluster(enable_token_auth=False)
-with without_api_server():
+with without_cloud_detection():
     for cache in sys.argv[1:]:
         os.environ.update(CALLFUZZ_CACHE=cache, PATH=os.defpath)
         node = cluster.add_node(num_cpus=1, include_dashboard=False)
@@ -131,7 +134,10 @@ def test_a_local_cluster_stays_on_loopback_and_ends_with_the_run(tmp_path, env, 
         family = psutil.Process(run.pid).children(recursive=True)
         hosts = {c.laddr.ip for process in family for c in process.net_connections()}
         assert {host.removeprefix("::ffff:") for host in hosts} - {"::1"} == {"127.0.0.1"}
-        assert not any("dashboard.py" in " ".join(process.cmdline()) for process in family)
+        homes = {" ".join(process.cmdline()): process.environ().get("HOME") for process in family}
+        (of_head,) = {home for line, home in homes.items() if "dashboard.py" in line}
+        assert Path(of_head, "ray_bootstrap_config.yaml").is_file()
+        assert {home for line, home in homes.items() if "xgrammar" in line} == {str(Path.home())}
         run.send_signal(ending)
         output, _ = run.communicate()
     if ending == signal.SIGTERM:
@@ -139,6 +145,34 @@ def test_a_local_cluster_stays_on_loopback_and_ends_with_the_run(tmp_path, env, 
         assert json.loads(output)["findings"]
     # Ray renames its workers, which hides the mark in their environment.
     wait_until(lambda: not any(map(is_alive, family)))
+
+
+@needs_ray
+@pytest.mark.slow
+def test_rays_head_asks_no_cloud_where_it_is_running(monkeypatch, tmp_path):
+    monkeypatch.setattr("requests.get", recorder := Mock())
+    from ray.dashboard.modules.usage_stats.usage_stats_head import UsageStatsHead
+
+    def start_usage_module():
+        asyncio.run(UsageStatsHead.run(AsyncMock(usage_stats_enabled=False)))
+
+    for name in ("HOME", "PYTHONUSERBASE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    with without_cloud_detection():
+        start_usage_module()
+    assert not recorder.called
+    start_usage_module()
+    assert recorder.called, "Ray no longer asks, so the scratch home can go"
+
+
+@needs_ray
+@pytest.mark.slow
+def test_tools_get_the_same_verdicts_on_ray(callfuzz, env):
+    tools = Path(__file__).parents[2] / "examples" / "tools.json"
+    flags = ("run", "--tools", tools, "--tool=commit", "--family=qwen3_coder", "--json")
+    here, on_ray = callfuzz(*flags), callfuzz(*flags, "--ray=local", "--workers=1", env=env)
+    assert (on_ray.returncode, on_ray.json["tools"]) == (1, here.json["tools"])
+    assert on_ray.json["findings"]
 
 
 def is_alive(process):
@@ -159,6 +193,6 @@ def test_a_cluster_that_is_not_there_is_a_usage_error(callfuzz, env):
 
 def test_without_ray_the_extra_is_named(callfuzz, tmp_path):
     (tmp_path / "ray.py").write_text("raise ImportError")
-    done = callfuzz("run", "--target=xgrammar", "--ray=local")
+    done = callfuzz("run", "--target=xgrammar", "--ray=local", fresh=True)
     assert done.returncode == 2
     assert "`ray` extra" in done.stderr

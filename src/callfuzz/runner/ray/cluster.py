@@ -4,15 +4,18 @@ import logging
 import os
 import secrets
 import signal
+import site
 import socket
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
-from unittest import mock
 from urllib.parse import urlsplit
 
+from callfuzz import files
 from callfuzz.errors import UsageError
 from callfuzz.extras import how_to_install
+from callfuzz.targets.cache import cache_dir
 
 LOCAL = "local"
 # Ray reads these as it is imported.
@@ -27,13 +30,22 @@ _OBJECT_STORE_BYTES = 256 * 2**20
 _CONNECT_SECONDS = 5
 
 
-def without_api_server() -> AbstractContextManager[object]:
-    """A head node started inside has no dashboard process at all.
+@contextmanager
+def without_cloud_detection() -> Iterator[dict[str, str]]:
+    """For starting a head node. Yields the variables that give its workers the real home back.
 
-    With the dashboard and usage statistics both off, Ray still starts that process, and it asks
-    three clouds' metadata services where it is running. No setting prevents that.
+    With the dashboard and usage statistics both off, Ray still starts the dashboard's process, and
+    that asks three clouds' metadata services where it is running, unless its home folder holds a
+    cluster's configuration. That process may look late, so the folder is never removed.
     """
-    return mock.patch("ray._private.node.Node.start_api_server")
+    folder = cache_dir() / "ray-home"
+    files.write_text(folder / "ray_bootstrap_config.yaml", "provider: {type: local}\n")
+    real = {"HOME": str(Path.home())}
+    os.environ.update(HOME=str(folder), PYTHONUSERBASE=site.getuserbase())
+    try:
+        yield real
+    finally:
+        os.environ.update(real)
 
 
 @contextmanager
@@ -60,9 +72,10 @@ def _init(ray: Any, address: str, local_cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == LOCAL:
         sizes = {"num_cpus": local_cpus, "num_gpus": 0, "object_store_memory": _OBJECT_STORE_BYTES}
-        with without_api_server():
+        with without_cloud_detection() as variables:
+            workers = {"runtime_env": {"env_vars": variables}}
             try:
-                ray.init(LOCAL, include_dashboard=False, **sizes, **quiet)
+                ray.init(LOCAL, include_dashboard=False, **sizes, **workers, **quiet)
             except Exception as error:  # Ray raises the bare class when a node is slow to start.
                 raise UsageError(
                     f"--ray {LOCAL}: Ray did not start, as happens on a busy machine: {error}"
@@ -70,7 +83,7 @@ def _init(ray: Any, address: str, local_cpus: int | None) -> None:
         return
     try:
         if address != "auto":
-            _knock(address)
+            _check_port(address)
         ray.init(address, **quiet)
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise UsageError(
@@ -79,7 +92,7 @@ def _init(ray: Any, address: str, local_cpus: int | None) -> None:
         ) from None
 
 
-def _knock(address: str) -> None:
+def _check_port(address: str) -> None:
     """Ray itself would go on trying a closed port."""
     parts = urlsplit(address if "://" in address else f"//{address}")
     if not parts.hostname or not parts.port:

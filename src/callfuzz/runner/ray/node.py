@@ -19,7 +19,7 @@ _POLL_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Parcel:
+class NodeJob:
     """All that a node is sent, once."""
 
     job: Job
@@ -29,22 +29,22 @@ class Parcel:
     version: str
 
 
-def pack(job: Job) -> Parcel:
+def for_nodes(job: Job) -> NodeJob:
     portable = {engine.name for engine in ENGINES if engine.is_portable}
     programs = {
         c.name: Path(c.argv[0]).read_bytes() for c in job.setup.commands if c.name in portable
     }
-    return Parcel(job, programs, Path.cwd(), version("callfuzz"))
+    return NodeJob(job, programs, Path.cwd(), version("callfuzz"))
 
 
 class NodeWorker:
-    def start(self, parcel: Parcel) -> list[Event]:
-        if (here := version("callfuzz")) != parcel.version:
-            raise UsageError(f"it has callfuzz {here}; install {parcel.version} on every node")
-        if parcel.folder.is_dir():  # A --parser-command may hold relative paths.
-            os.chdir(parcel.folder)
-        job = parcel.job
-        commands = tuple(_on_this_node(command, parcel) for command in job.setup.commands)
+    def start(self, node_job: NodeJob) -> list[Event]:
+        if (here := version("callfuzz")) != node_job.version:
+            raise UsageError(f"it has callfuzz {here}; install {node_job.version} on every node")
+        if node_job.folder.is_dir():  # A --parser-command may hold relative paths.
+            os.chdir(node_job.folder)
+        job = node_job.job
+        commands = tuple(_on_this_node(command, node_job) for command in job.setup.commands)
         self._pool = LocalPool(replace(job, setup=replace(job.setup, commands=commands)), 1)
         return []
 
@@ -63,14 +63,14 @@ class NodeWorker:
         self._pool.close()
 
 
-def _on_this_node(command: WorkerCommand, parcel: Parcel) -> WorkerCommand:
+def _on_this_node(command: WorkerCommand, node_job: NodeJob) -> WorkerCommand:
     """A built-in engine's program lies elsewhere on a node than where the run began."""
-    if program := parcel.programs.get(command.name):
+    if program := node_job.programs.get(command.name):
         path = _unpacked(Path(command.argv[0]).name, program)
         return replace(command, argv=(str(path), *command.argv[1:]))
     for engine in ENGINES:
         if engine.name == command.name and engine.command:
-            return engine.command(parcel.job.plan.engines, lambda _: None)
+            return engine.command(node_job.job.plan.engines, lambda _: None)
     return command
 
 

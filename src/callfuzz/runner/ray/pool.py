@@ -12,14 +12,14 @@ from callfuzz.runner.events import Done, Event
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import MOST_ATTEMPTS, given_up
 from callfuzz.runner.ray import cluster as ray_cluster
-from callfuzz.runner.ray.node import NodeWorker, pack
+from callfuzz.runner.ray.node import NodeWorker, for_nodes
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
 
 # How long a run waits with no worker at all. A node may have an engine to install first.
-_PATIENCE_SECONDS = 600.0
+_NO_WORKER_SECONDS = 600.0
 # How long the first worker waits for the others. Any that come later join the run then.
-_STRAGGLER_SECONDS = 10.0
+_LATE_WORKER_SECONDS = 10.0
 _STOP_SECONDS = 2.0
 
 
@@ -50,7 +50,7 @@ class RayPool:
         with ExitStack() as stack:
             self._ray = ray = stack.enter_context(ray_cluster.connected(address, workers))
             stack.callback(self._stop_actors)
-            self._parcel = ray.put(pack(job))
+            self._node_job = ray.put(for_nodes(job))
             self._actors = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(NodeWorker)
             workers = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
             progress(f"Starting workers on Ray: {workers}")
@@ -60,13 +60,13 @@ class RayPool:
 
     def _start(self, failed_starts: int = 0) -> _Slot:
         actor = self._actors.remote()
-        return _Slot(actor, actor.start.remote(self._parcel), failed_starts)
+        return _Slot(actor, actor.start.remote(self._node_job), failed_starts)
 
     def _await_workers(self) -> None:
-        self._last_staffed = time.monotonic()
+        self._last_with_worker = time.monotonic()
         while not self.idle():
             list(self.events(0.2))
-        deadline = time.monotonic() + _STRAGGLER_SECONDS
+        deadline = time.monotonic() + _LATE_WORKER_SECONDS
         while self.idle() < len(self._slots) and time.monotonic() < deadline:
             list(self.events(0.2))
 
@@ -98,10 +98,10 @@ class RayPool:
                 yield from self._receive(calling[call])
         self._dispatch()
         if any(slot.ready for slot in self._slots):
-            self._last_staffed = time.monotonic()
-        elif time.monotonic() - self._last_staffed > _PATIENCE_SECONDS:
+            self._last_with_worker = time.monotonic()
+        elif time.monotonic() - self._last_with_worker > _NO_WORKER_SECONDS:
             raise UsageError(
-                f"--ray: the cluster has had no free core for {_PATIENCE_SECONDS / 60:g} minutes; "
+                f"--ray: the cluster has had no free core for {_NO_WORKER_SECONDS / 60:g} minutes; "
                 "see `ray status`, then carry on with --resume"
             )
 
