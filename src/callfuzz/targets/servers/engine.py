@@ -38,6 +38,8 @@ class ServerEngine(PythonEngine):
     omit_strict: bool = False
     # The families for which it has the real template built in, with the `model_type` that picks it.
     renderers: Mapping[str, str] = field(default_factory=dict)
+    # The tokens that those templates write besides a family's own, and insist on.
+    renderer_tokens: tuple[str, ...] = ()
     options: tuple[str, ...] = ("pythons", "releases")
 
     def launch_flags(self, family: str) -> str:
@@ -54,7 +56,8 @@ class ServerEngine(PythonEngine):
         about = Description(
             self.name, "stream", *release, frozenset(profiles), notes, is_server=True
         )
-        server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, self.renderers)
+        tokens = {f: self._history_tokens(f) for f in self.renderers}
+        server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, tokens)
         yield server
         for name in self.targets.keys() - {self.name}:
             yield GrammarTarget(replace(about, name=name, mode="grammar"), server.tag, xgrammar)
@@ -65,8 +68,11 @@ class ServerEngine(PythonEngine):
         parsers = {"tool_parser": profile.tool_parser, "reasoning_parser": profile.reasoning_parser}
         yield {"name": family, **parsers}, model_files(profile.special_tokens)
         if model_type := self.renderers.get(family):
-            contents = model_files(profile.special_tokens, model_type)
+            contents = model_files(self._history_tokens(family), model_type)
             yield {"name": history.model_name(family), **parsers}, contents
+
+    def _history_tokens(self, family: str) -> list[str]:
+        return [*FAMILIES[family].special_tokens, *self.renderer_tokens]
 
     def _profiles(self) -> dict[str, Profile]:
         return {name: self.profile(FAMILIES[name]) for name in self.parsers}

@@ -1,7 +1,7 @@
 """A server as a target: what a client gets, for the outputs that the server's grammar allows."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeAlias
@@ -48,12 +48,12 @@ class ServerTarget(ParserTarget):
         xgrammar: XGrammar,
         profiles: Mapping[str, Profile],
         omit_strict: bool,
-        renders: Collection[str],
+        history_tokens: Mapping[str, Sequence[str]],
     ) -> None:
-        """`renders` names the families whose real prompts the server can render."""
+        """`history_tokens` has the special tokens of each model whose prompts are real."""
         super().__init__(about, worker, about.name)
         self._xgrammar, self._profiles, self._omit_strict = xgrammar, profiles, omit_strict
-        self._renders = renders
+        self._history_tokens = history_tokens
         self._constraint = lru_cache(maxsize=256)(self._ask_for_constraint)
 
     def run(
@@ -98,7 +98,7 @@ class ServerTarget(ParserTarget):
                 return _with_panic(replace(failure, error=f"unstreamed: {failure.error}"), reply)
             if not responses.agree(result, other := responses.read_unstreamed(case, reply["text"])):
                 result = replace(result, unstreamed=other)
-        if second and result.calls and case.family in self._renders:
+        if second and result.calls and case.family in self._history_tokens:
             result = self._with_history(family_named(case.family), result)
         return result if written is case else replace(result, written=written.text)
 
@@ -109,7 +109,7 @@ class ServerTarget(ParserTarget):
         (reply,) = self._ask(model, [body], [[END_ID]], "stop", report=("prompt",))
         if _failure(reply):
             return replace(result, protocol_errors=(*result.protocol_errors, "history-refused"))
-        prompt = text_of(reply["prompt"], self._profiles[family.name].special_tokens)
+        prompt = text_of(reply["prompt"], self._history_tokens[family.name])
         return replace(result, history="" if native in prompt else history.calls_in(prompt, family))
 
     def _written(self, case: Case, rewrite: Rewriter) -> Case | Failure:

@@ -39,4 +39,9 @@ VLLM_SERVER = ServerEngine(
         "deepseek_v3_2": "deepseek_v32",
         "kimi_k3": "kimi_k3",
     },
+    renderer_tokens=(
+        *("<｜begin▁of▁sentence｜>", "<｜end▁of▁sentence｜>", "<｜deepseek_image｜>"),
+        *("<｜System｜>", "<｜User｜>", "<｜Assistant｜>", "<|media_pad|>"),
+        *(f"<｜{end}{name}｜>" for name in ("ref", "box", "point", "polygon") for end in ("", "/")),
+    ),
 )
