@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from callfuzz.case import Case, Named
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
@@ -13,9 +12,13 @@ from callfuzz.reports.evidence import caveats, printable_json, replay, request_l
 from callfuzz.reports.markdown import block, code, codes, prose
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.reports.wire import LEGEND, wire_text
-from callfuzz.result import Acceptance
+from callfuzz.result import Acceptance, Result
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.dynamo_server.engine import TOOL_NAME
 from callfuzz.targets.options import EngineOptions
-from callfuzz.targets.registry import BUILT_IN
+from callfuzz.targets.python_engines.engine import PythonEngine
+from callfuzz.targets.registry import BUILT_IN, ENGINE_OF, engine_name
+from callfuzz.targets.servers.requests import tool_fields
 
 _REPRODUCERS = (
     (rust_test, "rust", "A Rust test that fails until this is fixed"),
@@ -48,13 +51,19 @@ def _problem(finding: Finding) -> Iterator[str]:
 def _input(finding: Finding) -> Iterator[str]:
     case = finding.case
     yield "## Request"
-    yield block(_one_line_each(_request(case)), "json")
+    yield block(_one_line_each(_request(finding)), "json")
+    odd = [tool.name for tool in case.tools if not TOOL_NAME.fullmatch(tool.name)]
+    if odd and engine_name(finding.target) == DYNAMO.name:
+        yield f"Dynamo's server refuses the name {codes(odd)}, so only the crate shows this."
     if case.starts_in_reasoning:
         yield "The prompt ends inside reasoning."
     yield "## Model output"
     yield block(wire_text(case))
     yield f"Above, {prose(LEGEND)}. The finish reason is `{case.finish}`. The exact chunks are:"
     yield block(printable_json(case.chunks, indent=2), "json")
+    if isinstance(finding.observed, Result) and finding.observed.written:
+        yield "The server's grammar rules that text out, so the model writes the turn like this:"
+        yield block(printable_json(finding.observed.written), "json")
     if case.tokenization != "canonical":
         yield f"Their tokenization is `{case.tokenization}`, as the script below shows."
 
@@ -90,16 +99,12 @@ def _steps(finding: Finding) -> Iterator[str]:
     yield markdown.folded("With callfuzz, which found it", block(command, "sh"))
 
 
-def _request(case: Case) -> JsonObject:
-    """In the shape of a chat completion request."""
-    choice = case.tool_choice
-    named = isinstance(choice, Named) and {"type": "function", "function": {"name": choice.name}}
-    functions = (tool.to_json() | ({"strict": True} if tool.strict else {}) for tool in case.tools)
-    return {
-        "tools": [{"type": "function", "function": function} for function in functions],
-        "tool_choice": named or choice,
-        "parallel_tool_calls": case.parallel_tool_calls,
-    }
+def _request(finding: Finding) -> JsonObject:
+    """A chat completion request that the target's server takes."""
+    engine = ENGINE_OF.get(finding.target)
+    omit_strict = not isinstance(engine, PythonEngine) or engine.omit_strict
+    conversation = {"model": "MODEL", "messages": [{"role": "user", "content": "Hello"}]}
+    return conversation | tool_fields(finding.case, omit_strict=omit_strict)
 
 
 def _one_line_each(members: JsonObject) -> str:

@@ -11,12 +11,14 @@ from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles import growth
 from callfuzz.oracles.arguments import compare_arguments, parse_arguments
+from callfuzz.reports.server_script import server_script
 from callfuzz.result import Result
 from callfuzz.targets import python_engines
 from callfuzz.targets.python_engines.engine import HASH_SEED, PythonEngine
 from callfuzz.targets.python_engines.pieces import pieces
 from callfuzz.targets.python_engines.profile import Profile, Unsupported
 from callfuzz.targets.registry import ENGINE_OF
+from callfuzz.targets.servers.engine import ServerEngine
 from callfuzz.targets.target import request_line
 
 _TEMPLATES = Path(python_engines.__file__).with_name("templates")
@@ -29,6 +31,8 @@ def engine_script(finding: Finding) -> str:
     engine, family = ENGINE_OF.get(finding.target), family_named(finding.case.family)
     if not isinstance(engine, PythonEngine) or family.name not in engine.parsers:
         raise UsageError(f"there is no Python script for {family.name} on {finding.target}")
+    if isinstance(engine, ServerEngine):
+        return server_script(finding, engine)
     about = engine.profile(family)
     case = json.loads(request_line(finding.target, finding.case))["case"]
     try:

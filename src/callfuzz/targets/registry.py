@@ -7,6 +7,7 @@ from callfuzz.errors import UsageError, choose
 from callfuzz.policy import LENIENT, Policy
 from callfuzz.targets.deepseek_recipe.engine import DEEPSEEK_RECIPE
 from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.dynamo_server.engine import DYNAMO_SERVER, DYNAMO_SERVER_V2
 from callfuzz.targets.engine import Engine
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.reference.engine import REFERENCE
@@ -14,6 +15,7 @@ from callfuzz.targets.sglang.engine import SGLANG
 from callfuzz.targets.target import Target
 from callfuzz.targets.target import targets_of as announced_targets
 from callfuzz.targets.vllm.engine import VLLM
+from callfuzz.targets.vllm_server.engine import VLLM_SERVER
 from callfuzz.targets.worker import Worker
 from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.targets.xgrammar.engine import XGRAMMAR
@@ -25,6 +27,9 @@ ENGINES: tuple[Engine, ...] = (
     VLLM,
     SGLANG,
     DEEPSEEK_RECIPE,
+    DYNAMO_SERVER,
+    DYNAMO_SERVER_V2,
+    VLLM_SERVER,
 )
 
 ENGINE_OF = {target: engine for engine in ENGINES for target in engine.targets}

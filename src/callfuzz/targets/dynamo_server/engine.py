@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,6 +6,9 @@ from callfuzz.policy import EXACT, Policy
 from callfuzz.targets.engine import BuiltIn
 from callfuzz.targets.python_engines.environment import Environment
 from callfuzz.targets.servers.engine import ServerEngine
+
+# A request with any other name is refused.
+TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,128}")
 
 _PACKAGE = "ai-dynamo-runtime"
 _SAME_NAME = ("deepseek_v41", "deepseek_v4", "kimi_k3", "gemma4", "muse_glimmer")

@@ -40,6 +40,8 @@ class PythonEngine(Engine):
     parsers: Mapping[str, str]
     # The families that its parser cannot serve in this interpreter, and a sentence that says why.
     left_out: Callable[[Path], tuple[tuple[str, ...], str]] = lambda _: ((), "")
+    # Its server enforces a schema without `"strict": true`, and with it refuses most schemas.
+    omit_strict: bool = False
     options: tuple[str, ...] = ("pythons", "tokenizer")
 
     def __post_init__(self) -> None:

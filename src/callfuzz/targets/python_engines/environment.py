@@ -1,7 +1,6 @@
 """An engine's pinned environment in the cache, set up on first use."""
 
 import hashlib
-import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -30,11 +29,14 @@ class Environment:
         launch = Path(__file__).with_name("launch.py")
         return str(python), str(launch), self.folder.name, self.worker
 
-    def python(self, progress: Progress, release: str = "") -> Path:
+    def pins(self, release: str = "") -> str:
         """`release` is a requirement, `package==version`, that takes the place of that pin."""
-        pins = (self.folder / "pins.txt").read_text()
-        if release:
-            pins = re.sub(rf"(?m)^{release.partition('==')[0]}==.*", release, pins)
+        package = release.partition("==")[0]
+        lines = (self.folder / "pins.txt").read_text().splitlines()
+        return "".join(f"{release if p.startswith(package + '==') else p}\n" for p in lines)
+
+    def python(self, progress: Progress, release: str = "") -> Path:
+        pins = self.pins(release)
         identity = f"{pins} {cpu_torch.VERSION} {sys.version_info[:2]}"
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         home = cache_dir() / "peers" / f"{self.name}-{digest}"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from callfuzz import files
@@ -26,6 +26,18 @@ _REPLY_SECONDS = 6.0
 _START_SECONDS = 60.0
 
 
+@dataclass(frozen=True)
+class Model:
+    """What an adapter is told, besides the folder of its files."""
+
+    name: str
+    tool_parser: str
+    reasoning_parser: str
+    # Its special tokens, and its `model_type`.
+    tokens: tuple[str, ...]
+    type: str = "llama"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ServerEngine(PythonEngine):
     """Its targets are the server, under the engine's name, and the server's grammar."""
@@ -34,8 +46,6 @@ class ServerEngine(PythonEngine):
     parser_options: tuple[str, str]
     # What a user sets in the frontend's environment to get this server.
     variables: Mapping[str, str] = field(default_factory=dict)
-    # It enforces a schema without `"strict": true`, and with it refuses most schemas.
-    omit_strict: bool = False
     # The families for which it has the real template built in, with the `model_type` that picks it.
     renderers: Mapping[str, str] = field(default_factory=dict)
     # The tokens that those templates write besides a family's own, and insist on.
@@ -56,23 +66,19 @@ class ServerEngine(PythonEngine):
         about = Description(
             self.name, "stream", *release, frozenset(profiles), notes, is_server=True
         )
-        tokens = {f: self._history_tokens(f) for f in self.renderers}
+        tokens = {f: list(self.models(f))[-1].tokens for f in self.renderers}
         server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, tokens)
         yield server
         for name in self.targets.keys() - {self.name}:
             yield GrammarTarget(replace(about, name=name, mode="grammar"), server.tag, xgrammar)
 
-    def models(self, family: str) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
-        """What an adapter is told of each model, and its files. The second one renders history."""
-        profile = self.profile(FAMILIES[family])
-        parsers = {"tool_parser": profile.tool_parser, "reasoning_parser": profile.reasoning_parser}
-        yield {"name": family, **parsers}, model_files(profile.special_tokens)
-        if model_type := self.renderers.get(family):
-            contents = model_files(self._history_tokens(family), model_type)
-            yield {"name": history.model_name(family), **parsers}, contents
-
-    def _history_tokens(self, family: str) -> list[str]:
-        return [*FAMILIES[family].special_tokens, *self.renderer_tokens]
+    def models(self, family: str) -> Iterator[Model]:
+        """The second one, if any, renders history."""
+        tool, _, reasoning = self.parsers[family].partition("/")
+        yield (model := Model(family, tool, reasoning, FAMILIES[family].special_tokens))
+        if family in self.renderers:
+            tokens, name = (*model.tokens, *self.renderer_tokens), history.model_name(family)
+            yield replace(model, name=name, tokens=tokens, type=self.renderers[family])
 
     def _profiles(self) -> dict[str, Profile]:
         return {name: self.profile(FAMILIES[name]) for name in self.parsers}
@@ -80,9 +86,9 @@ class ServerEngine(PythonEngine):
     def _command(self, options: EngineOptions, progress: Progress) -> WorkerCommand:
         home = cache_dir() / "servers"
         models = {
-            model["name"]: model | {"folder": str(_folder(home, contents))}
+            model.name: asdict(model) | {"folder": str(_folder(home, model))}
             for family in self.parsers
-            for model, contents in self.models(family)
+            for model in self.models(family)
         }
         settings = {"models": models, "home": str(home), "variables": dict(self.variables)}
         argv = (*self.environment.launcher(self._python(options, progress)), json.dumps(settings))
@@ -109,7 +115,8 @@ def releases(options: EngineOptions) -> dict[str, str]:
     return found
 
 
-def _folder(home: Path, contents: Mapping[str, str]) -> Path:
+def _folder(home: Path, model: Model) -> Path:
+    contents = model_files(model.tokens, model.type)
     folder = home / hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:12]
     for name, text in contents.items():
         if not (folder / name).exists():

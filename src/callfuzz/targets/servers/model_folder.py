@@ -11,7 +11,7 @@ PROMPT_ENDING = "prompt_ending"
 _TEMPLATE = "{{ '+' if enable_thinking else '-' }}{{ " + PROMPT_ENDING + " }}"
 
 
-def model_files(special_tokens: Sequence[str], model_type: str = "llama") -> dict[str, str]:
+def model_files(special_tokens: Sequence[str], model_type: str) -> dict[str, str]:
     """By file name. Token `n` is the byte `n`, and after the end token come the special ones."""
     tokens = [END_OF_OUTPUT, *special_tokens]
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)

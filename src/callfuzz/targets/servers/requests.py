@@ -46,9 +46,13 @@ def streamed(body: str) -> str:
     return '{"stream":true,' + body[1:]
 
 
+def token_pieces(case: Case, profile: Profile) -> list[list[str]]:
+    spelled_in = profile.value_pattern if case.tokenization == "spelled-out" else None
+    return pieces(case.chunks, profile.special_tokens, spelled_in)
+
+
 def steps(case: Case, profile: Profile) -> list[list[int]]:
     """The end token is a step of its own, whereas the token limit falls on a step with text."""
-    spelled_in = profile.value_pattern if case.tokenization == "spelled-out" else None
-    chunks = pieces(case.chunks, profile.special_tokens, spelled_in)
+    chunks = token_pieces(case, profile)
     written = [token_ids(chunk, profile.special_tokens) for chunk in chunks if chunk]
     return [*written, [END_ID]] if case.finish == "stop" else written or [[]]

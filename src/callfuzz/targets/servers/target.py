@@ -25,6 +25,8 @@ Rewriter: TypeAlias = Callable[[Case, bool], Case | None]
 
 # Only such a case is also asked without streaming, and sent back. Most of the cost is in steps.
 MOST_CHUNKS_ASKED_TWICE = 8
+# How an error begins, if it is not the stream's.
+DOES_NOT_COMPILE, UNSTREAMED = "the server's grammar does not compile", "without streaming"
 _RULED_OUT = Failure("unsupported", "the server's grammar does not let the model write this")
 _NOT_AS_JSON = Failure("unsupported", "the server asks for bare JSON, which cannot say this")
 
@@ -95,7 +97,8 @@ class ServerTarget(ParserTarget):
             return _with_panic(result, first)
         for reply in second:
             if failure := _failure(reply):
-                return _with_panic(replace(failure, error=f"unstreamed: {failure.error}"), reply)
+                failure = _with_panic(failure, reply)
+                return replace(failure, error=f"{UNSTREAMED}: {failure.error}")
             if not responses.agree(result, other := responses.read_unstreamed(case, reply["text"])):
                 result = replace(result, unstreamed=other)
         if second and result.calls and case.family in self._history_tokens:
@@ -140,7 +143,7 @@ class ServerTarget(ParserTarget):
         assert isinstance(match, Failure)
         # A tag that does not compile is a finding of the grammar's target, which sees no schema.
         kind = "refused" if constraint.is_bare_json and match.kind == "refused" else "unsupported"
-        return Failure(kind, f"the server's grammar does not compile: {match.error}")
+        return Failure(kind, f"{DOES_NOT_COMPILE}: {match.error}")
 
     def _thinking(self, case: Case) -> str:
         return requests.thinking(case, self._profiles[case.family])

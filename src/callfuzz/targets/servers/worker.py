@@ -70,9 +70,9 @@ def _relay(request: dict[str, Any], port: int, script: Script, log: _Log) -> dic
     vars(script).update(vars(Script(request["steps"], request["finish"])))
     try:
         status, text = exchange(port, "/v1/chat/completions", request["body"])
+        reply = {"status": status, "text": text}
     except (OSError, http.client.HTTPException) as error:
-        return {"error": f"the server sent no response: {error} {log.cause()}", "kind": "crash"}
-    reply = {"status": status, "text": text, **{k: getattr(script, k) for k in request["report"]}}
+        reply = {"error": f"the server sent no response: {error} {log.cause()}", "kind": "crash"}
     if (cause := log.cause()).startswith("panicked at "):
         reply["panic"] = cause
-    return reply
+    return reply | {name: getattr(script, name) for name in request["report"]}
