@@ -30,6 +30,7 @@ LEAVES = [
     *({"anyOf": [STRING, other]} for other in (NULL, STRINGS, OBJECT)),
     {"properties": {"a": STRING}, "additionalProperties": False},
 ]
+AN_ID = (("a", "id"),)
 BESIDE = [
     *[{}] * 4,
     {"default": None},
@@ -49,7 +50,7 @@ def schemas_of(leaves):
     unions = st.builds(
         lambda keyword, other, more: {keyword: [STRING, other, *more]},
         st.sampled_from(["anyOf", "oneOf"]),
-        st.sampled_from([NULL, STRINGS, OBJECT]),
+        st.sampled_from([NULL, STRINGS, OBJECT, INTEGER]),
         st.lists(plain, max_size=1),
     )
     return st.builds(dict.__or__, plain | unions, st.sampled_from(BESIDE))
@@ -81,18 +82,23 @@ def taken_by(schema):
 def test_every_value_of_the_new_schema_is_valid_under_the_old():
     made = Counter()
 
-    @settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
-    @given(roots(), st.permutations(list(REWRITES)))
-    @example({"properties": {"a": {"enum": [1, 1.5]}}}, ["add-type"])
-    @example({"properties": {"a": {"oneOf": [STRING, OBJECT], "format": "json"}}}, ["json-only"])
-    @example({"properties": {"a": {"type": ["string", "array"], "items": STRING}}}, ["list-only"])
-    @example({"properties": {"a": {"type": "array"}}}, ["describe-contents"])
-    def holds(schema, order):
+    @settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
+    @given(roots(), st.permutations(list(REWRITES)), st.sampled_from([(), AN_ID]))
+    @example({"properties": {"a": {"enum": [1, 1.5]}}}, ["add-type"], ())
+    @example(
+        {"properties": {"a": {"oneOf": [STRING, OBJECT], "format": "json"}}}, ["json-only"], ()
+    )
+    @example(
+        {"properties": {"a": {"type": ["string", "array"], "items": STRING}}}, ["list-only"], ()
+    )
+    @example({"properties": {"a": {"type": "array"}}}, ["describe-contents"], ())
+    @example({"properties": {"a": {"oneOf": [STRING, INTEGER]}}}, ["text-only"], AN_ID)
+    def promise(schema, order, holds):
         changes = [Change(FLATTEN_ROOT), *(Change(name, "a") for name in order)]
         before = None
         for change in changes:
             kept = copy.deepcopy(schema)
-            new = changed(schema, [change], Slot("f"))
+            new = changed(schema, [change], Slot("f", holds))
             assert schema == kept
             if new != schema:
                 made[change.rewrite] += 1
@@ -101,7 +107,7 @@ def test_every_value_of_the_new_schema_is_valid_under_the_old():
                 assert after <= before if narrows else after == before, change
                 schema, before = new, after
 
-    holds()
+    promise()
     assert made.keys() == SUMMARIES.keys()
 
 
@@ -128,6 +134,13 @@ def test_a_string_comes_out_plain(name, old, new):
 def test_a_lone_default_becomes_a_list_too():
     new = rewritten("list-only", {"anyOf": [STRING, STRINGS], "default": "eu"})
     assert new["properties"]["a"] == STRINGS | {"default": ["eu"]}
+
+
+def test_a_pattern_is_anchored_in_the_definitions_that_the_argument_uses():
+    formula = STRING | {"pattern": "^="}
+    definitions = {"A": {"items": B}, "B": formula, "other": formula}
+    new = rewritten("anchor-pattern", A, **{"$defs": definitions})["$defs"]
+    assert (new["B"]["pattern"], new["other"]) == (r"^=[\s\S]*$", formula)
 
 
 def test_a_definition_goes_with_its_last_use():

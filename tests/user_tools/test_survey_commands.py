@@ -63,6 +63,26 @@ def test_the_first_lines_say_what_to_do_and_nothing_steers_the_terminal(callfuzz
     assert not set("\x1b\x07\u202e") & set(done.stdout + done.stderr)
 
 
+def test_an_alias_points_to_the_family_that_its_namesakes_write(callfuzz):
+    flags = ("--tools", EXAMPLE, "--tool", "set_volume", "--target", "v1-batch", "--json")
+    done = callfuzz("run", *flags, "--family", "qwen3")
+    assert done.json["tools"][0]["family"] == "qwen3_coder"
+    assert "give --family hermes" in done.stderr
+
+
+def test_a_setting_and_a_log_each_make_a_value_everyday(callfuzz, tmp_path):
+    flags = ("--tools", EXAMPLE, "--tool", "commit", "--target", "v1-batch", "--json")
+    (tmp_path / "pyproject.toml").write_text('[tool.callfuzz]\nfamily = ["hermes"]\n')
+    flags += ("--model", "deepseek-ai/DeepSeek-V4-Pro")
+    assert callfuzz("run", *flags).returncode == 0
+    call = {"name": "commit", "arguments": {"message": "Mine\n"}}
+    logged = callfuzz("run", *flags, "--calls", "-", stdin=json.dumps(call))
+    assert logged.json["tools"][0]["problems"][0]["sent"] == "Mine\n" and logged.returncode == 1
+    assert logged.json["deployment"]["family"] == "deepseek_v4"
+    (tmp_path / "pyproject.toml").write_text('[tool.callfuzz]\nholds = ["*.message=file"]\n')
+    assert callfuzz("run", *flags).returncode == 1
+
+
 def test_one_call_shows_what_arrives(callfuzz):
     arguments = json.dumps({"message": "Fix it\n", "branch": "main"})
     done = callfuzz("check", *QWEN, "--call", "commit", "--args", arguments, "--json")
@@ -88,6 +108,11 @@ def test_a_log_names_the_lines_that_break(callfuzz):
     [
         (("run", "--fail-on", "never"), "--fail-on needs --tools"),
         (("run", *QWEN, "--source", "walk"), "--source does not go with --tools"),
+        (("run", *QWEN, "--fail-on", "changed"), "--fail-on changed needs --against"),
+        (("run", *QWEN, "--holds", "commit.mesage=diff"), "names no argument"),
+        (("run", *QWEN, "--model", "Qwen/Qwen3-8B"), "writes hermes; leave out"),
+        (("run", *QWEN, "--fix-to", EXAMPLE), "would overwrite"),
+        (("run", "--model", "qwen3"), "Qwen/Qwen3-8B (hermes)"),
         (("check", *QWEN, "--call", "comit"), "Did you mean 'commit'"),
         (("check", *QWEN, "--call", "commit", "--args", "{'a': 1}"), "--args: line 1, column 2"),
     ],

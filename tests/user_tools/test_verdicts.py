@@ -10,10 +10,11 @@ from callfuzz.case import Tool
 from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.plan import Unit
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.targets.options import EngineOptions
 from callfuzz.user_tools.modes import in_mode
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import load_tools
-from callfuzz.user_tools.remedies import find_remedies
+from callfuzz.user_tools.remedies import NONE_FOUND, find_remedies, in_words
 from callfuzz.user_tools.tasks import fixed_pass, to_explain
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "tools.json"
@@ -114,26 +115,17 @@ def test_a_default_of_null_is_sent_but_never_held_against_a_grammar(rows):
     assert having(rows(flag, QWEN), "a", "null-as-false")["v2-unified"].arrived is False
 
 
-@pytest.mark.parametrize(
-    ("schema", "cause", "cured"),
-    [
-        (
-            {"type": "string", "pattern": "^="},
-            "pattern-whole-string",
-            {"type": "string", "pattern": "^=.*$"},
-        ),
-        (
-            {"type": "string", "maxLength": 500, "format": "markdown"},
-            "length-bound",
-            {"type": "string"},
-        ),
-        ({"type": "array"}, "undescribed-contents", {"type": "array", "items": {}}),
-    ],
-)
-def test_the_advice_on_a_forbidden_value_cures_it(rows, schema, cause, cured):
-    family = "hermes" if cause == "length-bound" else QWEN
-    assert [p.cause for p in rows(tool_with(schema), family)["xgrammar"].problems] == [cause]
-    assert rows(tool_with(cured), family)["xgrammar"].verdict == "safe"
+def test_a_fault_is_the_deployments_if_the_plainest_schema_has_it_too(rows):
+    plain = having(rows("commit", QWEN), "message", "string-as-null")
+    optional = having(rows("commit", QWEN), "branch", "string-as-null")
+    assert plain["v1-batch"].scope == optional["v1-batch"].scope == "deployment"
+    assert "v2-tool" not in plain and optional["v2-tool"].scope == "tool"
+    assert having(rows("commit", QWEN), "branch", "null-as-none")["v1-batch"].scope == "tool"
+
+
+def test_a_lost_newline_breaks_a_patch_but_not_a_message(rows):
+    assert having(rows("apply_patch", QWEN), "patch", "edge-whitespace")["v1-batch"].everyday
+    assert not having(rows("commit", QWEN), "message", "edge-whitespace")["v1-batch"].everyday
 
 
 def test_a_lost_call_is_not_blamed_on_each_argument(rows):
@@ -143,11 +135,29 @@ def test_a_lost_call_is_not_blamed_on_each_argument(rows):
     ]
 
 
-def test_a_remedy_names_only_targets_that_were_tried_and_pass(rows, engines):
-    row = rows("apply_patch", QWEN)["v1-batch"]
-    remedies = find_remedies(Pipeline(engines, (), print), rows=[row], tools=TOOLS, grammars=True)
-    remedy = remedies.of(row, row.worst["patch", "edge-whitespace"])
-    assert remedy.targets == ("v2-tool", "v2-unified")
+PROSE = {"type": "string", "maxLength": 500, "format": "markdown"}
+NULLABLE = {"anyOf": [{"type": "integer"}, {"type": "null"}], "default": 10}
+
+
+@pytest.mark.parametrize(
+    ("own", "family", "target", "cause", "expected"),
+    [
+        (TOOLS["apply_patch"], QWEN, "v1-batch", "edge-whitespace", "use v2-tool or v2-unified"),
+        (tool_with(PROSE), "hermes", "xgrammar", "length-bound", 'say "strict": false'),
+        (tool_with(NULLABLE), QWEN, "v2-unified", "null-as-none", "serve v2-unified with its gr"),
+        (tool_with({}, name="files/read"), "kimi_k2", "v2-unified", "call-lost", "name the tool"),
+        (TOOLS["list_prices"], GLM, "v2-unified", "ambiguous-type", NONE_FOUND),
+    ],
+    ids=range(5),
+)
+def test_a_remedy_is_one_that_was_tried_and_passes(
+    rows, engines, own, family, target, cause, expected
+):
+    row = rows(own, family)[target]
+    given = {"tools": {own.label: own}, "grammars": True, "options": EngineOptions()}
+    remedies = find_remedies(Pipeline(engines, (), print), rows=[row], **given)
+    assert row.problems[0].cause == cause
+    assert in_words(remedies.of(row, row.problems[0])).startswith(expected)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from callfuzz import files
+from callfuzz.cli.family_flags import deployment_json
 from callfuzz.cli.options import print_json
 from callfuzz.cli.tool_flags import ToolFlags
 from callfuzz.errors import UsageError, located
@@ -48,7 +49,9 @@ def check_calls(
         if all(row.verdict == "untried" for row in rows):
             raise UsageError("no chosen target could judge a call; choose a parser with --target")
         tools = {call.own.label: call.own for call in calls}
-        remedies = find_remedies(pipeline, rows=rows, tools=tools, grammars=grammars)
+        remedies = find_remedies(
+            pipeline, rows=rows, tools=tools, grammars=grammars, options=options
+        )
         if as_json:
             listed = [passage_json(passage, remedies) for passage in passages]
             only = {key: listed[0][key] for key in ("oracle", "results") if len(listed) == 1}
@@ -60,7 +63,15 @@ def check_calls(
                 e.file_name(): e for e in events if isinstance(e, Finding) and e.blames_target()
             }
             findings = [f.to_json() for f in sorted(found.values(), key=Finding.order)]
-            print_json({"mode": own.schema_mode, **only, "findings": findings, "calls": listed})
+            print_json(
+                {
+                    **deployment_json(),
+                    "mode": own.schema_mode,
+                    **only,
+                    "findings": findings,
+                    "calls": listed,
+                }
+            )
         else:
             show_calls(console(), sent, remedies, own.schema_mode)
     return int(not all(passage.is_intact for passage in passages))

@@ -40,7 +40,7 @@ def families(command: Callable[..., int]) -> Callable[..., int]:
         if others and is_given("families") == is_given("model"):
             raise UsageError(f"--model {model} writes {found.family}; leave out it or --family")
         say(safe(found.in_words()))
-        options = arguments.get("options")
+        options = None if arguments.get("against") else arguments.get("options")
         if options and not (options.targets or options.parser_commands or options.dynamo):
             arguments["options"] = replace(options, targets=(_SERVER,))
         return command(families=(found.family,), **arguments)

@@ -7,11 +7,11 @@ import click
 from callfuzz.cli import options as shared
 from callfuzz.errors import UsageError
 from callfuzz.reports import merging
-from callfuzz.reports.overview import Overview
+from callfuzz.reports.comparison import show_comparison
 from callfuzz.reports.progress import say
 from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console
-from callfuzz.reports.writing import FORMATS, write_reports
+from callfuzz.reports.writing import FORMATS, renderer, write_reports
 from callfuzz.runner.record import merge
 
 
@@ -38,29 +38,27 @@ def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_jso
     runs = merging.load_runs(dirs, out)
     record = merge(run.record for run in runs)
     survey = None
-    if of_tools := [run.record for run in runs if run.record.source]:
+    if any(run.record.source for run in runs):
         from callfuzz.cli.run_tools import conclude_survey
         from callfuzz.user_tools.survey import Survey
 
-        survey = Survey.merged(of_tools, record)
+        survey = Survey.merged([run.record for run in runs], record)
     if missing := merging.missing_shards(runs):
         say(f"Shards that are not among these runs: {', '.join(missing)}")
     if out:
         merging.save_merged(runs, record, out)
         write_reports(record, out)
-    # A run on tools is judged by its tools' verdicts, whether or not the faults are known.
-    fuzzed = int(any(run.record.exit_code() == 1 for run in runs if not run.record.source))
     folder = out or (runs[0].path if len(runs) == 1 else None)
     if survey and format_ not in FORMATS:
-        return max(conclude_survey(survey, folder, as_json), fuzzed)
+        return conclude_survey(survey, folder, as_json)
     if as_json:
         shared.print_json({"out": folder and str(folder), **record.to_json()})
     elif format_ in FORMATS:
         # It may be read anywhere, so it must not lean on files beside it.
-        _, render = FORMATS[format_]
-        click.echo(render(Overview.of(record), None).encode(), nl=False)
+        click.echo(renderer(record, None)(format_).encode(), nl=False)
     else:
-        show_run(console(), record, folder)
-    if record.exit_code() == 2:
+        (show_comparison if record.plan.against else show_run)(console(), record, folder)
+    # A run on tools is judged by its tools' verdicts, whether or not the faults are known.
+    if (code := (survey or record).exit_code()) == 2:
         raise UsageError("these runs judged no case")
-    return max(survey.exit_code(), fuzzed) if survey else record.exit_code()
+    return code

@@ -11,7 +11,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from callfuzz.cli import INTERRUPTED, OWN_FAULT
+from callfuzz.cli import INTERRUPTED, family_flags
 from callfuzz.cli import options as shared
 from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
@@ -46,8 +46,8 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> 
 
 
 @click.command()
-@shared.families
 @shared.engine_options
+@family_flags.families
 @run_flags
 @click.option(
     "--against",
@@ -142,14 +142,14 @@ def run(
         directory.has_run() or not (own or settings["seconds"] or settings["cases"])
     )
     record, done = _resumed(directory, plan) if resumed else starting.begin(plan, directory)
-    survey = None
+    tools = None
     if own or record.source:
-        from callfuzz.cli import run_tools
+        from callfuzz.cli.run_tools import ToolRun
         from callfuzz.user_tools.schedule import ToolSchedule
 
-        survey = run_tools.survey_for(own, record, resumed=resumed)
+        tools = ToolRun(own, record, resumed=resumed)
         if not (record.plan.seconds or record.plan.cases or ray_address):
-            workers = min(workers or all_cores(), len(survey.tools))
+            workers = min(workers or all_cores(), len(tools.survey.tools))
     against = None
     if record.plan.against:
         from callfuzz.cli.run_against import Against
@@ -183,8 +183,8 @@ def run(
             make_pool=make_pool,
             watch=run_progress,
             progress=say,
-            make_source=partial(ToolSchedule, survey, done)
-            if survey
+            make_source=partial(ToolSchedule, tools.survey, done)
+            if tools
             else against.source
             if against
             else None,
@@ -197,13 +197,11 @@ def run(
     if against:
         against.name_lines(directory, measure=lines)
     write_reports(record, directory.path)
-    if survey:
-        code = run_tools.conclude_survey(survey, directory.path, as_json)
-        if record.finished and code != OWN_FAULT:
-            run_tools.save_baseline(survey)
-        return code if record.finished else INTERRUPTED
+    if tools:
+        return tools.conclude(directory.path, as_json)
     if as_json:
-        shared.print_json({"out": str(directory.path), **record.to_json()})
+        deployment = family_flags.deployment_json()
+        shared.print_json({"out": str(directory.path), **deployment, **record.to_json()})
     else:
         (show_comparison if against else show_run)(console(), record, directory.path)
     if record.finished and record.exit_code() == 2:

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from callfuzz.cli.family_flags import is_given
-from callfuzz.cli.options import PATH, families
+from callfuzz.cli.family_flags import families, is_given
+from callfuzz.cli.options import PATH
 from callfuzz.errors import UsageError
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.verdicts import FAILING
@@ -28,7 +28,9 @@ class ToolFlags:
     fail_on: str = "broken"
     baseline: Path | None = None
     save_baseline: Path | None = None
-    # Of `check`.
+    holds: tuple[str, ...] = ()
+    fix_to: Path | None = None
+    # Of `check`, and `calls` of both.
     call: str | None = None
     args: str | None = None
     calls: Path | None = None
@@ -66,12 +68,19 @@ _OF_RUN = (
     ),
     click.option("--baseline", type=PATH, help="Show and fail on changes since this one only."),
     click.option("--save-baseline", type=PATH, help="Save your tools' problems as a baseline."),
+    click.option("--fix-to", type=PATH, help="Write your tools here, with the changes that help."),
+    click.option("--calls", type=PATH, help="A log of real calls, whose values count as everyday."),
+    click.option(
+        "--holds",
+        multiple=True,
+        metavar="TOOL.ARGUMENT=KIND",
+        help="Correct the guess of what an argument holds, such as html. Repeatable.",
+    ),
 )
 _OF_CHECK = (
     click.option("--call", metavar="NAME", help="Send one call of this tool."),
     click.option("--args", metavar="JSON", help="Its arguments.  [default: {}]"),
     click.option("--calls", type=PATH, help="Send each call of this JSON Lines log."),
-    families,
 )
 
 
@@ -100,7 +109,10 @@ def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 
 run_flags = _adding(*_SOURCES, *_OF_RUN)
-check_flags = _adding(*_SOURCES, *_OF_CHECK)
+
+
+def check_flags(command: Command) -> Command:
+    return families(_adding(*_SOURCES, *_OF_CHECK)(command))
 
 
 def refuse(names: Sequence[str], reason: str) -> None:

@@ -53,13 +53,13 @@ class Changes:
     unchanged: int
 
 
-def _key(row: Row | _Row, problem: Problem | _Problem) -> Key:
+def key_of(row: Row | _Row, problem: Problem | _Problem) -> Key:
     return Key(row.tool, row.family, row.target, problem.argument, problem.cause)
 
 
 def compare(baseline: Baseline, rows: Sequence[Row]) -> Changes:
-    before = {_key(row, p): p for row in baseline.tools for p in row.problems}
-    now = {_key(row, p): (row, p) for row in rows for p in row.problems}
+    before = {key_of(row, p): p for row in baseline.tools for p in row.problems}
+    now = {key_of(row, p): (row, p) for row in rows for p in row.problems}
     new = [
         (row, problem)
         for key, (row, problem) in now.items()

@@ -13,97 +13,57 @@ from callfuzz.oracles.arguments import ENTITY, compare_arguments
 @dataclass(frozen=True)
 class Cause:
     summary: str
-    # What the tool's owner can change, other than the target.
-    advice: str
-    blame: Literal["parser", "template", "format", "grammar"] = "parser"
+    blame: Literal["parser", "template", "format", "grammar", "server"] = "parser"
 
     @property
     def unsendable(self) -> bool:
-        return self.blame in ("format", "grammar")
+        return self.blame in ("format", "grammar", "server")
 
-
-_ENCODE = "take such text in an encoding, such as base64"
-_ONE_TYPE = "give the argument one plain `type`"
-_NO_NULL = "take null out of the type and the default, and leave the argument optional"
-_RELAX = 'say "strict": false'
 
 CAUSES = {
-    "edge-whitespace": Cause(
-        "whitespace at the start and end of a string is lost",
-        "take the text as a list of lines",
-    ),
-    "entities": Cause("HTML entities in a string are decoded", _ENCODE),
-    "entities-in-json": Cause("an object or list with an HTML entity turns into a string", _ENCODE),
+    "edge-whitespace": Cause("whitespace at the start and end of a string is lost"),
+    "entities": Cause("HTML entities in a string are decoded"),
+    "entities-in-json": Cause("an object or list with an HTML entity turns into a string"),
     "null-as-none": Cause(
-        'null, which the template spells None, arrives as the string "None"',
-        _NO_NULL,
-        "template",
+        'null, which the template spells None, arrives as the string "None"', "template"
     ),
-    "null-as-false": Cause(
-        "null, which the template spells None, arrives as false", _NO_NULL, "template"
-    ),
-    "string-as-null": Cause(
-        "a string such as NULL arrives as null", "have the tool refuse a null where it needs text"
-    ),
-    "string-coerced": Cause("a string arrives as a number, a boolean or JSON", _ONE_TYPE),
-    "stringified": Cause("a value arrives as a string", f"{_ONE_TYPE}, with no `$ref` or union"),
-    "number-changed": Cause("a number loses digits", "take such numbers as strings"),
-    "marker-in-value": Cause("a string that names one of the format's markers derails", _ENCODE),
-    "value-changed": Cause("a value arrives changed", _ENCODE),
-    "argument-lost": Cause(
-        "an argument is lost, renamed or invented", "keep its name to letters, digits and `_`"
-    ),
-    "call-lost": Cause(
-        "the call is lost or garbled", "keep names to letters, digits and `_`, and text encoded"
-    ),
-    "crash": Cause("the parser crashes or hangs", "report it with the saved finding"),
+    "null-as-false": Cause("null, which the template spells None, arrives as false", "template"),
+    "string-as-null": Cause("a string such as NULL arrives as null"),
+    "string-coerced": Cause("a string arrives as a number, a boolean or JSON"),
+    "stringified": Cause("a value arrives as a string"),
+    "number-changed": Cause("a number loses digits"),
+    "marker-in-value": Cause("a string that names one of the format's markers derails"),
+    "value-changed": Cause("a value arrives changed"),
+    "argument-lost": Cause("an argument is lost, renamed or invented"),
+    "call-lost": Cause("the call is lost or garbled"),
+    "crash": Cause("the parser crashes or hangs"),
     "ambiguous-type": Cause(
         "the format carries no types, so the value reads as another that the schema allows",
-        f"{_ONE_TYPE}, or split it in two",
         "format",
     ),
     "null-not-in-type": Cause(
         'null, which the schema offers but leaves out of its `type`, reads as the string "null"',
-        "add null to the type, or take out the default",
         "format",
     ),
-    "closer-in-value": Cause(
-        "the format has no escape for the marker that ends a value", _ENCODE, "format"
-    ),
-    "null-omitted": Cause(
-        "the template leaves out a null", "treat a missing argument as null", "format"
-    ),
-    "unwritable-name": Cause(
-        "the format cannot write this name", "keep names to letters, digits and `_`", "format"
-    ),
+    "closer-in-value": Cause("the format has no escape for the marker that ends a value", "format"),
+    "null-omitted": Cause("the template leaves out a null", "format"),
+    "unwritable-name": Cause("the format cannot write this name", "format"),
     "pattern-whole-string": Cause(
         "the grammar holds the whole string to a `pattern` that is meant for a part of it",
-        "make the pattern span the string, as `^=.*$` for `^=`",
         "grammar",
     ),
     "length-bound": Cause(
         "the grammar forbids a string within its length bounds, often for a quote or a newline",
-        "take out `minLength` and `maxLength`, and check the length in the tool",
         "grammar",
     ),
     "undescribed-contents": Cause(
         "the grammar forbids plain contents in a list or object that does not describe them",
-        'give the list `items`, and the object `properties` or "additionalProperties": true',
         "grammar",
     ),
-    "argument-order": Cause(
-        "the grammar takes arguments in one order only",
-        "declare them in the order in which a model would write them",
-        "grammar",
-    ),
-    "forbidden-value": Cause(
-        "the grammar forbids a valid value",
-        f"simplify the argument's schema, or {_RELAX}",
-        "grammar",
-    ),
-    "no-grammar": Cause(
-        "no grammar can be built from the schema", f"simplify the schema, or {_RELAX}", "grammar"
-    ),
+    "argument-order": Cause("the grammar takes arguments in one order only", "grammar"),
+    "forbidden-value": Cause("the grammar forbids a valid value", "grammar"),
+    "no-grammar": Cause("no grammar can be built from the schema", "grammar"),
+    "request-refused": Cause("the server refuses every request that has this tool", "server"),
 }
 _BY_SYMPTOM = {
     "trimmed": "edge-whitespace",

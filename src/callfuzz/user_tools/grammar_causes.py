@@ -8,6 +8,7 @@ from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import JsonObject
 from callfuzz.triage.judge import Judge
+from callfuzz.user_tools.fixing.rewrites import opened
 from callfuzz.user_tools.probes.patterns import matches_in_part
 from callfuzz.user_tools.wire import Wire
 
@@ -16,18 +17,10 @@ def _without(*keywords: str) -> Callable[[JsonObject], JsonObject]:
     return lambda schema: {key: value for key, value in schema.items() if key not in keywords}
 
 
-def _opened(schema: JsonObject) -> JsonObject:
-    if schema.get("type") == "array":
-        return {"items": {}} | schema
-    if schema.get("type") == "object" and not schema.get("properties"):
-        return {"additionalProperties": True} | schema
-    return schema
-
-
 _CURES = {
     "pattern-whole-string": _without("pattern"),
     "length-bound": _without("minLength", "maxLength"),
-    "undescribed-contents": _opened,
+    "undescribed-contents": opened,
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.targets.engines import Engines
+from callfuzz.targets.servers.target import ServerTarget
 from callfuzz.user_tools.reading.own_tool import OwnTool
 
 MODES = {
@@ -26,6 +27,8 @@ def targets_in(mode: str, families: Sequence[str], engines: Engines) -> dict[str
     for family in families or FAMILIES:
         names = engines.serving(family)
         if mode == "off":
+            for name in (n for n in names if isinstance(engines.targets[n], ServerTarget)):
+                raise UsageError(f"{name} applies its grammar by itself; leave out --schema-mode")
             names = [name for name in names if not engines.targets[name].about.is_grammar]
         if names:
             found[family] = names

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from callfuzz.case import Case
-from callfuzz.cpu_limit import TooSlow, cpu_limit
 from callfuzz.errors import UsageError, located
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import FAMILIES
@@ -15,12 +14,11 @@ from callfuzz.user_tools.probes.fixed import FixedPass
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import Toolbox
+from callfuzz.user_tools.scopes import with_scopes
 from callfuzz.user_tools.trial import Trial, Tried
 from callfuzz.user_tools.verdicts import Row
 from callfuzz.user_tools.wire import Wire
 from callfuzz.validation import check_schema, schema_errors
-
-_SECONDS_TO_VALIDATE = 5.0
 
 
 @dataclass(frozen=True)
@@ -64,19 +62,11 @@ def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iter
             if own.label not in bases:
                 check_schema(own.tool)
                 bases[own.label] = FixedPass(own).least_call
-            errors = _errors(own, call.arguments)
+            errors = list(map(str, schema_errors(own.tool, call.arguments)))
         probe = Probe(
             call.arguments, dict.fromkeys(call.arguments, True), bases[own.label], not errors
         )
         yield OwnCall(place, own, probe, errors)
-
-
-def _errors(own: OwnTool, arguments: JsonObject) -> list[str]:
-    try:
-        with cpu_limit(_SECONDS_TO_VALIDATE):
-            return list(map(str, schema_errors(own.tool, arguments)))
-    except TooSlow:
-        raise UsageError("the tool's schema takes too long on these arguments") from None
 
 
 def send(
@@ -88,7 +78,7 @@ def send(
     for target in targets:
         tried = trial.run(target, [call.probe])
         rows.append(row := Row(call.own.label, family, target, len(tried.cases)))
-        row.add(tried.problems)
+        row.add(with_scopes(trial, target, tried.problems))
         if any(problem.effect == "forbidden" for problem in row.problems):
             cannot = Failure("unsupported", "the model cannot write this call")
             results[target] = Acceptance(False) if judge.is_grammar(target) else cannot

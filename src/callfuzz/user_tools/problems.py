@@ -32,6 +32,8 @@ class Problem:
     instead: str = ""
     # The call as the target got it, if it got one.
     case: Case | None = None
+    # The deployment's, if the value fares no better under the plainest schema for it.
+    scope: Literal["tool", "deployment"] = "tool"
 
     @classmethod
     def of(cls, probe: Probe, cause: str, effect: Effect) -> "Problem":
@@ -39,6 +41,12 @@ class Problem:
         key = next(iter(probe.varied)) if len(probe.varied) == 1 else None
         sent = probe.arguments if key is None else probe.arguments[key]
         return cls(probe, key, cause, effect, all(probe.varied.values()), sent)
+
+    @property
+    def alone(self) -> Probe:
+        """The least call that has its value."""
+        key = self.argument
+        return self.probe.alone(key) if key is not None and key in self.probe.varied else self.probe
 
     @property
     def drawn(self) -> bool:
@@ -68,6 +76,7 @@ class Problem:
             **({"instead": self.instead} if self.instead else {}),
             "cause": self.cause,
             "blame": self.about.blame,
+            "scope": self.scope,
             "effect": self.effect,
             "everyday": self.everyday,
             "drawn": self.drawn,

@@ -1,54 +1,59 @@
-"""What to do about a problem. A target or `strict` is only named once it has been tried."""
+"""Other ways to serve or declare a tool. One is only named once the example has passed that way."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cache
 
+from callfuzz import exact_json
 from callfuzz.formats import FAMILIES
 from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.plan import Unit
-from callfuzz.user_tools.causes import CAUSES
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import ENGINE_OF, ENGINES
+from callfuzz.targets.servers.engine import ServerEngine
+from callfuzz.triage.judge import Judge
+from callfuzz.user_tools.baseline import key_of
 from callfuzz.user_tools.modes import in_mode
-from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.trial import Trial
-from callfuzz.user_tools.verdicts import Row, Sighting, sightings
+from callfuzz.user_tools.verdicts import Row, sightings
 
-
-@dataclass(frozen=True)
-class Remedy:
-    cause: str
-    # The family's parsers that do not have the fault.
-    targets: tuple[str, ...] = ()
-    # Those that have it, but not under their grammar.
-    strict_on: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        options = [f"use {' or '.join(self.targets)}"] if self.targets else []
-        if self.strict_on and not options:
-            where = " or ".join(self.strict_on)
-            options.append(f'say "strict": true, with structural tags on, for {where}')
-        return "; or ".join([*options, CAUSES[self.cause].advice])
+NONE_FOUND = "none of those that were tried helps"
+_STRICTNESS = {None: 'leave "strict" out', True: 'say "strict": true', False: 'say "strict": false'}
 
 
 @dataclass(frozen=True)
 class Remedies:
-    # By family, cause, and whether the value is an everyday one.
-    found: dict[str, Remedy] = field(default_factory=dict)
+    # By `_subject`, what to do, each in a few words.
+    found: dict[str, list[str]] = field(default_factory=dict)
 
-    def of(self, row: Row, problem: Problem) -> Remedy:
-        return self.found.get(_kind(row, problem, problem.everyday)) or Remedy(problem.cause)
+    def of(self, row: Row, problem: Problem) -> list[str]:
+        return self.found.get(_subject(row, problem), [])
 
     def merged(self, other: "Remedies") -> "Remedies":
-        """What helps in both of two runs."""
-        found = self.found | other.found
-        for kind in self.found.keys() & other.found.keys():
-            ours, theirs = self.found[kind], other.found[kind]
-            targets = tuple(t for t in ours.targets if t in theirs.targets)
-            strict_on = tuple(t for t in ours.strict_on if t in theirs.strict_on)
-            found[kind] = Remedy(ours.cause, targets, strict_on)
-        return Remedies(found)
+        return Remedies(other.found | self.found)
+
+
+def in_words(remedies: Sequence[str], cure: str = "") -> str:
+    targets = [remedy.removeprefix("use ") for remedy in remedies if remedy.startswith("use ")]
+    ways = [f"--fix-to, in which {cure}"] * bool(cure) + [f"use {' or '.join(targets)}"] * bool(
+        targets
+    )
+    ways += [remedy for remedy in remedies if not remedy.startswith("use ")]
+    return "; or ".join(ways) or NONE_FOUND
+
+
+def _subject(row: Row, problem: Problem) -> str:
+    """What a hostile value does to every tool is tried on one of them."""
+    if problem.scope == "deployment" and not problem.everyday:
+        return f"{row.family}/{row.target}/{problem.cause}"
+    subject = exact_json.dumps([*key_of(row, problem), problem.sent], ascii_only=True)
+    return hashlib.sha256(subject.encode()).hexdigest()[:16]
 
 
 def find_remedies(
@@ -58,37 +63,66 @@ def find_remedies(
     rows: Iterable[Row],
     tools: Mapping[str, OwnTool],
     grammars: bool,
+    options: EngineOptions,
 ) -> Remedies:
-    grouped: dict[str, list[Sighting]] = defaultdict(list)
-    for row, problem in sightings(rows):
-        if problem.about.blame != "grammar":
-            grouped[_kind(row, problem, problem.everyday)].append((row, problem))
-    remedies = {}
-    for kind, found in grouped.items():
-        row, problem = min(found, key=lambda sighting: sighting[1].rank())
-        at_fault = {row.target for row, _ in found + grouped.get(_kind(row, problem, True), [])}
-        own, probe, family = tools[row.tool], _alone(problem), FAMILIES[row.family]
-        now = Trial(pipeline.judge, family, own, grammars=grammars)
-        strict = Trial(pipeline.judge, family, in_mode(own, "strict"), grammars=True)
-        parsers = pipeline.engines.parsers(row.family)
-        passing = [target for target in parsers if _passes(now, target, probe)]
-        remedies[kind] = Remedy(
-            problem.cause,
-            tuple(target for target in passing if target not in at_fault),
-            tuple(t for t in parsers if t not in passing and _passes(strict, t, probe)),
-        )
-    return Remedies(remedies)
+    found: dict[str, list[str]] = {}
+    with ExitStack() as stack:
+
+        @cache
+        def judge_of(target: str) -> Judge:
+            """A server with other settings is only started if there is a problem to try on it."""
+            if target in pipeline.engines.targets:
+                return pipeline.judge
+            other = replace(options, targets=(target,), parser_version=None, parser_commands=())
+            return Judge(stack.enter_context(Engines(prepare(other))))
+
+        for row, problem in sightings(rows):
+            if (subject := _subject(row, problem)) in found:
+                continue
+            own, family, found[subject] = tools[row.tool], FAMILIES[row.family], []
+            for words, target in _other_targets(pipeline.engines, row) if problem.counts else ():
+                if Trial(judge_of(target), family, own, grammars=grammars).passes(target, problem):
+                    found[subject].append(words)
+            for words, other in _other_declarations(own, row, problem):
+                if Trial(pipeline.judge, family, other, grammars=True).passes(row.target, problem):
+                    found[subject].append(words)
+    return Remedies(found)
 
 
-def _kind(row: Row, problem: Problem, everyday: bool) -> str:
-    return f"{row.family}/{problem.cause}/{everyday}"
+def _other_targets(engines: Engines, row: Row) -> Iterator[tuple[str, str]]:
+    """Each with what to say. A grammar's fault is not mended by another parser."""
+    if engines.targets[row.target].about.is_grammar:
+        return
+    servers = {e.name: e for e in ENGINES if isinstance(e, ServerEngine)}
+    here = servers.get(row.target)
+    variants = {
+        name: server
+        for name, server in servers.items()
+        if here and server.environment == here.environment and row.family in server.parsers
+    }
+    for target in dict.fromkeys([*variants, *engines.parsers(row.family)]):
+        if target == row.target:
+            continue
+        if here and target in variants:
+            wanted = variants[target].variables
+            setting = [f"set {name}={value}" for name, value in wanted.items()]
+            setting += [f"unset {name}" for name in here.variables if name not in wanted]
+            yield f"{' and '.join(setting)} on the frontend", target
+        else:
+            yield f"use {target}", target
 
 
-def _alone(problem: Problem) -> Probe:
-    probe, key = problem.probe, problem.argument
-    return probe.alone(key) if key is not None and key in probe.varied else probe
-
-
-def _passes(trial: Trial, target: str, probe: Probe) -> bool:
-    tried = trial.run(target, [probe])
-    return bool(tried.cases) and not any(p.cause != "argument-order" for p in tried.problems)
+def _other_declarations(own: OwnTool, row: Row, problem: Problem) -> Iterator[tuple[str, OwnTool]]:
+    if not problem.everyday:
+        return
+    is_server = isinstance(ENGINE_OF.get(row.target), ServerEngine)
+    if problem.about.blame == "grammar" or is_server:
+        for strict, words in _STRICTNESS.items():
+            if strict != own.tool.strict and (is_server or strict is False):
+                yield words, own.with_changed(strict=strict)
+    elif not own.tool.strict:
+        words = f"serve {row.target} with its grammar on, as --schema-mode strict does"
+        yield words, in_mode(own, "strict")
+    plain = re.sub(r"[^A-Za-z0-9_]", "_", own.tool.name)[:64]
+    if problem.argument is None and plain != own.tool.name:
+        yield f"name the tool {plain}", own.with_changed(name=plain)

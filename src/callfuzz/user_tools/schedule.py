@@ -47,8 +47,17 @@ class ToolSchedule:
         yield Stage(unit for unit in passes if unit.index not in self._done)
         survey.fixed_pass_end = survey.fixed_pass_end or (record.seconds, record.tally.cases)
         yield from self._drawing(indexes)
-        task = partial(find_remedies, rows=survey.rows, tools=survey.tools, grammars=self._grammars)
-        yield Stage(chain([Unit(-1, task=task, is_extra=True)], to_explain(survey.rows)))
+        yield Stage(chain(map(self._remedies_in, self._targets), to_explain(survey.rows)))
+
+    def _remedies_in(self, family: str) -> Unit:
+        task = partial(
+            find_remedies,
+            rows=[row for row in self._survey.rows if row.family == family],
+            tools=self._survey.tools,
+            grammars=self._grammars,
+            options=self._record.plan.engines,
+        )
+        return Unit(-1, family, task=task, is_extra=True)
 
     def _drawing(self, indexes: Iterator[int]) -> Iterator[Stage]:
         """In rounds, so that a budget of cases ends at the same unit whoever runs them."""
@@ -85,7 +94,7 @@ class ToolSchedule:
     def finish(self, done: Done) -> None:
         survey = self._survey
         if isinstance(done.result, Remedies):
-            survey.remedies = done.result
+            survey.remedies = done.result.merged(survey.remedies)
         elif isinstance(done.result, ToolResult):
             survey.add(done.result)
             tried = f"{len(survey.coverage):,} of {len(survey.tools):,} tools"

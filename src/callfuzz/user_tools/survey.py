@@ -8,13 +8,18 @@ from callfuzz import records
 from callfuzz.errors import UsageError, choose, located, required
 from callfuzz.exact_json import JsonObject
 from callfuzz.runner.record import Record
-from callfuzz.user_tools.baseline import Baseline, Changes, compare
+from callfuzz.targets.registry import ENGINE_OF
+from callfuzz.targets.servers.engine import ServerEngine
+from callfuzz.user_tools.baseline import Baseline, Changes, compare, key_of
 from callfuzz.user_tools.causes import CAUSES
+from callfuzz.user_tools.fixing.rewrites import FLATTEN_ROOT, REWRITES, SUMMARIES
+from callfuzz.user_tools.fixing.second_pass import Fix, fixed_schema
+from callfuzz.user_tools.models.deployment import Deployment
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.probes.fixed import Skip
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
-from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.remedies import Remedies, in_words
 from callfuzz.user_tools.tasks import Coverage, ToolResult
 from callfuzz.user_tools.verdicts import FAILING, Row, Sighting, sightings, verdict_of
 
@@ -37,6 +42,10 @@ class Survey:
     fixed_pass_end: tuple[float, int] | None = None
     remedies: Remedies = field(default_factory=Remedies)
     grammar_targets: list[str] = field(default_factory=list)
+    deployment: Deployment | None = None
+    fix_to: str | None = None
+    # The new findings of the fuzzing runs that were merged with it, by signature.
+    fuzzed: list[str] = field(default_factory=list)
     # By tool, then by family and target.
     _rows: dict[str, dict[tuple[str, str], Row]] = field(default_factory=dict)
 
@@ -54,6 +63,14 @@ class Survey:
                     raise UsageError("a row names a tool or a cause that is not known")
                 row.add(problems)
                 survey.add(ToolResult(row.tool, [row]))
+            for tool, fix in survey.fixes.items():
+                with located(tool):
+                    for change in fix.changes:
+                        choose(
+                            "rewrite",
+                            change.rewrite,
+                            REWRITES if change.argument is not None else [FLATTEN_ROOT],
+                        )
             choose("mode", survey.mode, MODES)
             choose("level", survey.fail_on, FAILING)
         return survey
@@ -66,12 +83,15 @@ class Survey:
     @classmethod
     def merged(cls, parts: Sequence[Record], record: Record) -> Self:
         """Of the runs that were merged into the record."""
-        survey, *others = map(cls.of, parts)
+        survey, *others = (cls.of(part) for part in parts if part.source)
         survey.record, survey.save_baseline = record, None
+        fuzzed = (finding for part in parts if not part.source for finding in part.findings)
+        survey.fuzzed += [finding.signature() for finding in fuzzed if finding.is_new()]
         for other in others:
             if other.mode != survey.mode:
                 raise UsageError("these runs differ in --schema-mode, so they cannot be merged")
             survey.tools |= other.tools
+            survey.fuzzed += other.fuzzed
             survey.coverage |= other.coverage
             survey.remedies = survey.remedies.merged(other.remedies)
             for row in other.rows:
@@ -112,7 +132,38 @@ class Survey:
             return 3
         if all(row.verdict == "untried" for row in self.rows):
             return 2
-        return int(any(verdict_of(p) in FAILING[self.fail_on] for _, p in self.reported()))
+        return int(bool(self.failing() or self.fuzzed))
+
+    def is_whole(self) -> bool:
+        return self.record.finished and self.exit_code() < 2
+
+    @property
+    def fixed_in(self) -> str | None:
+        """Where the fixed tools are written, if they are."""
+        return self.fix_to if self.is_whole() else None
+
+    def failing(self) -> set[str]:
+        """The tools for which the run exits 1."""
+        return {row.tool for row, p in self.reported() if verdict_of(p) in FAILING[self.fail_on]}
+
+    @property
+    def fixes(self) -> dict[str, Fix]:
+        return {t: c.fix for t in self.tools if (c := self.coverage.get(t)) and c.fix}
+
+    def cure(self, row: Row, problem: Problem) -> str:
+        """The changes to its schema that were shown to cure the problem, if any."""
+        fix = (coverage := self.coverage.get(row.tool)) and coverage.fix
+        if not fix or problem.drawn or key_of(row, problem) not in fix.cured:
+            return ""
+        bearing = (
+            c
+            for c in fix.changes
+            if None in (c.argument, problem.argument) or c.argument == problem.argument
+        )
+        return ", and ".join(dict.fromkeys(SUMMARIES[change.rewrite] for change in bearing))
+
+    def remedy(self, row: Row, problem: Problem) -> str:
+        return in_words(self.remedies.of(row, problem), self.cure(row, problem))
 
     def argument_counts(self) -> dict[str, int]:
         total = skipped = 0
@@ -127,6 +178,11 @@ class Survey:
         causes = dict.fromkeys(problem.cause for _, problem in found)
         return {
             **self.record.to_json(),
+            **(
+                {"deployment": asdict(self.deployment) | {"launch": self.launch()}}
+                if self.deployment
+                else {}
+            ),
             "mode": self.mode,
             "arguments": self.argument_counts(),
             "tools": [self._row(row) for row in self.rows],
@@ -137,9 +193,27 @@ class Survey:
                 for tool, skips in self.skipped.items()
                 for skip in skips
             ],
+            "fixes": [self._fix(tool, fix) for tool, fix in self.fixes.items()],
             "notes": list(self.notes),
             "baseline": (changes := self.changes) and self._changes(changes),
         }
+
+    def launch(self) -> dict[str, str]:
+        """By server and family, the settings that its verdicts assume."""
+        found = {}
+        for family, target in dict.fromkeys((row.family, row.target) for row in self.rows):
+            if isinstance(server := ENGINE_OF.get(target), ServerEngine):
+                variables = (f"{name}={value}" for name, value in server.variables.items())
+                found[f"{family}/{server.name}"] = " ".join(
+                    [*variables, server.launch_flags(family)]
+                )
+        return found
+
+    def _fix(self, tool: str, fix: Fix) -> JsonObject:
+        changes = [asdict(change) for change in fix.changes]
+        cured = [key._asdict() for key in fix.cured]
+        schema = fixed_schema(self.tools[tool], fix.changes)
+        return {"tool": tool, "changes": changes, "cured": cured, "schema": schema}
 
     def _row(self, row: Row) -> JsonObject:
         return {
@@ -152,7 +226,7 @@ class Survey:
         }
 
     def _problem(self, row: Row, problem: Problem) -> JsonObject:
-        return problem.to_json() | {"remedy": str(self.remedies.of(row, problem))}
+        return problem.to_json() | {"remedy": self.remedy(row, problem)}
 
     def _sighting(self, row: Row, problem: Problem) -> JsonObject:
         return _place(row) | self._problem(row, problem)

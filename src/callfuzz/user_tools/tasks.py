@@ -10,11 +10,13 @@ from callfuzz.formats import FAMILIES
 from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.units import explain_case
+from callfuzz.user_tools.fixing.second_pass import Fix, SecondPass
 from callfuzz.user_tools.probes.drawn import Drawing, drawn_probes
 from callfuzz.user_tools.probes.fixed import FixedPass, Skip
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.probes.samples import samples_for
 from callfuzz.user_tools.reading.own_tool import OwnTool
+from callfuzz.user_tools.scopes import with_scopes
 from callfuzz.user_tools.trial import Trial
 from callfuzz.user_tools.verdicts import Row, sightings
 
@@ -27,6 +29,7 @@ class Coverage:
     skipped: list[Skip]
     # What to draw hostile values from, if anything.
     drawing: Drawing | None = None
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,9 @@ def fixed_pass(
         )
         if probes and fixed.arguments:
             drawing = Drawing(fixed.drawable(), fixed.least_call)
-    return ToolResult(
-        own.label, rows, Coverage(fixed.arguments, [*fixed.skipped.values()], drawing)
-    )
+    fix = SecondPass(pipeline.judge, own, rows, grammars=grammars).fix()
+    coverage = Coverage(fixed.arguments, [*fixed.skipped.values()], drawing, fix)
+    return ToolResult(own.label, rows, coverage)
 
 
 def drawn_pass(
@@ -71,6 +74,9 @@ def _rows(
             tried = trial.run(target, probes)
             row = replace(row, cases=len(tried.cases), unsupported=tried.unsupported)
             row.add(tried.problems)
+            row.worst = dict(
+                zip(row.worst, with_scopes(trial, target, row.worst.values()), strict=True)
+            )
             pipeline.count(*tried.cases.values())
         pipeline.tally.judged[f"{row.family}/{target}"] += row.cases
         yield row
@@ -83,6 +89,6 @@ def to_explain(rows: Iterable[Row]) -> Iterator[Unit]:
     for row, problem in sightings(rows):
         if problem.case and (not problem.about.unsendable or problem.cause == "no-grammar"):
             grouped[row.family, row.target, problem.cause].append(problem.case)
-    for number, ((family, target, _), cases) in enumerate(grouped.items(), 1):
+    for number, ((family, target, _), cases) in enumerate(grouped.items(), 2):
         case = min(cases, key=lambda case: len(case.text) + len(case.tools[0].key))
         yield Unit(-number, family, (target,), partial(explain_case, case=case), is_extra=True)

@@ -10,6 +10,8 @@ from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.result import Failure, Outcome, Result, is_unsupported
+from callfuzz.targets.registry import ENGINE_OF
+from callfuzz.targets.servers.target import ServerTarget
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools import causes
 from callfuzz.user_tools.obstacles import Obstacles
@@ -34,7 +36,7 @@ class Tried:
 
 class Trial:
     def __init__(self, judge: Judge, family: Family, own: OwnTool, *, grammars: bool) -> None:
-        self._judge, self.family, self.own, self._grammars = judge, family, own, grammars
+        self.judge, self.family, self.own, self.grammars = judge, family, own, grammars
         self._wire = Wire(family, own.tool)
         self.obstacles = Obstacles(judge, self._wire)
         self._streamed: dict[str, Case] = {}
@@ -43,8 +45,10 @@ class Trial:
 
     def run(self, target: str, probes: Sequence[Probe]) -> Tried:
         tried = Tried()
+        if refusal := self._refusal(target):
+            return Tried(problems=[refusal])
         probes = self.obstacles.writable(probes, tried.problems)
-        if self._judge.is_grammar(target):
+        if self.judge.is_grammar(target):
             valid = [probe for probe in probes if probe.valid]
             tried.unsupported = self.obstacles.declines(target) or (
                 "" if valid else "no valid call could be written"
@@ -57,11 +61,30 @@ class Trial:
             self._parse(target, probes, tried)
         return tried
 
+    def passes(self, target: str, problem: Problem) -> bool:
+        """Whether the value of a problem that was met elsewhere gets through here."""
+        tried = self.run(target, [problem.alone])
+        left = (
+            p for p in tried.problems if p.cause == problem.cause or p.cause != "argument-order"
+        )
+        return bool(tried.cases) and next(left, None) is None
+
+    def _refusal(self, target: str) -> Problem | None:
+        server = self.judge.engines.targets[target]
+        tool = replace(self.own.tool, strict=self.own.declared_strict)
+        request = Wire(self.family, tool).whole({})
+        if not (isinstance(server, ServerTarget) and (why := server.rejection(request))):
+            return None
+        return replace(Problem.of(Probe({}), "request-refused", "forbidden"), instead=why)
+
     def gate_of(self, target: str) -> str | None:
         """The grammar under which a model writes this tool's calls for the parser."""
-        engines = self._judge.engines
+        engines = self.judge.engines
         engine = engines.targets[target].about.engine
-        if self._grammars and self.own.tool.strict:
+        if isinstance(engines.targets[target], ServerTarget):  # It needs no `strict` for that.
+            (grammar,) = (t for t, about in ENGINE_OF[target].targets.items() if about.is_grammar)
+            return None if self.obstacles.declines(grammar) else grammar
+        if self.grammars and self.own.tool.strict:
             for grammar in engines.gate(self.family.name):
                 is_its_own = engines.targets[grammar].about.engine == engine
                 if is_its_own and not self.obstacles.declines(grammar):
@@ -78,7 +101,7 @@ class Trial:
             if case.text not in self._streamed:
                 self._streamed[case.text] = self._wire.streamed(case)
         cases = [self._streamed[case.text] for _, case in written]
-        outcomes = self._judge.outcomes(cases, target)
+        outcomes = self.judge.outcomes(cases, target)
         sent = []
         for (probe, _), case, outcome in zip(written, cases, outcomes, strict=True):
             if is_unsupported(outcome):

@@ -7,6 +7,7 @@ from itertools import accumulate
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family, Spelling, split
+from callfuzz.oracles.constrained import rewritten
 from callfuzz.result import Acceptance, Failure, Outcome
 from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation, Turn
@@ -64,13 +65,18 @@ class Wire:
         required_first = in_order(declared, dict.fromkeys(schema.get("required", ())))
         for ordered in {tuple(o): o for o in (arguments, declared, required_first)}.values():
             for spelling in SPELLINGS[:3]:
-                written = self.whole(ordered, spelling).text
-                # A grammar may end the message itself, right after the calls.
-                for text in (written, written.removesuffix(self.family.message_closer)):
+                for text in self._framings(self.whole(ordered, spelling)):
                     if text not in seen:
                         seen.add(text)
                         case = replace(self._request, chunks=(text,))
                         yield case, list(ordered) != list(arguments)
+
+    def _framings(self, written: Case) -> Iterator[str]:
+        yield written.text
+        # A grammar may end the message itself, right after the calls.
+        yield written.text.removesuffix(self.family.message_closer)
+        if self.family.separator or self.family.trail or self._thinks:
+            yield (rewritten(written, bare_json=False) or written).text
 
 
 def _word(outcome: Outcome, case: Case, reordered: bool) -> Admission:

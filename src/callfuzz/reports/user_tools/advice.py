@@ -1,35 +1,44 @@
-"""The first lines of a survey's report: how bad it is, and what to do first."""
+"""What to do first. Each step rests on calls that were sent that way."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
-from rich.console import Console
-from rich.text import Text
-
-from callfuzz.reports.user_tools.entries import Entry, entries
-from callfuzz.reports.user_tools.table import Counts
-from callfuzz.reports.user_tools.values import counted, name, some, wrapped
+from callfuzz.reports.user_tools.entries import subject_of
+from callfuzz.reports.user_tools.table import Counts, count_verdicts
+from callfuzz.reports.user_tools.values import name, some
 from callfuzz.user_tools.survey import Survey
+from callfuzz.user_tools.verdicts import Sighting
 
-_FIRST_STEPS = 3
+_MOST_WAYS = 2
 
 
-def show_advice(out: Console, survey: Survey, counts: Counts, everything: list[Entry]) -> None:
-    broken = {row.tool for row in survey.rows if row.verdict == "broken"}
-    tools = counted(len(survey.tools), "tool")
-    where = " on at least one target" if sum(map(len, counts.values())) > 1 else ""
-    headline = f"Everyday values break {len(broken):,} of {tools}{where}."
-    judged = {row.tool for row in survey.rows if row.verdict != "untried"}
-    if untried := len(survey.tools) - len(judged):
-        headline += f" {counted(untried, 'tool')} could not be tried."
-    out.print(Text(headline, "bold red" if broken else "bold green"))
-    if changes := survey.changes:
-        new, fixed = counted(len(changes.new), "new problem"), len(changes.fixed)
-        line = f"Since the baseline: {new}, {fixed:,} fixed, {changes.unchanged:,} unchanged."
-        out.print(Text(line, "bold"))
-    steps = [] if changes else _best_parsers(survey, counts)
-    steps += _schema_changes(survey, counts, everything)
-    for number, step in enumerate(steps[:_FIRST_STEPS], 1):
-        wrapped(out, step, lead=f"  {number}. ")
+def steps(survey: Survey, breaking: list[Sighting]) -> Iterator[str]:
+    """`breaking` has the worst first."""
+    counts = count_verdicts(survey)
+    best = _best(survey, counts)
+    choice = [] if survey.baseline else _best_parsers(survey, counts, best)
+    yield from choice
+    if cured := [sighting for sighting in breaking if survey.cure(*sighting)]:
+        start = f"Use the tools in {survey.fixed_in}" if survey.fixed_in else "Add --fix-to PATH"
+        yield f"{start}: a schema with the same meaning cures {_subjects(cured)}."
+    left = [sighting for sighting in breaking if not survey.cure(*sighting)]
+    if choice:
+        left = [(row, problem) for row, problem in left if row.target in best[row.family]]
+    for _ in range(_MOST_WAYS):
+        ways = Counter(way for sighting in left for way in survey.remedies.of(*sighting))
+        for way, _ in ways.most_common(1):
+            helped = [sighting for sighting in left if way in survey.remedies.of(*sighting)]
+            left = [sighting for sighting in left if way not in survey.remedies.of(*sighting)]
+            yield f"For {_subjects(helped)}, {way}: what failed here then gets through."
+    if helpless := [sighting for sighting in left if not survey.remedies.of(*sighting)]:
+        yield (
+            f"No schema or setting that was tried cures {_subjects(helpless)}. If an argument "
+            "never holds the value shown below, say so with --holds."
+        )
+
+
+def _subjects(found: list[Sighting]) -> str:
+    return some(list(dict.fromkeys(map(subject_of, found))), 3)
 
 
 def _best(survey: Survey, counts: Counts) -> dict[str, list[str]]:
@@ -50,8 +59,7 @@ def _best(survey: Survey, counts: Counts) -> dict[str, list[str]]:
     return best
 
 
-def _best_parsers(survey: Survey, counts: Counts) -> list[str]:
-    bests = _best(survey, counts)
+def _best_parsers(survey: Survey, counts: Counts, bests: dict[str, list[str]]) -> list[str]:
     if len(counts) > 1:
         clean: dict[str, list[str]] = defaultdict(list)
         for family, by_target in counts.items():
@@ -69,17 +77,3 @@ def _best_parsers(survey: Survey, counts: Counts) -> list[str]:
                 f"against {parsers[worst]:,} on {name(worst)}."
             ]
     return []
-
-
-def _schema_changes(survey: Survey, counts: Counts, everything: list[Entry]) -> list[str]:
-    """For what breaks tools even on a family's best parser, or else on any target."""
-    best = {(family, t) for family, found in _best(survey, counts).items() for t in found}
-    breaking = [s for entry in everything for s in entry.sightings if s[1].everyday]
-    left = [s for s in breaking if (s[0].family, s[0].target) in best or survey.baseline]
-    steps = []
-    for entry in entries(left or ([] if best else breaking), survey.tools):
-        problem, remedy = entry.problem, survey.remedies.of(entry.row, entry.problem)
-        tools = counted(len(entry.tools()), "tool")
-        example = entry.subject + (f" on {entry.row.family}" if len(counts) > 1 else "")
-        steps.append(f"For {problem.cause} in {tools}, such as {example}: {remedy}.")
-    return steps

@@ -9,13 +9,14 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import read
+from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row, show_case, show_results
 from callfuzz.reports.user_tools.entries import entries
-from callfuzz.reports.user_tools.values import counted, name, show_values, some
+from callfuzz.reports.user_tools.values import name, show_values, some
 from callfuzz.result import Call, Result
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.own_calls import Passage
-from callfuzz.user_tools.remedies import Remedies
+from callfuzz.user_tools.remedies import Remedies, in_words
 from callfuzz.user_tools.verdicts import sightings
 
 _MOST_IN_FULL = 20
@@ -33,7 +34,7 @@ def passage_json(passage: Passage, remedies: Remedies) -> JsonObject:
         "oracle": read(passage.case).to_json(),
         "results": {target: outcome.to_json() for target, outcome in passage.results.items()},
         "problems": [
-            {"target": found.target, **p.to_json(), "remedy": str(remedies.of(found, p))}
+            {"target": found.target, **p.to_json(), "remedy": in_words(remedies.of(found, p))}
             for found, p in sightings(passage.rows)
         ],
     }
@@ -75,6 +76,6 @@ def _call(out: Console, passages: list[Passage], remedies: Remedies, *, in_full:
         subject = "the call" if problem.argument is None else name(problem.argument)
         out.print(Text.assemble(f"\n  {subject}: ", (problem.about.summary, "bold")))
         show_values(out, problem)
-        row(out, "on", "; ".join(f"{f}: {some(found, 8)}" for f, found in entry.places().items()))
-        row(out, "remedy", str(remedies.of(entry.row, problem)), "cyan")
+        row(out, "on", entry.places())
+        row(out, "remedy", in_words(remedies.of(entry.row, problem)), "cyan")
     out.print()

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from callfuzz import exact_json
-from callfuzz.reports.user_tools.values import name
-from callfuzz.user_tools.probes.samples import is_for_writing
+from callfuzz.reports.user_tools.values import sentence, some
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
-from callfuzz.user_tools.verdicts import Row, Sighting
+from callfuzz.user_tools.verdicts import Row, Sighting, Verdict, verdict_of
+
+_MOST_FAMILIES = 3
 
 
 @dataclass(frozen=True)
@@ -26,39 +27,56 @@ class Entry:
         return self.sightings[0][1]
 
     @property
-    def subject(self) -> str:
-        argument = self.problem.argument
-        return name(self.row.tool) + ("" if argument is None else f"({name(argument)})")
+    def verdict(self) -> Verdict:
+        return verdict_of(self.problem)
 
-    def tools(self, *, everyday: bool = False) -> list[str]:
-        found = (row.tool for row, problem in self.sightings if problem.everyday or not everyday)
-        return list(dict.fromkeys(found))
+    @property
+    def summary(self) -> str:
+        return sentence(self.problem.about.summary)
 
-    def places(self) -> dict[str, list[str]]:
-        """Targets, by family. Those that only a hostile value troubles do not hide the rest."""
+    def tools(self) -> list[str]:
+        return list(dict.fromkeys(row.tool for row, _ in self._like_the_example()))
+
+    def subjects(self) -> list[str]:
+        """The arguments in which it matters, if there are any, or else all that have it."""
+        return list(dict.fromkeys(map(subject_of, self._like_the_example())))
+
+    def arguments(self) -> list[str]:
+        keys = (problem.argument for _, problem in self._like_the_example())
+        return list(dict.fromkeys("the call" if key is None else key for key in keys))
+
+    def _like_the_example(self) -> list[Sighting]:
+        """Those that only a hostile value troubles do not hide the rest."""
+        return [found for found in self.sightings if found[1].everyday == self.problem.everyday]
+
+    def places(self) -> str:
         places: dict[str, set[str]] = defaultdict(set)
-        for row, problem in self.sightings:
-            if problem.everyday == self.problem.everyday:
-                places[row.family].add(row.target)
-        return {family: sorted(targets) for family, targets in places.items()}
+        for row, _ in self._like_the_example():
+            places[row.family].add(row.target)
+        if len(places) > _MOST_FAMILIES:
+            return f"{some(list(places), 5)}; the example on {self.row.family}"
+        return "; ".join(f"{f}: {some(sorted(targets), 8)}" for f, targets in places.items())
+
+
+def subject_of(sighting: Sighting) -> str:
+    row, problem = sighting
+    return row.tool + ("" if problem.argument is None else f"({problem.argument})")
 
 
 def entries(sightings: Iterable[Sighting], tools: Mapping[str, OwnTool]) -> list[Entry]:
     """Everyday before hostile, silent before caught, then destructive tools, then the count."""
 
-    def harm(sighting: Sighting) -> tuple[bool, int, bool]:
+    def harm(sighting: Sighting) -> tuple[bool, bool, int, bool]:
         row, problem = sighting
-        return *problem.rank()[:2], not tools[row.tool].destructive
+        return not problem.counts, *problem.rank()[:2], not tools[row.tool].destructive
 
     def telling(sighting: Sighting) -> tuple[object, ...]:
         problem = sighting[1]
-        is_text = is_for_writing(problem.argument or "")
         is_nested = isinstance(problem.sent, dict | list)
         return (
             harm(sighting),
             problem.drawn,
             problem.sent in ([], {}),
-            not is_text,
             is_nested,
             _size(problem) // 100,
         )
@@ -67,7 +85,7 @@ def entries(sightings: Iterable[Sighting], tools: Mapping[str, OwnTool]) -> list
     for sighting in sightings:
         grouped[sighting[1].cause].append(sighting)
     found = [Entry(sorted(group, key=telling)) for group in grouped.values()]
-    return sorted(found, key=lambda e: (harm(e.sightings[0]), -len(e.tools(everyday=True))))
+    return sorted(found, key=lambda e: (harm(e.sightings[0]), -len(e.tools())))
 
 
 def _size(problem: Problem) -> int:

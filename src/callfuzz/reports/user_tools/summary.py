@@ -1,107 +1,154 @@
-"""A survey's verdict: what to do, the table, each cause, and what was left out."""
+"""A run on tools in a terminal: what to do, and then the evidence for it."""
 
-from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
+from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row
-from callfuzz.reports.user_tools.advice import show_advice
-from callfuzz.reports.user_tools.entries import Entry, entries
+from callfuzz.reports.user_tools.entries import Entry
+from callfuzz.reports.user_tools.overview import (
+    LEGEND,
+    OF_A_SCHEMA,
+    OF_THE_DEPLOYMENT,
+    WORST_FIRST,
+    ToolsOverview,
+)
 from callfuzz.reports.user_tools.table import STYLES, count_verdicts, show_table
-from callfuzz.reports.user_tools.values import counted, name, show_values, some
-from callfuzz.user_tools.problems import EFFECTS
+from callfuzz.reports.user_tools.values import name, show_values, some, wrapped
 from callfuzz.user_tools.survey import Survey
-from callfuzz.user_tools.verdicts import verdict_of
 from callfuzz.visible import safe
 
 _MOST_LISTED = 10
 
 
-def show_survey(out: Console, survey: Survey, folder: Path) -> None:
-    counts = count_verdicts(survey)
-    everything = entries(survey.reported(), survey.tools)
-    show_advice(out, survey, counts, everything)
-    show_table(out, survey, counts)
-    for entry in everything:
-        if not entry.problem.about.unsendable:
-            _entry(out, survey, entry)
-    if unsendable := [entry for entry in everything if entry.problem.about.unsendable]:
-        out.print(Text("Values that cannot be sent, though no parser is to blame\n", "bold"))
-        for entry in unsendable:
-            _entry(out, survey, entry)
-    _fixed(out, survey)
-    _left_out(out, survey)
-    _totals(out, survey, folder)
+def show_survey(out: Console, survey: Survey, folder: Path | None) -> None:
+    overview = ToolsOverview(survey)
+    out.print(Text(overview.headline(), "bold red" if overview.counts["broken"] else "bold green"))
+    if since := overview.since_the_baseline():
+        out.print(Text(since, "bold"))
+    for number, step in enumerate(overview.steps, 1):
+        wrapped(out, step, lead=f"  {number}. ")
+    out.print()
+    _verdicts(out, overview)
+    _of_the_deployment(out, overview)
+    _of_each_schema(out, overview)
+    if survey.fixed_in:
+        _edits(out, overview)
+    _listed(out, "Fixed since the baseline", [Text(f"  {name(s, 200)}") for s in overview.fixed()])
+    _listed(out, "Not tried", [Text(f"  {name(line, 200)}") for line in overview.not_tried()])
+    _totals(out, overview, folder)
 
 
-def _entry(out: Console, survey: Survey, entry: Entry) -> None:
-    problem, verdict = entry.problem, verdict_of(entry.problem)
-    tools = entry.tools(everyday=problem.everyday)
-    label = "NOTE" if verdict == "safe" else verdict.replace("-", " ").upper()
-    at_risk = len(entry.tools()) - len(tools) if not problem.about.unsendable else 0
-    count = counted(len(tools), "tool") + (f", and {at_risk:,} more at risk" if at_risk else "")
-    badge = Text(f"{label:<8}", "dim" if verdict == "safe" else STYLES[verdict])
-    out.print(Text.assemble(badge, (problem.cause, "bold"), f"  {count}"))
-    out.print(Text(f"  {problem.about.summary[0].upper()}{problem.about.summary[1:]}."))
-    marked = ", marked destructive" if survey.tools[entry.row.tool].destructive else ""
-    row(out, "example", f"{entry.subject}{marked}; {EFFECTS[problem.effect]}")
-    show_values(out, problem)
-    places = entry.places()
-    if len(places) > 3:
-        row(out, "on", f"{some(list(places), 5)}; the example on {entry.row.family}")
+def _verdicts(out: Console, overview: ToolsOverview) -> None:
+    counts = count_verdicts(overview.survey)
+    if sum(map(len, counts.values())) > 1:
+        show_table(out, overview.survey, counts)
     else:
-        row(out, "on", "; ".join(f"{f}: {some(found, 8)}" for f, found in places.items()))
-    row(out, "remedy", str(survey.remedies.of(entry.row, problem)), "cyan")
-    if len(tools) > 1:
-        tools.sort(key=lambda tool: not survey.tools[tool].destructive)
-        row(out, "tools", some(tools, 4))
+        for verdict in filter(overview.counts.get, WORST_FIRST):
+            labels = [tool.label for tool in overview.tools if tool.verdict == verdict]
+            title = f"{verdict.replace('-', ' '):<8}{len(labels):>4,}  "
+            out.print(Text.assemble((title, STYLES[verdict]), some(labels, 4)))
+    wrapped(out, LEGEND, style="dim")
+    for line in overview.assumptions():
+        wrapped(out, line)
     out.print()
 
 
-def _fixed(out: Console, survey: Survey) -> None:
-    grouped = defaultdict(list)
-    for key in survey.changes.fixed if survey.changes else ():
-        grouped[key.cause, key.family, key.target].append(key.tool)
-    for (cause, family, target), tools in grouped.items():
-        where = f"{name(cause)} on {family}/{name(target)}: {some(sorted(set(tools)), 4)}"
-        out.print(Text.assemble(("FIXED   ", "green"), where))
-
-
-def _left_out(out: Console, survey: Survey) -> None:
-    lines = [
-        f"{name(tool)}{'' if skip.argument is None else f'({name(skip.argument)})'}: {skip.reason}"
-        for tool, skips in survey.skipped.items()
-        for skip in skips
-    ]
-    declined = Counter(
-        f"{found.family}/{found.target}: {found.unsupported}"
-        for found in survey.rows
-        if found.verdict == "untried" and found.unsupported
-    )
-    lines += [f"{counted(count, 'tool')} on {why}" for why, count in declined.items()]
-    if lines := [*lines, *survey.notes]:
-        out.print(Text("Not tried", "bold"))
-        for line in lines[:_MOST_LISTED]:
-            out.print(Text(f"  {name(line, 200)}"))
-        if len(lines) > _MOST_LISTED:
-            out.print(Text(f"  … and {len(lines) - _MOST_LISTED:,} more, all in --json"))
+def _of_the_deployment(out: Console, overview: ToolsOverview) -> None:
+    if overview.shared:
+        out.print(Text(OF_THE_DEPLOYMENT, "bold"))
+    for entry in overview.shared:
+        if overview.matters(entry):
+            _in_full(out, overview, entry, f"matters in {some(entry.subjects(), 4)}")
+        else:
+            _in_one_line(out, entry)
+    if overview.shared and not overview.matters(overview.shared[-1]):
         out.print()
 
 
-def _totals(out: Console, survey: Survey, folder: Path) -> None:
-    record, arguments = survey.record, survey.argument_counts()
+def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
+    """Each cause has one example. The other tools that have it get a line each."""
+    in_full = [entry for entry in overview.own if overview.matters(entry)]
+    if overview.own:
+        out.print(Text(OF_A_SCHEMA, "bold"))
+    for entry in in_full:
+        _in_full(out, overview, entry, some(entry.subjects(), 1))
+    shown = {(entry.subjects()[0], entry.problem.cause) for entry in in_full}
+    lines = []
+    for tool in overview.tools:
+        for entry in filter(overview.matters, tool.own):
+            if left := [s for s in entry.subjects() if (s, entry.problem.cause) not in shown]:
+                is_cured = overview.survey.cure(entry.row, entry.problem)
+                cure = Text("  --fix-to cures it" if is_cured else "", "cyan")
+                lines.append(
+                    Text.assemble(_badge(entry), entry.problem.cause, f"  {some(left, 2)}", cure)
+                )
+    _listed(out, "", lines)
+    if rest := [entry for entry in overview.own if not overview.matters(entry)]:
+        for entry in rest:
+            _in_one_line(out, entry)
+        out.print()
+
+
+def _badge(entry: Entry) -> Text:
+    if entry.verdict == "safe":
+        return Text("NOTE    ", "dim")
+    return Text(f"{entry.verdict.replace('-', ' ').upper():<8}", STYLES[entry.verdict])
+
+
+def _in_full(out: Console, overview: ToolsOverview, entry: Entry, where: str) -> None:
+    out.print(Text.assemble(_badge(entry), (entry.problem.cause, "bold"), f"  {where}"))
+    out.print(Text(f"  {entry.summary}"))
+    for label, text in overview.details(entry):
+        row(out, label, text, "cyan" if label == "remedy" else "")
+        if label == "example":
+            show_values(out, entry.problem)
+    out.print()
+
+
+def _in_one_line(out: Console, entry: Entry) -> None:
+    about = f"  {entry.problem.about.summary} ({counted(len(entry.tools()), 'tool')})"
+    out.print(Text.assemble(_badge(entry), entry.problem.cause, (about, "dim")))
+
+
+def _edits(out: Console, overview: ToolsOverview) -> None:
+    edited = [tool for tool in overview.tools if tool.edits]
+    lines = [
+        Text.assemble(
+            f"  {name(tool.label)}: {name(edit.place)}",
+            (f"\n  - {name(edit.old, 300)}" if edit.old else "", "red"),
+            (f"\n  + {name(edit.new, 300)}" if edit.new else "", "green"),
+        )
+        for tool in edited
+        for edit in tool.edits
+    ]
+    title = f"Changed {counted(len(edited), 'tool')} in {safe(overview.survey.fixed_in or '')}"
+    _listed(out, title, lines or [Text("  No change to a schema helps, so it is a plain copy.")])
+
+
+def _listed(out: Console, title: str, lines: Sequence[Text]) -> None:
+    if lines and title:
+        out.print(Text(title, "bold"))
+    for line in lines[:_MOST_LISTED]:
+        out.print(line)
+    if len(lines) > _MOST_LISTED:
+        out.print(Text(f"  … and {len(lines) - _MOST_LISTED:,} more, in report.html and --json"))
+    if lines:
+        out.print()
+
+
+def _totals(out: Console, overview: ToolsOverview, folder: Path | None) -> None:
+    record = overview.record
     for own in record.own_faults:
-        out.print(Text("A fault in callfuzz itself; run.state has more:", "bold red"))
+        out.print(Text("A fault in callfuzz itself:", "bold red"))
         row(out, "", str(own["problem"]).strip().splitlines()[-1])
-    engines = ", ".join(f"{engine} {version}" for engine, version in record.engines.items())
-    out.print(
-        f"Tried {arguments['tried']:,} of {counted(arguments['total'], 'argument')}: "
-        f"{record.tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}, "
-        f"on {safe(engines)}"
-    )
+    out.print(safe(overview.effort()))
+    out.print(overview.result() + (f" See {safe(str(folder / 'report.html'))}" if folder else ""))
     if record.findings:
         new = sum(finding.is_new() for finding in record.findings)
         findings = counted(len(record.findings), "finding")
-        out.print(f"For the engines' maintainers: {findings} ({new} new) in {safe(str(folder))}")
+        where = f" in {safe(str(folder))}" if folder else ""
+        out.print(f"For the engines' maintainers: {findings} ({new} new){where}")

@@ -7,8 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from callfuzz.reports.user_tools.values import name, wrapped
-from callfuzz.user_tools.modes import MODES
+from callfuzz.reports.user_tools.values import name
 from callfuzz.user_tools.survey import Survey
 from callfuzz.user_tools.verdicts import Verdict
 
@@ -42,13 +41,9 @@ def show_table(out: Console, survey: Survey, counts: Counts) -> None:
             [counts[f].get(first) for f in counts] if turned else map(counts[first].get, targets)
         )
         table.add_row(Text(name(first)), *(_cell(count, spaced=turned) for count in cells))
-    out.print()
     out.print(table, soft_wrap=False)
-    legend = "" if turned else "Tools safe/at risk/broken. "
-    legend += "Broken: an everyday value does not get through. At risk: a hostile one."
-    wrapped(out, legend, style="dim")
-    wrapped(out, f"Mode {survey.mode}: {MODES[survey.mode]}.", style="dim")
-    out.print()
+    if not turned:
+        out.print(Text("Tools safe/at risk/broken.", "dim"))
 
 
 def _cell(count: Counter[Verdict] | None, *, spaced: bool) -> Text:

@@ -1,6 +1,7 @@
 """A value that was sent, above what arrived."""
 
 import textwrap
+from dataclasses import dataclass
 
 from rich.console import Console
 from rich.text import Text
@@ -24,37 +25,58 @@ def some(names: list[str], most: int) -> str:
     return ", ".join(map(name, names[:most])) + more
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
 
 
 def wrapped(out: Console, text: str, *, lead: str = "", style: str = "") -> None:
     width, hanging = max(min(out.width, 100), 40), " " * len(lead)
     lines = textwrap.wrap(
-        text, width, initial_indent=lead, subsequent_indent=hanging, break_on_hyphens=False
+        safe(text, keep=" "),
+        width,
+        initial_indent=lead,
+        subsequent_indent=hanging,
+        break_on_hyphens=False,
+        break_long_words=False,
     )
     out.print(Text("\n".join(lines), style))
 
 
-def show_values(out: Console, problem: Problem) -> None:
-    sent = _json(problem.sent)
+@dataclass(frozen=True)
+class Line:
+    """A value, in three parts of which the middle one differs from the other line's."""
+
+    label: str
+    before: str
+    differing: str = ""
+    after: str = ""
+
+    def __str__(self) -> str:
+        return self.before + self.differing + self.after
+
+
+def value_lines(problem: Problem) -> list[Line]:
+    sent, arrived = _json(problem.sent), _json(problem.arrived)
     if problem.instead or problem.effect == "forbidden":
-        row(out, "sent", Text(name(sent, _WIDEST)))
-        if problem.instead:
-            row(out, "error" if problem.effect == "forbidden" else "arrives", _instead(problem))
-        return
-    arrived = _json(problem.arrived)
+        lines = [Line("sent", name(sent, _WIDEST))] * (problem.about.blame != "server")
+        label = "error" if problem.effect == "forbidden" else "arrives"
+        return lines + [Line(label, name(problem.instead, 3 * _WIDEST))] * bool(problem.instead)
     head, tail = shared_ends(sent, arrived)
     start = max(head - _AROUND, 0) if max(len(sent), len(arrived)) > _WIDEST else 0
-    for label, text, style in (("sent", sent, "green"), ("arrives", arrived, "red")):
-        line = Text(text, style)
-        line.stylize("bold underline", head, len(text) - tail)
-        before, after = "…" * bool(start), "…" * (len(text) > start + _WIDEST)
-        row(out, label, Text.assemble(before, line[start : start + _WIDEST], after))
+
+    def line(label: str, text: str) -> Line:
+        shown, end = text[: start + _WIDEST], len(text) - tail
+        before, after = "…" * bool(start), "…" * (shown != text)
+        return Line(label, before + shown[start:head], shown[head:end], shown[end:] + after)
+
+    return [line("sent", sent), line("arrives", arrived)]
 
 
-def _instead(problem: Problem) -> Text:
-    return Text(name(problem.instead, 3 * _WIDEST), "red")
+def show_values(out: Console, problem: Problem) -> None:
+    for line in value_lines(problem):
+        style = "green" if line.label == "sent" else "red"
+        parts = (line.before, (line.differing, "bold underline"), line.after)
+        row(out, line.label, Text.assemble(*parts, style=style))
 
 
 def _json(value: Json) -> str:

@@ -22,6 +22,7 @@ _MAY_DEMAND = {
     "else",
     *schemas.COMBINATORS,
 }
+_DEFINITIONS = ("$defs", "definitions")
 _DEFINITION = re.compile(r"#/(\$defs|definitions)/")
 
 
@@ -57,7 +58,18 @@ def _with_argument_changed(root: JsonObject, key: str, rewrite: Rewrite, slot: S
     rest = exact_json.nodes({k: v for k, v in root.items() if k in _MAY_DEMAND})
     is_required = key in list(rest) or "$ref" in root or "minProperties" in root
     argument = Argument(root, slot.member(key).under(schema), is_required)
-    return root | {"properties": properties | {key: rewrite.apply(schema, argument)}}
+    new = root | {"properties": properties | {key: rewrite.apply(schema, argument)}}
+    for keyword in (k for k in _DEFINITIONS if rewrite.reaches_definitions and k in root):
+        used = _reached(schema, root[keyword], keyword)
+        new[keyword] = root[keyword] | {n: rewrite.apply(sub, argument) for n, sub in used.items()}
+    return new
+
+
+def _reached(schema: JsonObject, definitions: JsonObject, keyword: str) -> JsonObject:
+    found: JsonObject = {}
+    while fresh := _used([schema, found], keyword).intersection(definitions) - found.keys():
+        found |= {name: definitions[name] for name in fresh}
+    return {name: sub for name, sub in found.items() if isinstance(sub, dict)}
 
 
 def _references(schema: Json) -> list[str]:
@@ -74,14 +86,14 @@ def _is_referred_to(root: JsonObject, schema: JsonObject) -> bool:
 
 def _less_orphans(new: JsonObject, old: JsonObject) -> JsonObject:
     """Without the definitions that only an inlined reference had used."""
-    for keyword in [keyword for keyword in ("$defs", "definitions") if new.get(keyword)]:
+    for keyword in [keyword for keyword in _DEFINITIONS if new.get(keyword)]:
         while orphans := _used(old, keyword).intersection(new[keyword]) - _used(new, keyword):
             new = new | {keyword: {k: v for k, v in new[keyword].items() if k not in orphans}}
         new = {key: value for key, value in new.items() if key != keyword or value}
     return new
 
 
-def _used(schema: JsonObject, keyword: str) -> set[str]:
+def _used(schema: Json, keyword: str) -> set[str]:
     steps = (unquote(reference).split("/") for reference in _references(schema))
     names = (found[2] for found in steps if found[1:2] == [keyword] and found[2:])
     return {name.replace("~1", "/").replace("~0", "~") for name in names}

@@ -33,6 +33,8 @@ class Rewrite:
     # Returns the argument's schema, which is the same if this does not apply.
     apply: Callable[[JsonObject, Argument], JsonObject]
     narrows: bool = False
+    # It changes no value's validity, so it may also change the definitions that the argument uses.
+    reaches_definitions: bool = False
 
 
 def _without_null(schema: JsonObject, argument: Argument) -> JsonObject:
@@ -110,6 +112,17 @@ def _as_json(schema: JsonObject, argument: Argument) -> JsonObject:
     return _less_type(schema, "string") if is_json and not schema.get("default") else schema
 
 
+def _as_text(schema: JsonObject, argument: Argument) -> JsonObject:
+    """An id that may be any string is the same id when its digits are written as one."""
+    takes_any = any(
+        _type_named(branch) == "string" and constraints(branch) == {"type"}
+        for branch in _branches(schema)
+    )
+    if not takes_any or argument.slot.kind not in ("id", "digits") or schema.get("default"):
+        return schema
+    return _less_type(_less_type(schema, "integer"), "number")
+
+
 def _anchored(schema: JsonObject) -> JsonObject:
     if not isinstance(pattern := schema.get("pattern"), str):
         return schema
@@ -144,9 +157,14 @@ REWRITES = {
     "drop-null": Rewrite("null is taken out of an optional argument", _without_null, narrows=True),
     "list-only": Rewrite("a string or a list of strings becomes the list", _as_list, narrows=True),
     "json-only": Rewrite("JSON or its text becomes JSON", _as_json, narrows=True),
+    "text-only": Rewrite("an id is a string, and no longer a number", _as_text, narrows=True),
     "add-type": Rewrite("an enum or a union gets its `type`", _with_type),
-    "anchor-pattern": Rewrite("a `pattern` spans the whole string", _everywhere(_anchored)),
-    "describe-contents": Rewrite("a list or object allows any contents", _everywhere(opened)),
+    "anchor-pattern": Rewrite(
+        "a `pattern` spans the whole string", _everywhere(_anchored), reaches_definitions=True
+    ),
+    "describe-contents": Rewrite(
+        "a list or object allows any contents", _everywhere(opened), reaches_definitions=True
+    ),
 }
 SUMMARIES = {name: rewrite.summary for name, rewrite in REWRITES.items()} | {
     FLATTEN_ROOT: "the root's `$ref` or `allOf` becomes one object"

@@ -64,7 +64,7 @@ _EXAMPLE = re.compile(
 )
 _PART_OF_A_TEXT = {"find", "search", "target", "anchor", "heading", "header", "line"}
 _READ_OF_A_DESCRIPTION = 2000
-_ROOM_FOR_PROSE = 10_000
+_ROOM_FOR_A_LINE, _ROOM_FOR_PROSE = 256, 10_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Slot:
     description: str = ""
     # What its `format` and bounds suggest.
     by_format: str = ""
-    is_roomy: bool = False
+    longest: int | None = None
 
     def member(self, key: str) -> "Slot":
         return Slot(self.tool, self.holds, (*self.path, key))
@@ -92,7 +92,7 @@ class Slot:
             self,
             description=self.description or said,
             by_format=_BY_FORMAT.get(named, ""),
-            is_roomy=flat.get("maxLength", 0) >= _ROOM_FOR_PROSE,
+            longest=flat.get("maxLength"),
         )
 
     @cached_property
@@ -117,10 +117,11 @@ class Slot:
             yield "file"
         if words in (["source", "code"], ["code"]) and not self.description:
             yield "code"
-        if by_name == "prose" and _PART_OF_A_TEXT.intersection(words):
+        is_short = self.longest is not None and self.longest <= _ROOM_FOR_A_LINE
+        if by_name == "prose" and (is_short or _PART_OF_A_TEXT.intersection(words)):
             yield "line"
         yield by_name
-        yield "prose" if self.is_roomy else ""
+        yield "prose" if (self.longest or 0) >= _ROOM_FOR_PROSE else ""
 
     def example(self) -> Json:
         """The first that its description quotes, or None."""

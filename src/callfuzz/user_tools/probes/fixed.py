@@ -112,8 +112,9 @@ class FixedPass:
     def _from_the_log(self) -> Iterator[Probe]:
         """They come early, because the user's own value makes the best example."""
         for arguments in map(exact_json.loads, self._logged if self._shapes else ()):
-            valid = not schema_errors(self._as_sent, arguments)
-            yield Probe(arguments, dict.fromkeys(arguments, True), self.least_call, valid)
+            if not schema_errors(self._tool, arguments):  # A changed schema may take less.
+                valid = not schema_errors(self._as_sent, arguments)
+                yield Probe(arguments, dict.fromkeys(arguments, True), self.least_call, valid)
 
     def _shape(self, flat: JsonObject) -> tuple[JsonObject, Probe]:
         is_free = isinstance(flat.get("additionalProperties"), dict)

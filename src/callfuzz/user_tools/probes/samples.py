@@ -5,7 +5,6 @@ from functools import cache
 
 from callfuzz.exact_json import Json, Number
 from callfuzz.formats.family import Family
-from callfuzz.user_tools.probes.contents import Slot
 
 DIFF = '--- a/app.py\n+++ b/app.py\n@@ -1,2 +1,2 @@\n-print("hi")\n+print("hello")\n \n'
 
@@ -80,11 +79,6 @@ _FOR_EVERY_FAMILY = (
 def typical_of(kind: str) -> Json:
     """None if any plain word will do."""
     return next((s.value for s in _STRINGS if kind in (s.held_by or ())), None)
-
-
-def is_for_writing(argument: str) -> bool:
-    """Whether its name says that it takes long text, so that it makes a telling example."""
-    return Slot("", path=(argument,)).kind in ("prose", "diff", "html", "file", "snippet")
 
 
 @cache

@@ -1,10 +1,12 @@
 """One of a user's tools, with all that they have said about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from callfuzz.case import Tool
-from callfuzz.user_tools.reading.dialects import with_null_unions
+from callfuzz.exact_json import JsonObject
+from callfuzz.user_tools.reading.dialects import undescribed, with_null_unions
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,22 @@ class OwnTool:
     holds: tuple[tuple[str, str], ...] = ()
     # The arguments of its calls in the user's log, as JSON text.
     logged: tuple[str, ...] = ()
+
+    @property
+    def schema(self) -> JsonObject:
+        """As the user wrote it, in plain JSON Schema."""
+        return (self.described or self.tool).parameters or {}
+
+    @property
+    def declared_strict(self) -> bool | None:
+        """As the user wrote it, whatever the mode."""
+        return (self.described or self.tool).strict
+
+    def with_changed(self, **fields: Any) -> "OwnTool":
+        """Takes fields of `Tool`."""
+        described = replace(self.described or self.tool, **fields)
+        sent = replace(self.tool, **fields | {"parameters": undescribed(described.parameters)})
+        return replace(self, tool=sent, described=described)
 
     @cached_property
     def meant(self) -> Tool:
