@@ -99,6 +99,6 @@ def test_a_cutoff_ends_the_wait_for_a_worker(worker):
 def test_a_gentle_cutoff_settles_the_request_in_hand_alone(worker, flags, first):
     with running(worker(*flags), timeout=0.3) as supervised:
         supervised.greeting()
-        with cut_off_at(time.monotonic() + 0.08, gently=True):
+        with cut_off_at(time.monotonic(), allowance=0.08):
             replies = supervised.ask([REQUEST] * 50)
     assert (replies[0].get("kind"), replies[-1]["kind"], len(replies)) == (first, "unsupported", 50)

@@ -111,12 +111,12 @@ class Worker:
     def _ask_until_failure(
         self, requests: Sequence[str], replies: list[JsonObject], timeout: float
     ) -> None:
-        cutoff.check(between_requests=True)
+        cutoff.check(self, between_requests=True)
         with suppress(_Stopped):
             self._send(requests[len(replies) :], replies, timeout)
         # A worker may die with replies unsent, so the cause is sought one request at a time.
         for number, request in enumerate(requests[len(replies) :]):
-            cutoff.check(between_requests=number > 0)
+            cutoff.check(self, between_requests=number > 0)
             try:
                 self._send([request], replies, timeout * _PATIENCE)
             except _Stopped as stopped:
@@ -144,7 +144,7 @@ class Worker:
             if data:
                 selector.register(stdin, selectors.EVENT_WRITE)
             while len(replies) < wanted:
-                cutoff.check(between_requests=answered)
+                cutoff.check(self, between_requests=answered)
                 answered = False
                 if stopwatch.held > _LONGEST_HOLD_SECONDS:
                     raise self._error(f"was stopped or had no CPU for {_LONGEST_HOLD_SECONDS} s")
