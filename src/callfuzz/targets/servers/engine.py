@@ -66,7 +66,7 @@ class ServerEngine(PythonEngine):
         about = Description(
             self.name, "stream", *release, frozenset(profiles), notes, is_server=True
         )
-        tokens = {f: list(self.models(f))[-1].tokens for f in self.renderers}
+        tokens = {f: list(self.models(f))[-1].tokens for f in self.renderers if f in profiles}
         server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, tokens)
         yield server
         for name in self.targets.keys() - {self.name}:
