@@ -23,11 +23,14 @@ class Fault:
     replace: str
     family: str
     target: str
-    output: str
+    output: str = ""
     properties: str = '{"a": {"type": "string"}}'
     starts_in_reasoning: bool = False
     seen_in: str | None = None
     fixed_in: str | None = None
+    # Of a small edit: the filed fault that it sits next to, or that the format has no opinion.
+    beside: str | None = None
+    is_of_tolerance: bool = False
 
     @property
     def stack(self) -> str:
@@ -42,7 +45,15 @@ class Fault:
 
 
 def all_faults() -> list[Fault]:
-    listed = tomllib.loads(_LIST.read_text(encoding="utf-8"))
+    return _read(_LIST)
+
+
+def small_edits() -> list[Fault]:
+    return _read(_LIST.with_name("edits.toml"))
+
+
+def _read(path: Path) -> list[Fault]:
+    listed = tomllib.loads(path.read_text(encoding="utf-8"))
     return [Fault(name, **fields) for name, fields in listed.items()]
 
 

@@ -170,15 +170,16 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
         )
 
     def with_parser(finding, body):
-        source = rust_test(finding).replace("fn parse(", "#[allow(dead_code)] fn real(")
-        return f"{source}#[allow(unused)] fn parse(chunks: &[&str]) -> Outcome {{ {body} }}"
+        parser = finding.target.replace("-", "_")
+        source = rust_test(finding).replace(f"fn {parser}(", "#[allow(dead_code)] fn real(")
+        return f"{source}#[allow(unused)] fn {parser}(case: &Case) -> Outcome {{ {body} }}"
 
     bodies = {
         "deltas": (make_finding(property="deltas"), returning(plain, repeats=2), returning(plain)),
         "crash": (make_finding(property="no-crash"), "panic!()", 'Err("refused".into())'),
         "chunking": (
             make_finding(property="chunking", case=in_small_chunks(make_case())),
-            f"if chunks.len() > 1 {{ return Ok(Message::default()) }} {returning(plain)}",
+            f"if case.chunks.len() > 1 {{ return Ok(Message::default()) }} {returning(plain)}",
             returning(plain),
         ),
     }
@@ -220,7 +221,7 @@ def test_parsers_are_driven_as_the_bridge_drives_them(engines, cargo_test, make_
         sent = [result.reasoning, result.content, [[c.name, c.arguments] for c in result.calls]]
         sources[f"{case.family}_{number}"] = f"""{source}
             #[test] fn as_the_bridge() {{
-                let m = parse(CHUNKS).unwrap();
+                let m = {target.replace("-", "_")}(&CASE_1).unwrap();
                 let calls: Vec<_> = m.calls.iter().map(|c| [&c.name, &c.arguments]).collect();
                 let sent: serde_json::Value = {rust(json.dumps(sent))}.parse().unwrap();
                 assert_eq!(serde_json::json!([m.reasoning, m.content, calls]), sent);

@@ -6,6 +6,7 @@ import click
 
 from callfuzz import files
 from callfuzz.cli import options as shared
+from callfuzz.cli.export_suite import write_suite
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
@@ -13,8 +14,9 @@ from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.progress import say
 from callfuzz.reports.rust_test import rust_test
-from callfuzz.runner.regression.loading import read_findings_or_entry
+from callfuzz.runner.regression.loading import entries_named, is_a_path, read_findings_or_entry
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
+from callfuzz.targets.options import EngineOptions
 from callfuzz.visible import safe
 
 _WRITERS = {"markdown": bug_report, "rust": rust_test, "python": engine_script}
@@ -22,7 +24,7 @@ _SUFFIXES = {".rs": "rust", ".py": "python"}
 
 
 @click.command()
-@click.argument("finding", type=shared.PATH)
+@click.argument("sources", metavar="FINDING...", nargs=-1, required=True, type=shared.PATH)
 @click.option(
     "--format",
     "format_",
@@ -37,13 +39,51 @@ _SUFFIXES = {".rs": "rust", ".py": "python"}
     metavar="N",
     help="Which of a corpus file's open pins to write.  [default: 1]",
 )
-def export(finding: Path, format_: str | None, out: Path | None, pin: int | None) -> int:
+@click.option(
+    "--suite",
+    is_flag=True,
+    help="Write them all as one Rust test file, with a Python file of round trips beside it.",
+)
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="T",
+    help="With --suite: only this one. Repeatable.",
+)
+@click.option(
+    "--dynamo",
+    metavar="PATH|v1=X,v2=Y",
+    help="With --suite: what fails on these crates is marked as ignored.",
+)
+@shared.corpus
+@shared.family_files()
+def export(
+    sources: tuple[Path, ...],
+    format_: str | None,
+    out: Path | None,
+    pin: int | None,
+    suite: bool,
+    targets: tuple[str, ...],
+    dynamo: str | None,
+    corpus: str | None,
+) -> int:
     """Write a finding for a maintainer who does not have callfuzz.
 
-    FINDING is one of a run's JSON files, a corpus file, or - for standard input.
+    FINDING is one of a run's JSON files, a corpus file, a fault's id, or - for standard input.
+
+    With --suite, it may also be a run directory, for its new or broken findings, or the name of a
+    conformance suite, such as deepseek_v41.
     """
-    found = _chosen(finding, pin)
-    if out and out.is_file() and finding.is_file() and out.samefile(finding):
+    if suite:
+        if not out or out.suffix != ".rs" or format_ or pin:
+            raise UsageError("--suite needs --out FILE.rs, and takes neither --format nor --pin")
+        write_suite(sources, out, EngineOptions(targets, dynamo), corpus)
+        return 0
+    if len(sources) > 1:
+        raise UsageError("give one finding, or add --suite for several")
+    found = _chosen(sources[0], pin, corpus)
+    if out and out.is_file() and sources[0].is_file() and out.samefile(sources[0]):
         raise UsageError(f"--out {out} is the file that is being exported; choose another")
     text = _WRITERS[format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")](found)
     if out and str(out) != "-":
@@ -53,8 +93,8 @@ def export(finding: Path, format_: str | None, out: Path | None, pin: int | None
     return 0
 
 
-def _chosen(path: Path, pin: int | None) -> Finding:
-    source = read_findings_or_entry(path)
+def _chosen(path: Path, pin: int | None, corpus: str | None) -> Finding:
+    source = read_findings_or_entry(path) if is_a_path(path) else entries_named([path], corpus)[0]
     if isinstance(source, Entry):
         with located(files.label(path)):
             return _of_entry(source, pin)
@@ -62,7 +102,7 @@ def _chosen(path: Path, pin: int | None) -> Finding:
         raise UsageError(f"--pin is for a corpus file, and {files.label(path)} is none")
     if len(source) != 1:
         raise UsageError(
-            f"{files.label(path)} holds {len(source)} findings; give one finding's file"
+            f"{files.label(path)} holds {len(source)} findings; give one file, or add --suite"
         )
     return source[0]
 

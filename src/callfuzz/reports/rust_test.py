@@ -1,25 +1,30 @@
-"""A finding as a Rust test that needs only Dynamo's crate, and asserts only the broken property."""
+"""Findings and faults as Rust tests that need only Dynamo's crates. Each asserts one property."""
 
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 
 import jinja2
 
 from callfuzz import exact_json
-from callfuzz.case import SURROGATE, Case, Named
+from callfuzz.case import SURROGATE, Case
 from callfuzz.errors import UsageError
 from callfuzz.finding import Finding, slug
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.arguments import parse_arguments
+from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.recovery import compare_recovery
+from callfuzz.policy import Policy
 from callfuzz.properties import property_named
 from callfuzz.reports.evidence import caveats, escape_unprintable
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
-from callfuzz.result import Call, Result
-from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.result import Call, Outcome, Result
+from callfuzz.runner.regression.suites import ParserTest, Suite, subjects_of
+from callfuzz.targets.dynamo.engine import DYNAMO, DYNAMO_PARSERS
 from callfuzz.targets.dynamo.selection import CRATES, pinned
 from callfuzz.targets.registry import policy_of
 from callfuzz.visible import safe
@@ -28,7 +33,6 @@ _TEMPLATES = Path(__file__).with_name("rust_templates")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 # As in targets/dynamo/bridge/src. A slow test holds the two together.
-_V1_PARSERS = {"nemotron3": "qwen3_coder"}
 _REASONING_PARSERS = {
     "deepseek_v41": ("deepseek_v41", "deepseek_v4"),
     "qwen3_coder": ("qwen3",),
@@ -58,8 +62,35 @@ def rust_test(finding: Finding) -> str:
             f"a Rust test compares results, and cannot test {finding.property}; "
             "use --format markdown"
         )
-    case, verdict = finding.case, read(finding.case)
-    reasoning_parsers = () if finding.target == "v2-unified" else _reasoning_parsers(case)
+    (subject,) = subjects_of(finding)
+    mismatch = Mismatch(finding.property, finding.symptom, finding.summary)
+    about = [
+        f"{finding.signature()}: {finding.summary}",
+        "",
+        f"Expected: {clip(in_one_line(finding.expected), 300)}",
+        f"Observed: {clip(in_one_line(finding.observed), 300)}",
+        *caveats(finding),
+    ]
+    test = ParserTest(replace(subject, about=""), finding.target, [mismatch])
+    return rust_suite(Suite([test], engines=finding.engines), about)
+
+
+def rust_suite(suite: Suite, about: Sequence[str]) -> str:
+    """One file, in which all tests share one driver."""
+    constants = constants_of(suite)
+    several = len(suite.tests) > 1
+    names = unique_names(test.subject.name + f" {test.target}" * several for test in suite.tests)
+    tests = [_test(test, name, constants) for test, name in zip(suite.tests, names, strict=True)]
+    round_trips: dict[Case, list[str]] = {}
+    for trip in suite.round_trips:
+        asked = [*round_trips.get(trip.subject.case, ()), trip.grammar, trip.parser]
+        if of_crates := [target for target in dict.fromkeys(asked) if target in DYNAMO.targets]:
+            round_trips[trip.subject.case] = list(map(str, of_crates))
+    uses = [(test.subject.case, test.target) for test in suite.tests]
+    uses += [(case, target) for case, targets in round_trips.items() for target in targets]
+    targets = {target for _, target in uses}
+    staged = [case for case, target in uses if target in ("v1-batch", "v1-stream", "v2-tool")]
+    has_reasoning_stage = any(map(_reasoning_parsers, staged))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         finalize=_literal,
@@ -70,31 +101,100 @@ def rust_test(finding: Finding) -> str:
     )
     environment.filters["json"] = lambda value: escape_unprintable(exact_json.dumps(value))
     return environment.get_template("test.rs.jinja").render(
-        header=_comment(_header(finding, needs_v1=bool(reasoning_parsers))),
-        name=Code(slug(f"{finding.property} {finding.cause}").replace("-", "_")[:80]),
-        target=finding.target,
-        check=_check(finding, verdict),
-        symptom=finding.symptom,
-        case=case,
-        v1_parser=_V1_PARSERS.get(case.family, case.family),
-        named_tool=case.tool_choice.name if isinstance(case.tool_choice, Named) else None,
-        skips_tool_parser=case.tool_choice == "none" and finding.target != "v2-unified",
-        reasoning_parsers=reasoning_parsers,
-        verdict=verdict,
-        ambiguous=[sorted(verdict.ambiguous_keys(n)) for n in range(len(verdict.turn.calls))],
-        stretches=verdict.prose or [""],
-        policy=policy_of(finding.target, case.family),
-        unfounded=list(_unfounded(finding, verdict)),
+        header=_comment([*about, "", *_needs(targets, suite.engines, has_reasoning_stage)]),
+        tests=tests,
+        constants={case: name for case, name in constants.items() if case in dict(uses)},
+        round_trips=round_trips,
+        targets=targets,
+        families={case.family for case, _ in uses},
+        checks={check for test in tests for check in test.checks},
+        recovers=any(
+            not (t.verdict.is_whole or {*t.checks} & {"no-crash", "chunking"}) for t in tests
+        ),
+        compares_arguments=any(
+            t.verdict.turn.calls and {*t.checks} & {"arguments", "finished-calls"} for t in tests
+        ),
+        has_reasoning_stage=has_reasoning_stage,
+        reasoning_parsers=_reasoning_parsers,
+        code=Code,
     )
 
 
-def _check(finding: Finding, verdict: Verdict) -> str:
-    """The name of the assertion in the template."""
-    if finding.symptom in ("invented-value", "partial-value"):
+def constants_of(suite: Suite) -> dict[Case, Code]:
+    cases = [test.subject.case for test in suite.tests] + [
+        t.subject.case for t in suite.round_trips
+    ]
+    return {case: Code(f"CASE_{number}") for number, case in enumerate(dict.fromkeys(cases), 1)}
+
+
+def unique_names(texts: Iterable[str]) -> Iterator[str]:
+    """Identifiers, in Rust and in Python."""
+    seen: set[str] = set()
+    for text in texts:
+        name = re.sub(r"^(?=\d|$)", "case_", re.sub("[-_]+", "_", slug(text))[:100].strip("_"))
+        numbered = (f"{name}_{number}" for number in count(2))
+        seen.add(name := next(free for free in chain([name], numbered) if free not in seen))
+        yield name
+
+
+@dataclass(frozen=True)
+class _Test:
+    """What the template needs to know of one."""
+
+    name: Code
+    about: Code | None
+    is_open: bool
+    parser: Code
+    constant: Code
+    verdict: Verdict
+    policy: Policy
+    # The names of its assertions in the template.
+    checks: list[str]
+    keeps_order: bool
+    wrong: Outcome | None
+    unfounded: list[tuple[str, object]]
+
+
+def _test(test: ParserTest, name: str, constants: dict[Case, Code]) -> _Test:
+    subject, first = test.subject, test.mismatches[0]
+    verdict, wrong = read(subject.case), subject.wrong.get(test.target)
+    unfounded = list(_unfounded(subject.case, first, wrong))
+    policy = policy_of(test.target, subject.case.family)
+    checks = [_check(mismatch, verdict, bool(unfounded), wrong) for mismatch in test.mismatches]
+    return _Test(
+        Code(name),
+        _comment(textwrap.wrap(clip(subject.about, 300), 96)) if subject.about else None,
+        test.is_open,
+        Code(test.target.replace("-", "_")),
+        constants[subject.case],
+        verdict,
+        policy,
+        checks,
+        first.symptom == "reordered" or not first.symptom,
+        wrong,
+        unfounded,
+    )
+
+
+def _check(mismatch: Mismatch, verdict: Verdict, has_unfounded: bool, wrong: Outcome | None) -> str:
+    name, symptom = mismatch.property, mismatch.symptom
+    if name in ("no-crash", "chunking", "deltas"):
+        return name
+    if (
+        verdict.is_whole
+        and name in ("calls", "arguments", "reasoning", "content")
+        and not verdict.markup_in_prose
+    ):
+        return name
+    if has_unfounded:
         return "unfounded-value"
-    if finding.property in ("arguments", "recovery") and not verdict.is_whole:
-        return "invented-call" if finding.symptom == "invented-call" else "finished-calls"
-    return finding.property
+    if name == "recovery" and symptom == "invented-call":
+        return "invented-call"
+    if not verdict.is_whole and (
+        name == "arguments" or (name == "recovery" and symptom in ("lost-call", "changed-call"))
+    ):
+        return "finished-calls"
+    return "not-as-observed" if isinstance(wrong, Result) else "calls"
 
 
 def _reasoning_parsers(case: Case) -> tuple[str, ...]:
@@ -105,42 +205,38 @@ def _reasoning_parsers(case: Case) -> tuple[str, ...]:
     return ()
 
 
-def _unfounded(finding: Finding, verdict: Verdict) -> Iterator[tuple[str, object]]:
+def _unfounded(
+    case: Case, wrong: Mismatch, observed: Outcome | None
+) -> Iterator[tuple[str, object]]:
     """Each argument of a recovered call that the oracle objects to, when it stands alone."""
-    if not isinstance(finding.observed, Result) or finding.property != "recovery":
+    if not isinstance(observed, Result) or wrong.symptom not in ("invented-value", "partial-value"):
         return
+    verdict = read(case)
     finished = verdict.result
-    for call in finding.observed.calls[len(finished.calls) :]:
+    for call in observed.calls[len(finished.calls) :]:
         for key, value in (parse_arguments(call.arguments) or {}).items():
             alone = Call(call.name, exact_json.dumps({key: value}))
             result = replace(finished, calls=(*finished.calls, alone))
-            mismatches = compare_recovery(finding.case, verdict, result)
-            if finding.symptom in [mismatch.symptom for mismatch in mismatches]:
+            if wrong.symptom in [m.symptom for m in compare_recovery(case, verdict, result)]:
                 yield key, value
 
 
-def _header(finding: Finding, needs_v1: bool) -> list[str]:
-    stacks = sorted({finding.target[:2], *(["v1"] if needs_v1 else [])})
+def _needs(targets: set[str], engines: dict[str, str], has_reasoning_stage: bool) -> list[str]:
+    stacks = sorted({target[:2] for target in targets} | ({"v1"} if has_reasoning_stage else set()))
     return [
-        f"{finding.signature()}: {finding.summary}",
-        "",
-        f"Expected: {clip(in_one_line(finding.expected), 300)}",
-        f"Observed: {clip(in_one_line(finding.observed), 300)}",
-        *caveats(finding),
-        "",
         "Found by callfuzz. Save it in a crate's tests/ folder, and run `cargo test`. It needs:",
         "",
         "[dev-dependencies]",
-        *(f"{CRATES[stack]} = {_source(finding, stack)}" for stack in stacks),
-        *(['futures = "0.3"'] if finding.target.startswith("v1") else []),
+        *(f"{CRATES[stack]} = {_source(engines, stack)}" for stack in stacks),
+        *(['futures = "0.3"'] if targets & {"v1-batch", "v1-stream"} else []),
         'serde_json = { version = "1", features = ["raw_value"] }',
     ]
 
 
-def _source(finding: Finding, stack: str) -> str:
+def _source(engines: dict[str, str], stack: str) -> str:
     """The release that was tested. A test of a checkout gets a path for the reader to fill in."""
     pattern = re.compile(rf"{CRATES[stack]} (\d[\w.-]*)(\+local)?", re.ASCII)
-    release = next(filter(None, map(pattern.fullmatch, finding.engines.values())), None)
+    release = next(filter(None, map(pattern.fullmatch, engines.values())), None)
     if release and release[2]:
         return f'{{ path = "path/to/{CRATES[stack]}" }}'
     return f'"={release[1] if release else pinned().stacks()[stack]}"'

@@ -82,13 +82,15 @@ def _checked_entry(entry: Entry) -> Entry:
     return replace(entry, cases=tuple(replace(s, case=checked(s.case)) for s in entry.cases))
 
 
+def is_a_path(name: Path) -> bool:
+    """And not an id."""
+    looks_so = name == files.STANDARD_INPUT or name.suffix.lower() == ".json" or len(name.parts) > 1
+    return looks_so or name.exists()
+
+
 def entries_named(names: Sequence[Path], user_corpus: str | None) -> list[Entry]:
     """Each name is a corpus file or folder, or else the id of an entry or the name of a suite."""
-    paths = [
-        n
-        for n in names
-        if n.exists() or n == files.STANDARD_INPUT or n.suffix == ".json" or len(n.parts) > 1
-    ]
+    paths = list(filter(is_a_path, names))
     entries = read_entries(paths)
     corpus = load_corpus(user_corpus) if len(paths) < len(names) else []
     for name in (str(name) for name in names if name not in paths):

@@ -28,17 +28,19 @@ BUILTINS = {
 _MODEL_OPENS_REASONING = {"gemma4", "hermes", "minimax_m3"}
 
 
-def _builtin_tag(case: dict[str, Any]) -> str:
+def builtin_request(case: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `get_model_structural_tag`."""
     family, choice = case["family"], case["tool_choice"]
     functions = [{k: v for k, v in tool.items() if v is not None} for tool in case["tools"]]
     otherwise = "auto" if family in _MODEL_OPENS_REASONING else "disabled"
-    return binding.builtin_tag(
-        BUILTINS[family],
-        tools=[{"type": "function", "function": function} for function in functions],
-        tool_choice=choice if isinstance(choice, str) else {"type": "function", "function": choice},
-        reasoning="enabled" if case["starts_in_reasoning"] else otherwise,
-        parallel_tool_calls=case["parallel_tool_calls"],
-    )
+    named = {"type": "function", "function": choice}
+    return {
+        "model": BUILTINS[family],
+        "tools": [{"type": "function", "function": function} for function in functions],
+        "tool_choice": choice if isinstance(choice, str) else named,
+        "reasoning": "enabled" if case["starts_in_reasoning"] else otherwise,
+        "parallel_tool_calls": case["parallel_tool_calls"],
+    }
 
 
 def _match(tag: str, text: bytes, may_go_on: bool) -> dict[str, bool]:
@@ -54,7 +56,7 @@ def _match(tag: str, text: bytes, may_go_on: bool) -> dict[str, bool]:
 def _respond(request: dict[str, Any]) -> dict[str, Any]:
     try:
         if "case" in request:
-            return {"tag": _builtin_tag(request["case"])}
+            return {"tag": binding.builtin_tag(**builtin_request(request["case"]))}
         if "pieces" in request:
             return {"text": walking.follow(request["tag"], request["pieces"], request["endings"])}
         return _match(request["tag"], request["text"].encode(), request.get("may_go_on", False))

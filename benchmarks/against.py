@@ -1,0 +1,73 @@
+"""Whether `run --against` reports each fault and edit alone: `python -m benchmarks.against`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import psutil
+
+from benchmarks.faults import Fault, all_faults, small_edits
+from benchmarks.planting import plant, switches
+from benchmarks.trial import cpu_seconds
+from callfuzz.reports.progress import say
+from callfuzz.runner.directory import STATE, RunDirectory
+from callfuzz.targets import processes
+from callfuzz.targets.dynamo.build import bridge
+from callfuzz.targets.dynamo.selection import select
+
+BUDGET = 60.0
+
+
+def first_reports(crates: Path, fault: Fault, seed: int) -> dict[str, float]:
+    """By kind of change, the CPU seconds until the first, of a run on the fault's family."""
+    enough = {"broken", "changed"} if fault.is_of_tolerance else {"broken"}
+    with tempfile.TemporaryDirectory() as folder:
+        out, seen = RunDirectory(Path(folder, "run")), {}
+        flags = [f"--dynamo={crates}", f"--family={fault.family}", f"--seed={seed}"]
+        flags += ["--against=pinned", "--workers=1", "--time=24h", f"--out={out.path}"]
+        process = processes.spawn(
+            [sys.executable, "-m", "callfuzz", "run", *flags],
+            cwd=folder,
+            env=os.environ | switches([fault]),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            spent = 0.0
+            while spent < BUDGET and not enough & seen.keys():
+                time.sleep(2)
+                if process.poll() is not None:
+                    raise click.ClickException(f"the run on {fault.id} ended early")
+                if (out.path / STATE).exists():
+                    record, spent = out.load()[0], cpu_seconds(psutil.Process(process.pid))
+                    for finding in (*record.findings, *record.changes):
+                        seen.setdefault(finding.change, spent)
+        finally:
+            processes.stop(process)
+    return seen
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("ids", nargs=-1)
+@click.option("--seed", default=1)
+def main(ids: tuple[str, ...], seed: int) -> None:
+    """Each run has one worker, and ends once it has a report or has spent 60 CPU seconds."""
+    faults = [*small_edits(), *all_faults()]
+    crates = plant(faults, say)
+    bridge(select(str(crates)), say)
+    for fault in faults:
+        if not ids or fault.id in ids:
+            seen = first_reports(crates, fault, seed)
+            kind = next((kind for kind in ("broken", "changed") if kind in seen), None)
+            print(
+                f"{fault.id}: {f'{kind} after {seen[kind]:.0f} s' if kind else 'missed'}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""A suite's round trips as a Python file, which needs XGrammar and the Rust file beside it."""
+
+import json
+from pathlib import Path
+
+import jinja2
+
+from callfuzz.oracles import read
+from callfuzz.reports.rust_test import constants_of, unique_names
+from callfuzz.runner.regression.suites import Suite
+from callfuzz.targets.target import request_line
+from callfuzz.targets.xgrammar.worker import BUILTINS, builtin_request
+
+
+def round_trips(suite: Suite) -> str:
+    constants, trips = constants_of(suite), suite.round_trips
+    cases = {}
+    for case in dict.fromkeys(trip.subject.case for trip in trips):
+        sent = json.loads(request_line("", case))["case"]
+        cases[constants[case].text] = {
+            "text": case.text,
+            "request": json.dumps(builtin_request(sent)) if case.family in BUILTINS else None,
+            "calls": [(call.name, call.arguments) for call in read(case).result.calls],
+        }
+    names = unique_names(f"{t.subject.name} {t.grammar} {t.parser or ''}" for t in trips)
+    rows = [
+        (name, constants[t.subject.case].text, t.grammar, t.must_accept, t.parser, t.is_open)
+        for name, t in zip(names, trips, strict=True)
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("rust_templates")),
+        undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Every value becomes a Python literal, so that fuzzed text can never become code.
+        finalize=repr,
+    )
+    return environment.get_template("round_trips.py.jinja").render(cases=cases, trips=rows)
