@@ -13,6 +13,7 @@ from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.properties import DIVERGENCE
 from callfuzz.reports.grouping import alike_results, program, replay_command
 from callfuzz.result import Acceptance, Outcome, same_outcome
+from callfuzz.runner.unidentified import UNIDENTIFIED
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import options_for
 from callfuzz.triage.judge import mismatches_as_saved
@@ -25,6 +26,7 @@ _LONGEST_INLINE_CASE = 4000
 _CAVEATS = {
     DELIBERATE: "The engine's makers document this behaviour, or it follows from their design.",
     UNCONSTRAINED: "No grammar admits this text, so only unconstrained decoding produces it.",
+    UNIDENTIFIED: "The run had no time left to shrink it. No known fault could be its cause.",
     SPLIT_TOKEN: "It needs a chunk to end inside one token, which a server never does.",
 }
 

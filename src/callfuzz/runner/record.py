@@ -30,6 +30,10 @@ class Record:
     source: JsonObject | None = None
     # A few words on where the run stands, for the line of progress.
     status: str = ""
+    # The targets that the run set out to fuzz, by family.
+    planned: dict[str, list[str]] = field(default_factory=dict)
+    # Failures that there was no time to tell from the known faults. `--resume` does that.
+    unidentified: list[Finding] = field(default_factory=list)
     _by_file: dict[str, Finding] = field(default_factory=dict)
 
     def __contains__(self, finding: Finding) -> bool:
@@ -48,6 +52,18 @@ class Record:
         """Puts each in the place of the one with its name."""
         for finding in findings:
             self._by_file[finding.file_name()] = finding
+
+    def discard(self, finding: Finding) -> None:
+        self._by_file.pop(finding.file_name(), None)
+
+    @property
+    def unreached(self) -> dict[str, list[str]]:
+        """By family, the planned targets on which no case was judged."""
+        missed = {
+            family: [target for target in targets if not self.tally.judged[f"{family}/{target}"]]
+            for family, targets in self.planned.items()
+        }
+        return {family: targets for family, targets in missed.items() if targets}
 
     @property
     def findings(self) -> list[Finding]:
@@ -87,6 +103,8 @@ class Record:
             **self.tally.to_json(),
             "fixed": fixed,
             "own_faults": self.own_faults,
+            "unreached": self.unreached,
+            "unidentified": [failure.to_json() for failure in self.unidentified],
             "findings": [finding.to_json() for finding in self.findings],
             "divergences": [divergence.to_json() for divergence in self.divergences],
             **(self._comparison() if self.plan.against else {}),
@@ -107,6 +125,9 @@ def merge(records: Iterable[Record]) -> Record:
         merged.finished &= record.finished
         merged.fixed |= record.fixed
         merged.explanations |= record.explanations
+        merged.unidentified += record.unidentified
+        for family, targets in record.planned.items():
+            merged.planned[family] = list(dict.fromkeys(merged.planned.get(family, []) + targets))
         merged.own_faults += [f for f in record.own_faults if f not in merged.own_faults]
         for engine, version in record.engines.items():
             versions = {version, *filter(None, merged.engines.get(engine, "").split(" and "))}
