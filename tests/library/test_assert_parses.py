@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 
-from callfuzz import Call, Case, Result, Tool
+from callfuzz import Call, Case, Result, Tool, files
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.strategies import cases
@@ -80,3 +81,36 @@ def test_an_ambiguous_argument_may_be_read_either_way_but_not_by_its_chunks():
 def test_a_result_of_the_wrong_type_is_the_callers_mistake(returned):
     with pytest.raises(TypeError, match="must"):
         assert_parses(lambda _: returned, case_of("x", {"type": "string"}))
+
+
+def with_arguments(change):
+    def parser(case):
+        calls = (replace(call, arguments=change(call.arguments)) for call in correct(case).calls)
+        return replace(correct(case), calls=tuple(calls))
+
+    return parser
+
+
+def test_a_corpus_excuses_its_open_faults_and_no_other(tmp_path):
+    def drops_backslashes(text):
+        return text.replace("\\\\", "")
+
+    known = with_arguments(drops_backslashes)
+    filed, larger = (case_of(value, {"type": "string"}) for value in ("\\", "C:\\quux"))
+    for name, is_open in (("open", True), ("fixed", False)):
+        saved = SavedCase(filed, correct(filed), pins={"mine": Pin("1", known(filed), is_open)})
+        files.write_json(tmp_path / name / "e.json", Entry("e", "", (saved,)).to_json())
+
+    assert_parses(known, larger, corpus=tmp_path / "open")
+    assert_parses(correct, larger, corpus=str(tmp_path / "open"))
+    for corpus in (None, tmp_path / "fixed"):
+        with pytest.raises(AssertionError, match="argument a"):
+            assert_parses(known, larger, corpus=corpus)
+    also_shouts = with_arguments(lambda text: drops_backslashes(text).replace("q", "Q"))
+    with pytest.raises(AssertionError, match="Quux"):
+        assert_parses(also_shouts, larger, corpus=tmp_path / "open")
+
+
+def test_a_corpus_that_is_not_there_is_named(tmp_path):
+    with pytest.raises(ValueError, match="nowhere"):
+        assert_parses(lambda _: Result(), case_of("x", {}), corpus=tmp_path / "nowhere")

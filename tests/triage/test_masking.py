@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from planting import PLANTED, Planted, among, right, with_values, written
 
+from callfuzz import exact_json
 from callfuzz.case import Tool
 from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.formats import FAMILIES
@@ -107,6 +108,17 @@ def test_an_entry_explains_a_larger_case_with_its_cause(engines):
     behave = with_values(lambda v: v.replace("\\", "") if isinstance(v, str) else v)
     small, large = written({"a": "\\"}), written({"n": 1, "path": "C:\\temp"}, content="Hi.")
     assert faults(engines, behave, large, entry_for(small, behave(small))) == ["filed"]
+
+
+def test_an_entry_explains_no_other_cause_of_its_symptom(engines):
+    def rounds(value):
+        return float(value) if exact_json.is_number(value) else value
+
+    behave, pinned = with_values(rounds), written({"a": 2**53 + 1})
+    entry = entry_for(pinned, behave(pinned))
+    assert faults(engines, behave, written({"b": 2**60 + 1}), entry) == ["filed"]
+    decimal = written({"a": exact_json.Number("0.12345678901234567890123")})
+    assert faults(engines, behave, decimal, entry) == [None]
 
 
 def test_a_fixed_entry_explains_nothing(engines):
