@@ -52,7 +52,7 @@ def test_the_python_runs(page, tmp_path, monkeypatch):
     settings.load_profile("docs")
     try:
         for code in blocks(page, "python"):
-            exec(compile(code, str(page), "exec"), names)
+            exec(compile(code, f"<{page.name}>", "exec"), names)
         for test in [value for name, value in names.items() if name.startswith("test_")]:
             test()
     finally:
