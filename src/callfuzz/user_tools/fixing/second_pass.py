@@ -102,7 +102,7 @@ class SecondPass:
             old = Trial(self._judge, family, self._own, grammars=self._grammars)
             probes = fixed.probes(samples_for(family))
             for row in (row for row in self._rows if row.family == family.name):
-                tried = new.run(row.target, [*self._examples(row, own), *probes])
+                tried = new.run(row.target, [*self._examples(row, own, fixed.least_call), *probes])
                 after = replace(row, worst={})
                 after.add(tried.problems)
                 left = {key_of(row, p): p for p in with_scopes(new, row.target, after.problems)}
@@ -114,11 +114,11 @@ class SecondPass:
                         cured.add(key)
         return _Effect(frozenset(cured), frozenset(added))
 
-    def _examples(self, row: Row, own: OwnTool) -> Iterator[Probe]:
+    def _examples(self, row: Row, own: OwnTool, base: JsonObject) -> Iterator[Probe]:
         """What went wrong is sent again, unless the new schema no longer offers it."""
         for probe in (problem.probe for problem in row.problems):
             if not schema_errors(own.meant, probe.arguments):
-                yield replace(probe, valid=not schema_errors(own.tool, probe.arguments))
+                yield replace(probe, base=base, valid=not schema_errors(own.tool, probe.arguments))
 
     def _is_added(self, key: Key, problem: Problem, old: Trial) -> bool:
         if key in self._before and problem.everyday <= self._before[key].everyday:
