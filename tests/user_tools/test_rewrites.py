@@ -28,6 +28,7 @@ LEAVES = [
     *({"type": kinds, "items": STRING} for kinds in (["string", "null"], ["string", "array"])),
     *(STRING | {"pattern": p} for p in ("^=", "=$", "x", r"x\$", "^=|x$", "^(=|x)", "[|$]")),
     *({"anyOf": [STRING, other]} for other in (NULL, STRINGS, OBJECT)),
+    *({"type": ["string", "null"], "enum": members} for members in (["x"], ["x", None], [None])),
     {"properties": {"a": STRING}, "additionalProperties": False},
 ]
 AN_ID = (("a", "id"),)
@@ -93,6 +94,9 @@ def test_every_value_of_the_new_schema_is_valid_under_the_old():
     )
     @example({"properties": {"a": {"type": "array"}}}, ["describe-contents"], ())
     @example({"properties": {"a": {"oneOf": [STRING, INTEGER]}}}, ["text-only"], AN_ID)
+    @example(
+        {"properties": {"a": {"type": ["string", "null"], "enum": ["x"]}}}, ["split-types"], ()
+    )
     def promise(schema, order, holds):
         changes = [Change(FLATTEN_ROOT), *(Change(name, "a") for name in order)]
         before = None

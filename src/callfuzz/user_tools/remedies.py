@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from callfuzz import exact_json
+from callfuzz import exact_json, schemas
 from callfuzz.formats import FAMILIES
 from callfuzz.runner.pipeline import Pipeline
 from callfuzz.runner.plan import Unit
@@ -18,6 +18,7 @@ from callfuzz.targets.servers.engine import ServerEngine
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.baseline import key_of
 from callfuzz.user_tools.modes import in_mode
+from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.trial import Trial
@@ -86,6 +87,11 @@ def find_remedies(
             for words, other in _other_declarations(own, row, problem):
                 if Trial(pipeline.judge, family, other, grammars=True).passes(row.target, problem):
                     found[subject].append(words)
+            for other, as_lines in _as_lines(own, problem) if not found[subject] else ():
+                if Trial(pipeline.judge, family, other, grammars=grammars).passes(
+                    row.target, as_lines
+                ):
+                    found[subject].append("have the tool take the text as a list of lines")
     return Remedies(found)
 
 
@@ -126,3 +132,14 @@ def _other_declarations(own: OwnTool, row: Row, problem: Problem) -> Iterator[tu
     plain = re.sub(r"[^A-Za-z0-9_]", "_", own.tool.name)[:64]
     if problem.argument is None and plain != own.tool.name:
         yield f"name the tool {plain}", own.with_changed(name=plain)
+
+
+def _as_lines(own: OwnTool, problem: Problem) -> Iterator[tuple[OwnTool, Problem]]:
+    """The last resort, because the tool itself must change."""
+    key, text, declared = problem.argument, problem.sent, own.schema.get("properties", {})
+    if key and key in declared and problem.everyday and isinstance(text, str) and "\n" in text:
+        lines = {key: text.split("\n")}
+        schema = own.schema | {"properties": declared | {key: schemas.infer(lines[key])}}
+        base = {name: lines.get(name, value) for name, value in problem.probe.base.items()}
+        probe = Probe(problem.alone.arguments | lines, {key: True}, base)
+        yield own.with_changed(parameters=schema), replace(problem, probe=probe)

@@ -29,11 +29,11 @@ def steps(survey: Survey, breaking: list[Sighting]) -> Iterator[str]:
         for way, _ in ways.most_common(1):
             helped = [sighting for sighting in left if way in survey.remedies.of(*sighting)]
             left = [sighting for sighting in left if way not in survey.remedies.of(*sighting)]
-            yield f"For {_subjects(helped)}, {way}: what failed here then gets through."
+            yield f"For {_subjects(helped)}, {way}. That was tried, and gets through."
     if helpless := [sighting for sighting in left if not survey.remedies.of(*sighting)]:
         yield (
-            f"No schema or setting that was tried cures {_subjects(helpless)}. If an argument "
-            "never holds the value shown below, say so with --holds."
+            f"Nothing that was tried cures {_subjects(helpless)}. Try another engine with "
+            "--target, or say with --holds that the value below is never sent."
         )
 
 

@@ -52,7 +52,9 @@ def _parts(overview: ToolsOverview) -> Iterator[str]:
         if lines:
             items = "\n".join(f"- {prose(line)}" for line in lines[:_MOST_ROWS])
             yield markdown.folded(f"{title}: {len(lines):,}", f"{items}\n\n{_rest(lines)}")
-    yield from map(prose, [LEGEND, *overview.assumptions()[:_MOST_ROWS], f"{overview.effort()}."])
+    assumed = (code(s.strip()) if s[0] == " " else prose(s) for s in overview.assumptions())
+    yield " ".join(assumed)
+    yield f"{LEGEND} {prose(overview.effort())}."
 
 
 def _causes(found: Sequence[Entry]) -> str:

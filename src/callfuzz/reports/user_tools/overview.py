@@ -22,6 +22,7 @@ LEGEND = (
     "Broken: a value that the argument would really hold does not get through. At risk: only a "
     "hostile value does not."
 )
+_MOST_LAUNCHES = 3
 OF_THE_DEPLOYMENT = "Faults of the deployment, whatever the schema"
 OF_A_SCHEMA = "What a tool's own schema brings about"
 
@@ -113,10 +114,20 @@ class ToolsOverview:
         return f"The run fails on {' and '.join(reasons)}." if code else f"The run passes {rule}."
 
     def assumptions(self) -> list[str]:
+        """A line that starts with a space holds flags."""
         survey, launch = self.survey, self.survey.launch()
         lines = [survey.deployment.in_words()] if survey.deployment else []
-        for place, flags in launch.items():
-            lines.append(f"The verdict on {place} assumes default settings and {flags}")
+        if len(launch) > _MOST_LAUNCHES:
+            lines.append("Servers have their default settings. --family shows the launch flags.")
+        else:
+            lines += [
+                line
+                for place, flags in launch.items()
+                for line in (
+                    f"This assumes {place.partition('/')[2]} with default settings, launched with:",
+                    f"  {flags}",
+                )
+            ]
         if len(launch) < len({(row.family, row.target) for row in survey.rows}):
             lines.append(f"Mode {survey.mode}: {MODES[survey.mode]}.")
         return lines
@@ -125,8 +136,9 @@ class ToolsOverview:
         """Labelled lines, but for the values."""
         row, problem = entry.sightings[0]
         marked = ", marked destructive" if self.survey.tools[row.tool].destructive else ""
+        effect = "" if problem.about.blame == "server" else f"; {EFFECTS[problem.effect]}"
         return [
-            ("example", f"{subject_of((row, problem))}{marked}; {EFFECTS[problem.effect]}"),
+            ("example", f"{subject_of((row, problem))}{marked}{effect}"),
             ("on", entry.places()),
             ("remedy", self.survey.remedy(row, problem)),
         ]

@@ -75,7 +75,7 @@ def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
     if overview.own:
         out.print(Text(OF_A_SCHEMA, "bold"))
     for entry in in_full:
-        _in_full(out, overview, entry, some(entry.subjects(), 1))
+        _in_full(out, overview, entry, name(entry.subjects()[0]))
     shown = {(entry.subjects()[0], entry.problem.cause) for entry in in_full}
     lines = []
     for tool in overview.tools:

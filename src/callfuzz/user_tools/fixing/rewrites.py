@@ -15,6 +15,7 @@ from callfuzz.user_tools.fixing.merging import constraints, inlined, with_branch
 from callfuzz.user_tools.probes.contents import Slot
 
 FLATTEN_ROOT = "flatten-root"
+_OF_ANY_TYPE = {"$ref", "const", "not", "if", "nullable", *schemas.COMBINATORS}
 _ANY_TEXT = r"[\s\S]*"
 _PIECE = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _NULL_MEANS_SOMETHING = re.compile(r"(?i)\b(null|none)\b[^.]{0,30}\b(clear|remove|unset|delete)")
@@ -74,6 +75,20 @@ def _branches(schema: JsonObject) -> list[Json]:
     if isinstance(schema.get("type"), list):
         return [schema | {"type": kind} for kind in schema["type"]]
     return list(schema.get("anyOf") or schema.get("oneOf") or ())
+
+
+def _as_union(schema: JsonObject, _: Argument) -> JsonObject:
+    kinds, keywords = schema.get("type"), constraints(schema) - {"type"}
+    if not isinstance(kinds, list) or keywords & _OF_ANY_TYPE:
+        return schema
+    rest = {key: value for key, value in schema.items() if key in keywords}
+    branches = [{"type": kind} | ({} if kind == "null" else rest) for kind in kinds]
+    if "enum" in schema:
+        members = [member for member in schema["enum"] if member is not None]
+        branches = [b | {"enum": members} if "enum" in b else b for b in branches]
+        branches = [b for b in branches if b.get("enum", None in schema["enum"])]
+    said = {key: value for key, value in schema.items() if key not in (*keywords, "type")}
+    return {"anyOf": branches} | said if branches else schema
 
 
 def _with_type(schema: JsonObject, _: Argument) -> JsonObject:
@@ -158,6 +173,7 @@ REWRITES = {
     "list-only": Rewrite("a string or a list of strings becomes the list", _as_list, narrows=True),
     "json-only": Rewrite("JSON or its text becomes JSON", _as_json, narrows=True),
     "text-only": Rewrite("an id is a string, and no longer a number", _as_text, narrows=True),
+    "split-types": Rewrite("a list of types becomes an `anyOf`", _as_union),
     "add-type": Rewrite("an enum or a union gets its `type`", _with_type),
     "anchor-pattern": Rewrite(
         "a `pattern` spans the whole string", _everywhere(_anchored), reaches_definitions=True

@@ -15,7 +15,6 @@ from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.probes.samples import samples_for
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
-from callfuzz.user_tools.scopes import with_scopes
 from callfuzz.user_tools.trial import Trial
 from callfuzz.user_tools.verdicts import Row
 from callfuzz.validation import schema_errors
@@ -105,7 +104,7 @@ class SecondPass:
                 tried = new.run(row.target, [*self._examples(row, own, fixed.least_call), *probes])
                 after = replace(row, worst={})
                 after.add(tried.problems)
-                left = {key_of(row, p): p for p in with_scopes(new, row.target, after.problems)}
+                left = {key_of(row, p): p for p in after.problems}
                 added |= {key for key, p in left.items() if self._is_added(key, p, old)}
                 for problem in row.problems if tried.cases else ():
                     key = key_of(row, problem)
@@ -123,8 +122,8 @@ class SecondPass:
     def _is_added(self, key: Key, problem: Problem, old: Trial) -> bool:
         if key in self._before and problem.everyday <= self._before[key].everyday:
             return False
-        # A value that the old schema stopped earlier may now meet a fault that every tool has.
-        return problem.scope == "tool" or problem.everyday or old.passes(key.target, problem)
+        # A hostile value that did not get through before either may now fail in another way.
+        return problem.everyday or old.passes(key.target, problem)
 
 
 def _less(plan: tuple[Change, ...], dropped: Sequence[Change]) -> tuple[Change, ...]:
