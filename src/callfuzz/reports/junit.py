@@ -1,5 +1,6 @@
 """The report as JUnit XML: a new finding fails, a known one is skipped."""
 
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -7,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from callfuzz.finding import Finding
 from callfuzz.reports.evidence import caveats, replay, request_lines
 from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.overview import gaps
 from callfuzz.reports.wire import clip, wire_text
 from callfuzz.runner.record import Record
 from callfuzz.visible import safe
@@ -14,13 +16,7 @@ from callfuzz.visible import safe
 
 def junit(record: Record, folder: Path | None) -> str:
     suite = Element("testsuite", name="callfuzz")
-
-    def test(place: str, name: str, outcome: str = "", message: str = "", body: str = "") -> None:
-        # XML 1.0 has no way to write most control characters, not even as references.
-        case = SubElement(suite, "testcase", classname=safe(place, " "), name=safe(name, " "))
-        if outcome:
-            SubElement(case, outcome, message=safe(clip(message), " ")).text = safe(body)
-
+    test = partial(add_test, suite)
     failing = set()
     for finding in record.findings:
         place = f"{finding.case.family}.{finding.target}"
@@ -40,9 +36,20 @@ def junit(record: Record, folder: Path | None) -> str:
     for number, own in enumerate(record.own_faults, 1):
         problem = str(own["problem"])
         test("callfuzz", f"own fault {number}", "error", "a fault in callfuzz itself", problem)
+    for name, sentence in gaps(record).items():
+        test("callfuzz", name, "skipped", sentence, sentence)
     if not record.tally.cases:
         test("callfuzz", "cases were judged", "error", "the run judged no case")
-    return _document(suite, record.seconds)
+    return document(suite, record.seconds)
+
+
+def add_test(
+    suite: Element, place: str, name: str, outcome: str = "", message: str = "", body: str = ""
+) -> None:
+    # XML 1.0 has no way to write most control characters, not even as references.
+    case = SubElement(suite, "testcase", classname=safe(place, " "), name=safe(name, " "))
+    if outcome:
+        SubElement(case, outcome, message=safe(clip(message), " ")).text = safe(body)
 
 
 def _details(finding: Finding, command: str) -> str:
@@ -61,7 +68,7 @@ def _details(finding: Finding, command: str) -> str:
     )
 
 
-def _document(suite: Element, seconds: float) -> str:
+def document(suite: Element, seconds: float) -> str:
     tags = {"failures": "failure", "errors": "error", "skipped": "skipped"}
     totals = {name: str(len(suite.findall(f"*/{tag}"))) for name, tag in tags.items()}
     suite.attrib |= {"tests": str(len(suite)), **totals, "time": f"{seconds:.2f}"}

@@ -3,13 +3,14 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from callfuzz import files
 from callfuzz.errors import UsageError, located
 from callfuzz.formats import family_named
-from callfuzz.runner.directory import STATE, DoneUnits, RunDirectory, finding_files
+from callfuzz.runner.directory import STATE, DoneUnits, RunDirectory, finding_files, read_finding
 from callfuzz.runner.record import Record
 
 # Marks a merged directory, and lists the digests of the states that went into it.
@@ -54,14 +55,18 @@ def save_merged(runs: Sequence[Run], record: Record, out: Path) -> None:
         return
     directory = RunDirectory(out)
     with files.locked(out, wait=False):
-        if (directory.has_run() or finding_files(out)) and not (out / PARTS).exists():
-            raise UsageError(f"{out} holds a run already; choose another --out")
+        if not (out / PARTS).exists():
+            if directory.has_run() or finding_files(out):
+                raise UsageError(f"{out} holds a run already; choose another --out")
+            directory.check_free()
         parts = sorted({part for run in runs for part in run.parts})
         files.write_text(out / PARTS, "\n".join(parts) + "\n")
         for finding in record.findings:
             directory.save_finding(finding)
         for stale in set(finding_files(out)) - {out / f.file_name() for f in record.findings}:
-            stale.unlink()
+            with suppress(UsageError):  # The user's own file may have a name of that shape.
+                if read_finding(stale).file_name() == stale.name:
+                    stale.unlink()
         directory.save_state(record, DoneUnits())
 
 

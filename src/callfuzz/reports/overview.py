@@ -59,7 +59,38 @@ class Overview:
                 self.record.own_faults
             ),
         }
-        return [warning for warning, applies in warnings.items() if applies]
+        applying = [warning for warning, applies in warnings.items() if applies]
+        return applying + list(gaps(self.record).values())
+
+
+def gaps(record: Record) -> dict[str, str]:
+    """By a short name, a sentence on each part of the work that was left undone."""
+    found = {"not reached": _unreached(record), "not identified": _unidentified(record)}
+    return {name: sentence for name, sentence in found.items() if sentence}
+
+
+def _unreached(record: Record) -> str:
+    missed, planned = record.unreached, record.planned
+    families = [family for family in missed if missed[family] == planned[family]]
+    partly: dict[str, list[str]] = defaultdict(list)
+    for family in (family for family in missed if family not in families):
+        for target in missed[family]:
+            partly[target].append(family)
+    parts = [f"{target} on {', '.join(names)}" for target, names in partly.items()]
+    if families:
+        share = f"{len(families)} of {counted(len(planned), 'family', 'families')}"
+        parts.insert(0, f"{share} ({', '.join(families)})")
+    return f"Not reached, so not tested: {'; '.join(parts)}." if parts else ""
+
+
+def _unidentified(record: Record) -> str:
+    if not (failures := {(f.case, f.target): f for f in record.unidentified}):
+        return ""
+    places = sorted({f"{f.case.family}/{f.target} ({f.symptom})" for f in failures.values()})
+    return (
+        f"The run ended before it had identified {counted(len(failures), 'failure')}, on "
+        f"{', '.join(places)}. `run --resume` does that."
+    )
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from callfuzz.reports.grouping import Group, groups, program, replay_command
+from callfuzz.reports.overview import Overview
 from callfuzz.reports.terminal import badge, places, row, show_group
 from callfuzz.runner.record import Record
 from callfuzz.visible import safe
@@ -69,6 +70,8 @@ def _totals(out: Console, record: Record, new: list[Group], known: list[Group]) 
         out.print(f"Grammars admitted {share}{rejected}")
     if tally.ungated:
         out.print(f"{tally.ungated.total():,} cases had no grammar; the oracle alone gated them")
+    for warning in Overview.of(record).warnings():
+        out.print(Text(safe(warning), "yellow"))
     count = sum(group.lead.is_new() for group in new)
     verdict = f"{count} new {'fault' if count == 1 else 'faults'}, {len(known)} known"
     out.print(Text(verdict, "bold red" if count else "bold green"))

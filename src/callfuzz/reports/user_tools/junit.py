@@ -1,11 +1,9 @@
 """A run on tools as JUnit XML: a test for each tool, which fails if the run fails on it."""
 
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
-from callfuzz.reports.junit import _document as document
+from callfuzz.reports.junit import add_test, document
 from callfuzz.reports.user_tools.overview import ToolsOverview
-from callfuzz.reports.wire import clip
-from callfuzz.visible import safe
 
 
 def tools_junit(overview: ToolsOverview) -> str:
@@ -27,12 +25,3 @@ def tools_junit(overview: ToolsOverview) -> str:
         problems = "\n".join(str(own["problem"]) for own in overview.record.own_faults)
         add_test(suite, "callfuzz", "the run", "error", overview.result(), problems)
     return document(suite, overview.record.seconds)
-
-
-def add_test(
-    suite: Element, place: str, name: str, outcome: str = "", message: str = "", body: str = ""
-) -> None:
-    # XML 1.0 has no way to write most control characters, not even as references.
-    case = SubElement(suite, "testcase", classname=safe(place, " "), name=safe(name, " "))
-    if outcome:
-        SubElement(case, outcome, message=safe(clip(message), " ")).text = safe(body)
