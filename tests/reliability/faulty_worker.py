@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import runpy
 import signal
 import sys
@@ -19,10 +20,10 @@ flags.add_argument("--pids", type=Path, help="a folder in which to note each pro
 flags.add_argument("--greet-after", type=Path, help="a file to wait for")
 flags.add_argument("--hang", choices=["spin", "thread", "sleep", "deadlock"])
 flags.add_argument("--stop", action="store_true", help="stop itself at its first request")
-flags.add_argument("--drop", help="lose the calls of a text that holds this")
+flags.add_argument("--drop", help="lose the calls of a text that matches this pattern")
 flags.add_argument("--seconds", type=float, default=0, help="sleep before each reply")
 flags.add_argument("--cpu", type=float, default=0, help="compute before each reply")
-flags.add_argument("--slow-after", type=int, default=0, help="sleep only after so many replies")
+flags.add_argument("--slow-while", type=Path, help="sleep only while this file exists")
 options = flags.parse_args()
 
 
@@ -63,12 +64,12 @@ for number, line in enumerate(sys.stdin.buffer):
     until = time.process_time() + options.cpu
     while time.process_time() < until:
         pass
-    time.sleep(options.seconds if number >= options.slow_after else 0)
+    time.sleep(options.seconds if not options.slow_while or options.slow_while.exists() else 0)
     text = "".join(json.loads(line)["case"]["chunks"])
     content, calls = EXAMPLE["parse"](text)
     deltas = [
         {"call": {"index": index, "name": name, "arguments": arguments}}
         for index, (name, arguments) in enumerate(calls)
-        if options.drop is None or options.drop not in text
+        if options.drop is None or not re.search(options.drop, text)
     ]
     print(json.dumps({"events": [{"content": content}, *deltas]}), flush=True)

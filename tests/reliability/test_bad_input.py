@@ -1,5 +1,7 @@
 """Bad input is judged or refused by name, and is never taken for a fault in callfuzz."""
 
+import json
+
 import pytest
 
 DOUBLING = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
@@ -47,3 +49,31 @@ def test_check_refuses_a_bound_with_a_huge_exponent(start, mine, write_case):
     process = start("check", path, mine())
     assert "`multipleOf` is 1e-999999999" in process.communicate(timeout=60)[1].replace("E", "e")
     assert process.returncode == 2
+
+
+def test_a_wrong_type_in_the_state_of_a_run_exits_2(callfuzz, tmp_path):
+    state = {
+        "format": 1,
+        "plan": {"seed": 1, "cases": 1, "engines": {}},
+        "tally": {"cases": 1},
+        "seconds": 1,
+        "finished": True,
+        "done": {"below": 1, "also": []},
+        "fixed": [],
+        "own_faults": [],
+        "explanations": {},
+    }
+    for engines, code in [({}, 0), ([], 2)]:
+        (tmp_path / "run.state").write_text(json.dumps(state | {"engines": engines}))
+        assert (done := callfuzz("report", ".")).returncode == code, done.stderr
+    assert "engines" in done.stderr
+
+
+def test_a_wrong_type_in_a_greeting_exits_2(callfuzz, mine, write_case):
+    done = callfuzz("check", write_case({}), mine("--drop=", '--notes={"qwen25": ["a"]}'))
+    assert done.returncode == 2
+    assert "notes" in done.stderr
+
+
+def test_a_misspelt_family_in_a_greeting_is_named(callfuzz, mine, write_case):
+    assert "'hermez'" in callfuzz("check", write_case({}), mine("--families=qwen25,hermez")).stderr

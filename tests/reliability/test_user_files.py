@@ -3,6 +3,8 @@
 import json
 import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,3 +68,53 @@ def test_promote_keeps_an_entry_whose_id_was_edited(callfuzz, write_finding, tmp
     assert callfuzz("promote", write_finding({"b": 2}), "--corpus", "corpus").returncode == 0
     assert path.read_text() == edited
     assert len(list(path.parent.iterdir())) == 2
+
+
+def test_update_and_promote_keep_the_keys_that_a_user_added(
+    callfuzz, mine, write_finding, tmp_path
+):
+    callfuzz("promote", write_finding({"a": 1}), "--corpus=corpus", "--into=lost")
+    path = tmp_path / "corpus" / "lost.json"
+    entry = json.loads(path.read_text()) | {"ticket": "T-1"}
+    entry["cases"][0]["why"] = "seen in production"
+    path.write_text(json.dumps(entry))
+    assert callfuzz("replay", "corpus", "--update", mine()).returncode == 0
+    callfuzz("promote", write_finding({"b": 2}), "--corpus=corpus", "--into=lost")
+    entry = json.loads(path.read_text())
+    first, _ = entry["cases"]
+    assert first["pins"]["mine"]["status"] == "fixed"
+    assert (entry.get("ticket"), first.get("why")) == ("T-1", "seen in production")
+
+
+@pytest.fixture(scope="module")
+def after_a_run(tmp_path_factory, mine):
+    folder = tmp_path_factory.mktemp("cwd")
+    (folder / "run").mkdir()
+    for name in (".notes.tmp", f".callfuzz-{'0' * 32}.tmp"):
+        (folder / "run" / name).touch()
+    flags = ("--workers=1", "--seed=1", "--cases=30", "--out=run")
+    command = [sys.executable, "-m", "callfuzz", "run", mine(), *flags]
+    env = {name: value for name, value in os.environ.items() if "HYPOTHESIS" not in name}
+    subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
+    return folder
+
+
+def test_a_run_removes_its_own_drafts_alone(after_a_run):
+    assert [path.name for path in after_a_run.glob("run/.*")] == [".notes.tmp"]
+
+
+def test_a_run_leaves_nothing_in_the_working_directory(after_a_run):
+    assert [path.name for path in after_a_run.iterdir()] == ["run"]
+
+
+def test_a_merge_removes_no_file_that_only_looks_like_a_finding(callfuzz, after_a_run, tmp_path):
+    callfuzz("report", after_a_run / "run", "--out=merged")
+    (notes := tmp_path / "merged" / "notes-202612.json").write_text("{}")
+    assert callfuzz("report", after_a_run / "run", "--out=merged").returncode == 0
+    assert notes.exists()
+
+
+def test_a_run_does_not_replace_another_program_s_report(callfuzz, mine, tmp_path):
+    (theirs := tmp_path / "junit.xml").write_text('<testsuites name="pytest"/>')
+    assert callfuzz("run", mine(), "--cases=1", "--out=.").returncode == 2
+    assert "pytest" in theirs.read_text()

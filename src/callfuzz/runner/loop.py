@@ -4,23 +4,24 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from callfuzz.finding import Finding
 from callfuzz.properties import property_named
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.events import Done, Event, OwnFault, Sighting
-from callfuzz.runner.pipeline import GRACE_SECONDS
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.source import Source
 from callfuzz.runner.tally import DistinctCounter
+from callfuzz.runner.unidentified import MAY_BE_KNOWN, UNIDENTIFIED
 from callfuzz.runner.units import Job, explain_case
 
 _SECONDS_BETWEEN_SAVES = 1.0
 _MOST_SHARE_FOR_SAVES = 0.05
 _MOST_OWN_FAULTS = 20
+# Units keep to the deadline themselves, unless they are waiting out a hang. This is for a lost one.
+_LONGEST_OVERRUN_SECONDS = 120.0
 
 
 class RunLoop:
@@ -30,6 +31,8 @@ class RunLoop:
         self._source, self._directory, self._record, self._done = source, directory, record, done
         self._summaries = {entry.id: entry.summary for entry in job.entries}
         self._distinct = DistinctCounter()
+        # By unit, the failure that it is shrinking.
+        self._shrinking: dict[int, Finding] = {}
         self._started = self._next_save = 0.0
         # Called with each finding that the run has not had before, and with None as time passes.
         self.on_progress: Callable[[Finding | None], None] = lambda _: None
@@ -38,17 +41,14 @@ class RunLoop:
         """However it ends, the directory is left ready for `--resume`."""
         record, cpu = self._record, time.process_time()
         self._started, record.finished = time.monotonic() - record.seconds, False
-        interrupted = iter(self._interrupted_shrinks())
         try:
+            self._identify_leftovers(pool)
             for stage in self._source.stages():
-                self._run_stage(pool, chain(interrupted, stage.units), stage.until)
-            # Only a hang keeps a shrink going this long, and that is a finding as it stands.
-            for index, finding in self._directory.unshrunk():
-                if finding.property == "no-crash":
-                    self._keep(finding)
-                    self._directory.save_unshrunk(index, None)
+                self._run_stage(pool, stage.units, stage.until)
             record.finished = True
         finally:
+            for index in list(self._shrinking):
+                self._stop_shrinking(index)
             record.tally.cpu_seconds += time.process_time() - cpu
             self.save()
 
@@ -61,14 +61,15 @@ class RunLoop:
 
     def _run_stage(self, pool: Pool, units: Iterator[Unit], until: float | None) -> None:
         record, exhausted = self._record, False
+        owes_a_unit = not record.tally.cases  # However small the budget is.
         while True:
             record.seconds = time.monotonic() - self._started
             left = None if until is None else until - record.seconds
-            while not exhausted and pool.idle() and (left is None or left > 0):
+            while not exhausted and pool.idle() and (left is None or left > 0 or owes_a_unit):
                 if unit := next(units, None):
                     pool.submit(unit, left)
-                exhausted = unit is None
-            if not pool.busy() or (left is not None and left < -1.5 * GRACE_SECONDS):
+                exhausted, owes_a_unit = unit is None, False
+            if not pool.busy() or (left is not None and left < -_LONGEST_OVERRUN_SECONDS):
                 return
             for event in pool.events(timeout=0.2):
                 record.seconds = time.monotonic() - self._started
@@ -77,24 +78,37 @@ class RunLoop:
                 self.save()
             self.on_progress(None)
 
-    def _interrupted_shrinks(self) -> list[Unit]:
-        if self._record.plan.cases:  # Their units are not done, and will find them again.
-            return []
-        units = []
-        for index, found in self._directory.unshrunk():
-            task = partial(
-                explain_case, case=found.case, mangled=property_named(found.property).of_any_text
-            )
-            units.append(Unit(index, found.case.family, (found.target,), task, is_extra=True))
-        return units
+    def _identify_leftovers(self, pool: Pool) -> None:
+        """Those of the run that is being resumed, whether or not its budget is spent."""
+        record, leftovers = self._record, list(self._record.unidentified)
+        places = {(f.case, f.target): property_named(f.property).of_any_text for f in leftovers}
+        units = (
+            Unit(-1 - number, case.family, (target,), task, is_extra=True)
+            for number, ((case, target), mangled) in enumerate(places.items())
+            for task in [partial(explain_case, case=case, mangled=mangled)]
+        )
+        stand_ins = [finding for finding in record.findings if UNIDENTIFIED in finding.labels]
+        for finding in stand_ins:
+            record.discard(finding)
+        self._run_stage(pool, units, None)
+        for finding in stand_ins:
+            if finding not in record:
+                self._directory.remove_finding(finding)
+        record.unidentified = []
+        for index, _ in self._directory.unshrunk():
+            self._directory.save_unshrunk(index, None)
 
     def _handle(self, event: Event) -> None:
         record = self._record
         match event:
+            case Finding() if UNIDENTIFIED in event.labels:
+                self._keep_unidentified(event)
             case Finding():
                 self._keep(event)
             case Sighting(unit, finding):
                 self._directory.save_unshrunk(unit.index, finding)
+                self._shrinking.pop(unit.index, None)
+                self._shrinking |= {unit.index: finding} if finding else {}
             case OwnFault(problem, case):
                 known = [fault["problem"] for fault in record.own_faults]
                 if problem not in known and len(known) < _MOST_OWN_FAULTS:
@@ -103,9 +117,26 @@ class RunLoop:
                 record.tally.add(replace(tally, cases=sum(map(self._distinct.is_new, digests))))
                 record.fixed |= fixed
                 self._source.finish(event)
+                if (cut_short := self._shrinking.get(unit.index)) and cut_short.change:
+                    self._keep(cut_short)  # That the base is right on it needs no shrinking.
+                    del self._shrinking[unit.index]
+                self._stop_shrinking(unit.index)
                 self._directory.save_unshrunk(unit.index, None)
                 if not unit.is_extra:
                     self._done.add(unit.index)
+
+    def _stop_shrinking(self, unit: int) -> None:
+        record = self._record
+        if (failure := self._shrinking.pop(unit, None)) and not record.plan.cases:
+            record.unidentified += [failure] * (failure not in record.unidentified)
+
+    def _keep_unidentified(self, failure: Finding) -> None:
+        """If nothing known could be its cause, it stands in for a new finding until a resume."""
+        record = self._record
+        record.unidentified += [failure] * (failure not in record.unidentified)
+        alike = (f for f in record.findings if f.is_new() and _kind(f) == _kind(failure))
+        if MAY_BE_KNOWN not in failure.labels and not any(alike):
+            self._keep(failure)
 
     def _keep(self, finding: Finding) -> None:
         record, first = self._record, finding not in self._record
@@ -118,3 +149,7 @@ class RunLoop:
             self._source.reward(finding)
         if first:
             self.on_progress(finding)
+
+
+def _kind(finding: Finding) -> tuple[str, ...]:
+    return finding.case.family, finding.target, finding.property, finding.symptom

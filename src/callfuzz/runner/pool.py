@@ -16,8 +16,8 @@ from callfuzz.runner.events import Done, Event, OwnFault
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import Tally
 from callfuzz.runner.units import Job, UnitRunner
+from callfuzz.targets import processes
 from callfuzz.targets.engines import Engines
-from callfuzz.targets.processes import die_with_parent
 
 _READY = "ready"
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -48,7 +48,7 @@ def given_up(unit: Unit) -> Iterator[Event]:
 
 
 def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None:
-    die_with_parent()
+    processes.die_with_parent()
     if (parent := multiprocessing.parent_process()) and not parent.is_alive():
         return  # It died while this process was loading, too early for the kernel to tell us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
@@ -153,7 +153,8 @@ class LocalPool:
         slot.connection.close()
         if slot.task is None:  # It ends its engines, and all that they started, by itself.
             slot.process.join(timeout=1)
-        slot.process.kill()
+        if slot.process.is_alive() and slot.process.pid:
+            processes.kill(slot.process.pid)
         slot.process.join()
 
     def close(self) -> None:

@@ -41,7 +41,6 @@ class Schedule:
         self._only_growth = plan.sources == (GROWTH,)
         number, shards = plan.shard
         self._indexes = (index for index in count(number - 1, shards) if index not in done)
-        self._fixed = list(self._fixed_units()) if plan.cases or self._only_growth else None
 
     def stages(self) -> Iterator[Stage]:
         yield Stage(iter(self.next_unit, None), self._plan.seconds)
@@ -51,8 +50,8 @@ class Schedule:
 
     def next_unit(self) -> Unit | None:
         index = next(self._indexes)
-        if self._fixed is not None:
-            return self._fixed[index] if index < len(self._fixed) else None
+        if self._plan.cases or self._only_growth:
+            return self._fixed_unit(index)
         families, position = list(self._targets), index // self._plan.shard[1]
         if position < len(families):
             return Unit(index, families[position], tuple(self._targets[families[position]]))
@@ -76,15 +75,17 @@ class Schedule:
     def _growth_is_due(self) -> bool:
         return self._seconds[True] <= _GROWTH_SHARE * sum(self._seconds.values())
 
-    def _fixed_units(self) -> Iterator[Unit]:
+    def _fixed_unit(self, index: int) -> Unit | None:
         families, cases = list(self._targets), 0 if self._only_growth else self._plan.cases or 0
-        units = min(cases, len(families) * math.ceil(cases / len(families) / CASES_PER_UNIT))
-        for index in range(units):
+        units = min(cases, len(families) * -(-cases // (len(families) * CASES_PER_UNIT)))
+        if index < units:
             family = families[index % len(families)]
             size = cases // units + (index < cases % units)
-            yield Unit(index, family, tuple(self._targets[family]), size=size)
-        for index, (family, target) in enumerate(self._growth, units):
-            yield Unit(index, family, (target,), measure_growth)
+            return Unit(index, family, tuple(self._targets[family]), size=size)
+        if index - units < len(self._growth):
+            family, target = self._growth[index - units]
+            return Unit(index, family, (target,), measure_growth)
+        return None
 
     def _by_yield(self, index: int) -> Unit:
         random = Random(f"{self._plan.seed}/{index}")

@@ -1,18 +1,19 @@
 """From a plan to a finished run: the directory, the engines, the pool and the loop."""
 
+import atexit
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
+from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
-from callfuzz import files
 from callfuzz.errors import UsageError
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.directory import DoneUnits, RunDirectory, finding_files
+from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.loop import RunLoop
-from callfuzz.runner.plan import Plan
+from callfuzz.runner.plan import GROWTH, Plan
 from callfuzz.runner.pool import Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.regression.loading import load_corpus
@@ -28,17 +29,28 @@ Watch: TypeAlias = Callable[[Record], AbstractContextManager[Callable[[Finding |
 
 
 def new_folder(seed: int) -> Path:
+    """Made at once, so that no run beside this one picks it too. If it stays empty, it goes."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-seed{seed}"
-    folders = (RUNS / (f"{name}-{number}" if number else name) for number in range(1000))
-    return next(folder for folder in folders if not folder.exists())
+    if not RUNS.is_dir():
+        RUNS.mkdir(exist_ok=True)
+        atexit.register(_remove_if_empty, RUNS.absolute())
+    folder = RUNS / name
+    for number in count(1):
+        with suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+        folder = RUNS / f"{name}-{number}"
+    atexit.register(_remove_if_empty, folder.absolute())
+    return folder
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def begin(plan: Plan, directory: RunDirectory) -> tuple[Record, DoneUnits]:
-    if directory.has_run() or finding_files(directory.path):
-        raise UsageError(
-            f"{directory.path} holds a run already. Add --resume to carry it on, or choose "
-            "another --out."
-        )
+    directory.check_free()
     number, shards = plan.shard
     return Record(plan), DoneUnits(step=shards, mark=number - 1)
 
@@ -62,13 +74,24 @@ def conduct(
     with start(plan.engines, progress) as engines:
         source = make_source(engines) if make_source else fuzzing(plan, done, engines)
         record.engines = engines.versions()
+        if not make_source and plan.sources != (GROWTH,):
+            record.planned = _planned(plan, engines)
     job = Job(plan, engines.setup, [entry for entry in entries if not entry.suite])
-    with files.locked(directory.path, wait=False):
-        directory.sweep()
+    with directory.claimed():
         loop = RunLoop(job, source, directory, record, done)
         loop.save()
         with closing(make_pool(job)) as pool, watch(record) as loop.on_progress:
             loop.run(pool)
+
+
+def _planned(plan: Plan, engines: Engines) -> dict[str, list[str]]:
+    """With each family and target that was asked for by name, even if nothing can test it."""
+    served = {family: engines.serving(family) for family in plan.families or FAMILIES}
+    if not plan.families:
+        return {family: targets for family, targets in served.items() if targets}
+    used = {target for targets in served.values() for target in targets}
+    idle = [target for target in engines.selected if target not in used and engines.setup.named]
+    return {f: targets + idle if targets else engines.selected for f, targets in served.items()}
 
 
 def fuzzing(plan: Plan, done: DoneUnits, engines: Engines) -> Schedule:
