@@ -13,10 +13,13 @@ from rich.console import Console
 from callfuzz import files
 from callfuzz.cli import callfuzz as commands
 from callfuzz.cli.settings import Settings
+from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.formats.registry import load_families
 from callfuzz.reports.replay_summary import show_replay
+from callfuzz.runner.regression.fix_verdicts import Fix, judge_fixes
+from callfuzz.runner.regression.fixes import FixChecker
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay_case, to_replay
 from callfuzz.targets.engines import Engines, prepare
@@ -30,6 +33,7 @@ class _Replayer:
 
     def __init__(self, config: pytest.Config, folders: list[Path]) -> None:
         self._config, self._folders = config, folders
+        self._fixes: dict[Path | None, tuple[list[Replayed], list[Fix]]] = {}
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -48,6 +52,10 @@ class _Replayer:
         return found
 
     @cached_property
+    def _readable(self) -> list[Entry]:
+        return [entry for entry in self.entries.values() if isinstance(entry, Entry)]
+
+    @cached_property
     def _judge(self) -> Judge | str:
         """A set-up that fails is not tried again for each of a thousand cases."""
         try:
@@ -63,21 +71,33 @@ class _Replayer:
     def _targets(self) -> dict[tuple[Path | None, int], list[str]]:
         """By file and case. Replay never measures time, so a case that is only slow has none."""
         assert isinstance(self._judge, Judge)
-        entries = [entry for entry in self.entries.values() if isinstance(entry, Entry)]
         targets = defaultdict(list)
-        for entry, index, target in to_replay(entries, self._judge):
+        for entry, index, target in to_replay(self._readable, self._judge):
             if not entry.cases[index].slow:
                 targets[entry.path, index].append(target)
         return targets
 
     def can_run(self, entry: Entry, index: int) -> bool:
         """If the engines do not start, every case runs, to fail with the reason."""
-        return isinstance(self._judge, str) or (entry.path, index) in self._targets
+        return isinstance(self._judge, str) or bool(self._targets[entry.path, index])
 
-    def replays(self, entry: Entry, index: int) -> list[Replayed]:
-        if isinstance(self._judge, str):
-            raise UsageError(self._judge)
-        return [replay_case(entry, index, t, self._judge) for t in self._targets[entry.path, index]]
+    def replays(self, entry: Entry, index: int) -> tuple[list[Replayed], list[Fix]]:
+        """Where a pin now passes, also the word on its whole fault, as `replay` gives it."""
+        if isinstance(judge := self._judge, str):
+            raise UsageError(judge)
+
+        def of_case(number: int) -> list[Replayed]:
+            return [replay_case(entry, number, t, judge) for t in self._targets[entry.path, number]]
+
+        replays = of_case(index)
+        if all(replayed.standing != "fixed" for replayed in replays):
+            return replays, []
+        if entry.path not in self._fixes:
+            whole = [one for number in range(len(entry.cases)) for one in of_case(number)]
+            known = store.overlay(store.shipped(), self._readable)
+            self._fixes[entry.path] = judge_fixes(whole, FixChecker(known, judge))
+        replays, fixes = self._fixes[entry.path]
+        return [replayed for replayed in replays if replayed.index == index], fixes
 
 
 _REPLAYER = pytest.StashKey[_Replayer]()
@@ -110,12 +130,12 @@ class CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         replayer = self.config.stash[_REPLAYER]
-        replays = replayer.replays(self._entry, self._index)
+        replays, fixes = replayer.replays(self._entry, self._index)
         if any(
             replayed.fails(strict=bool(replayer.settings.get("strict"))) for replayed in replays
         ):
             text = io.StringIO()
-            show_replay(Console(file=text, color_system=None, soft_wrap=True), replays)
+            show_replay(Console(file=text, color_system=None, soft_wrap=True), replays, fixes)
             pytest.fail(text.getvalue())
         if still_wrong := [r.target for r in replays if r.standing == "open"]:
             pytest.xfail(f"wrong as pinned on {', '.join(still_wrong)}")
