@@ -3,43 +3,51 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
 V4 = ("--family", "deepseek_v4", "--target", "v1-batch", "--target", "v2-unified", "--seed", "5")
+RUN = ("run", *V4, "--cases", "450", "--no-known")
 
 pytestmark = pytest.mark.usefixtures("engines")
 
 
-def essence(findings):
-    return [(finding["signature"], finding["case"]) for finding in findings]
+def essence(run):
+    return [(finding["signature"], finding["case"]) for finding in run.json["findings"]]
 
 
-def test_a_run_finds_shrinks_and_saves_and_promoting_makes_it_all_known(callfuzz, tmp_path):
-    run = callfuzz("run", *V4, "--cases", 600, "--no-known", "--out", "out", "--json")
+@pytest.fixture(scope="module")
+def run(engines, callfuzz_in, tmp_path_factory):
+    return callfuzz_in(
+        tmp_path_factory.mktemp("run"),
+        *RUN,
+        "--workers",
+        2,
+        "--out",
+        tmp_path_factory.mktemp("out"),
+        "--json",
+    )
+
+
+def test_a_run_finds_shrinks_and_saves_and_promoting_makes_it_all_known(callfuzz, run):
+    out = Path(run.json["out"])
     assert run.returncode == 1
-    assert run.json["cases"] >= 590
+    assert run.json["cases"] >= 440
     assert run.json["engines"]["dynamo-parsers"] == "11.0.1"
     found = {finding["signature"]: finding for finding in run.json["findings"]}
-    assert len(found) == len(run.json["findings"]) == len(list(tmp_path.glob("out/*.json")))
+    assert len(found) == len(run.json["findings"]) == len(list(out.glob("*.json")))
     trimmed = found["deepseek_v4/v1-batch/arguments/edge-whitespace"]
     assert (trimmed["shrunk"], trimmed["fault"], len(trimmed["case"]["tools"])) == (True, None, 1)
     assert trimmed["results"]["v2-unified"]["calls"] != trimmed["observed"]["calls"]
     assert "xgrammar" in trimmed["admitted_by"]
 
-    assert callfuzz("promote", "out", "--corpus", "mine").returncode == 0
+    assert callfuzz("promote", out, "--corpus", "mine").returncode == 0
     assert callfuzz("replay", "mine", "--strict").returncode == 0
-    again = callfuzz("run", *V4, "--cases", 600, "--corpus", "mine", "--json")
+    again = callfuzz("run", *V4, "--cases", 450, "--corpus", "mine", "--workers", 1, "--json")
     assert again.returncode == 0
     assert again.json["findings"]
-
-
-def test_the_same_seed_and_cases_give_the_same_findings_whoever_runs_them(callfuzz):
-    flags = ("run", *V4, "--cases", 450, "--no-known", "--json")
-    one, two = callfuzz(*flags, "--workers", 1), callfuzz(*flags, "--workers", 2, fresh=True)
-    assert essence(one.json["findings"]) == essence(two.json["findings"]) != []
-    assert one.json["cases"] == two.json["cases"]
 
 
 def test_cuts_inside_a_token_are_labelled_and_never_fail_a_run(callfuzz):
@@ -50,9 +58,10 @@ def test_cuts_inside_a_token_are_labelled_and_never_fail_a_run(callfuzz):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 130)])
-def test_a_killed_run_leaves_no_child_loses_nothing_and_resumes(callfuzz, tmp_path, number, code):
-    flags = ("run", *V4, "--cases", "800", "--no-known", "--workers", "1")
-    command = [sys.executable, "-m", "callfuzz", *flags, "--out", "out"]
+def test_a_killed_run_leaves_no_child_loses_nothing_and_resumes(
+    callfuzz, tmp_path, run, number, code
+):
+    command = [sys.executable, "-m", "callfuzz", *RUN, "--workers", "1", "--out", "out"]
     silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=tmp_path, **silent) as process:
         while not list(tmp_path.glob("out/*.json")):
@@ -65,10 +74,11 @@ def test_a_killed_run_leaves_no_child_loses_nothing_and_resumes(callfuzz, tmp_pa
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
     saved = {json.loads(path.read_text())["signature"] for path in tmp_path.glob("out/*.json")}
 
-    resumed = callfuzz("run", "--resume", "--out", "out", "--json")
+    resumed = callfuzz("run", "--resume", "--out", "out", "--workers", 1, "--json", fresh=True)
     assert saved <= {finding["signature"] for finding in resumed.json["findings"]}
     assert resumed.json["finished"]
-    assert resumed.json["cases"] >= 790
+    # With another number of workers, and other hash seeds.
+    assert (essence(resumed), resumed.json["cases"]) == (essence(run), run.json["cases"])
 
 
 @pytest.mark.parametrize(

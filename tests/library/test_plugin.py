@@ -1,7 +1,6 @@
 """The pytest plugin, in a suite of its own whose parser is the example worker."""
 
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +8,8 @@ import pytest
 
 from callfuzz import Call, Case, Result, Tool, files
 from callfuzz.corpus.entry import Entry, Pin, SavedCase
+
+pytest_plugins = ["pytester"]
 
 WORKER = Path(__file__).parents[2] / "examples" / "worker.py"
 CALL = '<tool_call>\n{"name": "f", "arguments": {}}\n</tool_call>'
@@ -23,21 +24,22 @@ def saved(expected, pinned=None, family="qwen25", text=CALL):
 
 
 @pytest.fixture
-def suite(tmp_path):
+def suite(tmp_path, pytester, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests" / "test_own.py").write_text("def test_own(): pass\n")
     shutil.copy(WORKER, tmp_path)
 
-    def run(*arguments, cases=(), ini="", settings=""):
+    def run(*arguments, cases=(), ini="", settings="", fresh=False):
         (tmp_path / "pyproject.toml").write_text(
             f'[tool.pytest.ini_options]\ntestpaths = ["tests"]\n{ini}\n'
             f'[tool.callfuzz]\nparser-command = "mine={sys.executable} worker.py"\n{settings}\n'
         )
         if cases:
             files.write_json(tmp_path / "saved" / "e.json", Entry("e", "", cases).to_json())
-        command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:hypothesispytest", *arguments]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
-        return done.stdout + done.stderr
+        start = pytester.runpytest_subprocess if fresh else pytester.runpytest_inprocess
+        done = start("-rA", "-p", "no:hypothesispytest", "--import-mode=importlib", *arguments)
+        return f"{done.stdout}\n{done.stderr}"
 
     return run
 
@@ -50,7 +52,7 @@ def test_each_case_is_a_test_under_xdist(suite):
         saved(RIGHT, pinned=LOST, family="hermes"),
         saved(TWICE),
     )
-    output = suite("-n2", cases=cases, ini='callfuzz_corpus = ["saved"]')
+    output = suite("-n2", fresh=True, cases=cases, ini='callfuzz_corpus = ["saved"]')
     assert "PASSED saved/e.json::qwen25-0" in output
     assert "XFAIL saved/e.json::qwen25-1" in output
     assert "FAILED saved/e.json::qwen25-2" in output
@@ -77,7 +79,7 @@ def test_a_run_that_names_its_tests_gets_no_corpus_and_imports_nothing(suite, tm
         "    loaded = {name for name in sys.modules if name.startswith(('callfuzz', 'rich'))}\n"
         "    assert loaded == {'callfuzz', 'callfuzz.pytest_plugin'}\n"
     )
-    output = suite("tests", cases=(saved(TWICE),), ini='callfuzz_corpus = ["saved"]')
+    output = suite("tests", fresh=True, cases=(saved(TWICE),), ini='callfuzz_corpus = ["saved"]')
     assert "= 1 passed in" in output
 
 
