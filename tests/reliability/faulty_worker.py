@@ -6,7 +6,6 @@ import os
 import re
 import runpy
 import signal
-import sys
 import threading
 import time
 from pathlib import Path
@@ -23,7 +22,7 @@ flags.add_argument("--stop", action="store_true", help="stop itself at its first
 flags.add_argument("--drop", help="lose the calls of a text that matches this pattern")
 flags.add_argument("--seconds", type=float, default=0, help="sleep before each reply")
 flags.add_argument("--cpu", type=float, default=0, help="compute before each reply")
-flags.add_argument("--slow-while", type=Path, help="sleep only while this file exists")
+flags.add_argument("--trials", type=Path, help="sleep only for a lone request, if this exists")
 options = flags.parse_args()
 
 
@@ -44,6 +43,14 @@ def hang():
         time.sleep(0.01)
 
 
+def requests():
+    """Shrinking sends one at a time, and fuzzing many."""
+    rest = b""
+    while block := os.read(0, 2**20):
+        *lines, rest = (rest + block).split(b"\n")
+        yield from ((line, len(lines) == 1) for line in lines)
+
+
 def note(stage):
     if options.pids:
         options.pids.mkdir(exist_ok=True)
@@ -55,7 +62,7 @@ while options.greet_after and not options.greet_after.exists():
     time.sleep(0.02)
 target = EXAMPLE["TARGET"] | {"families": options.families.split(","), "notes": options.notes}
 print(json.dumps({"protocol": 1, "targets": {"example": target}}), flush=True)
-for number, line in enumerate(sys.stdin.buffer):
+for number, (line, is_alone) in enumerate(requests()):
     if number == 0:
         note("asked")
         if options.stop:
@@ -64,7 +71,7 @@ for number, line in enumerate(sys.stdin.buffer):
     until = time.process_time() + options.cpu
     while time.process_time() < until:
         pass
-    time.sleep(options.seconds if not options.slow_while or options.slow_while.exists() else 0)
+    time.sleep(options.seconds if not options.trials or (is_alone and options.trials.exists()) else 0)
     text = "".join(json.loads(line)["case"]["chunks"])
     content, calls = EXAMPLE["parse"](text)
     deltas = [

@@ -92,7 +92,10 @@ def after_a_run(tmp_path_factory, mine):
     (folder / "run").mkdir()
     for name in (".notes.tmp", f".callfuzz-{'0' * 32}.tmp"):
         (folder / "run" / name).touch()
-    flags = ("--workers=1", "--seed=1", "--cases=30", "--out=run")
+    # Drawing from a pattern is what makes Hypothesis save its table of characters.
+    schema = {"properties": {"a": {"type": "string", "pattern": "^[0-9]{3}-é$"}}}
+    (folder / "tools.json").write_text(json.dumps([{"name": "f", "parameters": schema}]))
+    flags = ("--workers=1", "--tools=tools.json", "--out=run")
     command = [sys.executable, "-m", "callfuzz", "run", mine(), *flags]
     env = {name: value for name, value in os.environ.items() if "HYPOTHESIS" not in name}
     subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
@@ -104,7 +107,7 @@ def test_a_run_removes_its_own_drafts_alone(after_a_run):
 
 
 def test_a_run_leaves_nothing_in_the_working_directory(after_a_run):
-    assert [path.name for path in after_a_run.iterdir()] == ["run"]
+    assert {path.name for path in after_a_run.iterdir()} == {"run", "tools.json"}
 
 
 def test_a_merge_removes_no_file_that_only_looks_like_a_finding(callfuzz, after_a_run, tmp_path):

@@ -4,7 +4,7 @@ import hashlib
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from callfuzz import exact_json
 from callfuzz.case import Case
@@ -12,13 +12,16 @@ from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
+from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.oracle import holds_markup
 from callfuzz.result import Outcome, is_unsupported
 from callfuzz.runner.events import Event, OwnFault, Sighting
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import Tally
+from callfuzz.runner.unidentified import unidentified
 from callfuzz.strategies.samples import Sample
 from callfuzz.strategies.sources import SOURCES
+from callfuzz.targets.cutoff import CutOff, cut_off_at
 from callfuzz.targets.engines import Engines
 from callfuzz.triage.describing import describe
 from callfuzz.triage.divergence import describe_divergence, diverging_pair, why_undecided
@@ -28,8 +31,9 @@ from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
 from callfuzz.triage.mangled import MangledJudge
 
-# A shrink that is under way at the deadline may take this much longer.
-GRACE_SECONDS = 1.0
+# Past the deadline, a failure has this long to be identified, and any other step this long to end.
+GRACE_SECONDS = 5.0
+_STEP_SECONDS = 1.5
 
 
 class Pipeline:
@@ -44,6 +48,8 @@ class Pipeline:
         self._of_mangled = Explainer(MangledJudge(self.judge), self.known)
         self.tally, self.digests = Tally(), set[bytes]()
         self._deadline: float | None = None
+        # Until a first batch is judged, the deadline cuts no fuzzing short.
+        self._has_examined = self._may_cut = False
         self._reported: set[object] = set()
         self._diverged: set[tuple[str, str]] = set()
 
@@ -54,6 +60,7 @@ class Pipeline:
             self.emit(Sighting(unit, describe(fault, self.judge, briefly=True) if fault else None))
 
         self._deadline, self.tally, self.digests = deadline, Tally(), set()
+        self._may_cut = self._has_examined or unit.task is not None
         for explainer in (self.explainer, self._of_mangled):
             explainer.deadline = deadline and deadline + GRACE_SECONDS
             explainer.on_shrinking = on_shrinking
@@ -64,11 +71,15 @@ class Pipeline:
     def out_of_time(self) -> bool:
         return self._deadline is not None and time.monotonic() > self._deadline
 
+    def _past(self, seconds: float) -> float | None:
+        return self._deadline and self._deadline + seconds
+
     @contextmanager
     def guarded(self, case: Case | None = None) -> Iterator[None]:
         """A fault of ours must not cost the night's other findings."""
         try:
-            yield
+            with suppress(CutOff), cut_off_at(self._past(_STEP_SECONDS) if self._may_cut else None):
+                yield
         except (UsageError, BrokenPipeError, ConnectionResetError):
             raise
         except Exception:
@@ -84,16 +95,20 @@ class Pipeline:
         for_parsers = self._for_parsers(samples) if parsers else []
         for_grammars = [sample.case for sample in samples if SOURCES[sample.source].to_grammars]
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
-        for target in targets:
-            cases = for_parsers if target in parsers else for_grammars
-            for case, outcome in zip(cases, self._ask(cases, target), strict=True):
-                if not is_unsupported(outcome):
-                    outcomes[case][target] = outcome
+        with cut_off_at(self._deadline, allowance=_STEP_SECONDS):
+            for target in targets:
+                cases = for_parsers if target in parsers else for_grammars
+                for case, outcome in zip(cases, self._ask(cases, target), strict=True):
+                    if not is_unsupported(outcome):
+                        outcomes[case][target] = outcome
+        self._has_examined = self._may_cut = True
         judged = []
         for sample in samples:
             case, source = sample.case, SOURCES[sample.source]
-            if outcomes[case] and not self.out_of_time():
-                self.explain(case, outcomes[case], mangled=source.is_arbitrary(read(case).is_whole))
+            if outcomes[case]:
+                mangled = source.is_arbitrary(read(case).is_whole)
+                with suppress(CutOff), cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
+                    self.explain(case, outcomes[case], mangled=mangled)
                 judged.append(case)
                 self.tally.judged.update(f"{case.family}/{target}" for target in outcomes[case])
                 self.tally.sources[sample.source] += 1
@@ -104,19 +119,41 @@ class Pipeline:
         """Reports the faults behind whatever is wrong with these outcomes."""
         explainer = self._of_mangled if mangled else self.explainer
         for target, outcome in outcomes.items():
-            if mismatches := explainer.judge.mismatches(case, target, outcome):
-                for fault in explainer.explain(case, target, mismatches):
-                    self.report(fault)
-        if not mangled and read(case).status != "valid":
+            with suppress(CutOff), cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
+                if mismatches := explainer.judge.mismatches(case, target, outcome):
+                    self._identify(explainer, case, target, mismatches)
+        if not mangled and read(case).status != "valid" and not self.out_of_time():
             kind = case.family, why_undecided(case)
             if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.judge)):
                 self._diverged.add(kind)
                 self.emit(describe_divergence(case, pair, self.judge, explainer.deadline))
 
+    def _identify(
+        self, explainer: Explainer, case: Case, target: str, mismatches: list[Mismatch]
+    ) -> None:
+        try:
+            for fault in explainer.explain(case, target, mismatches):
+                if fault.shrunk or not explainer.deadline or time.monotonic() < explainer.deadline:
+                    self.report(fault)
+                else:
+                    self._leave_unidentified(fault.case, target, [fault.mismatch])
+        except CutOff:
+            explainer.on_shrinking(None)
+            self._leave_unidentified(case, target, mismatches)
+
+    def _leave_unidentified(self, case: Case, target: str, mismatches: list[Mismatch]) -> None:
+        known = None
+        with suppress(CutOff):
+            known = self.known.on(case.family, target)
+        for mismatch in mismatches:
+            self.emit(unidentified(case, target, mismatch, self.judge, known))
+
     def report(self, fault: Fault) -> None:
         if (key := (fault.target, fault.case, fault.identity())) not in self._reported:
+            # Describing asks the other targets, which may get time even after a hang has taken all.
+            with cut_off_at(self._deadline, allowance=GRACE_SECONDS):
+                self.emit(describe(fault, self.judge))
             self._reported.add(key)
-            self.emit(describe(fault, self.judge))
 
     def _ask(self, cases: Sequence[Case], target: str) -> list[Outcome]:
         return self.judge.outcomes(cases, target)
