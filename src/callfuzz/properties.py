@@ -39,6 +39,8 @@ PROPERTIES = {
         Property("recovery", about_calls=True),
         Property("chunking", of_any_text=True),
         Property("deltas"),
+        Property("protocol", of_any_text=True, many_symptoms=True),
+        Property("history"),
         Property("reasoning"),
         Property("content"),
         Property("growth", not_in_a_result="is about time, which one result does not show"),

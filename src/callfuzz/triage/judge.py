@@ -4,13 +4,17 @@ from collections.abc import Callable, Sequence
 
 from callfuzz.case import Case
 from callfuzz.oracles import Verdict, read
+from callfuzz.oracles.constrained import rewritten
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
+from callfuzz.oracles.protocol import judge_server
 from callfuzz.policy import Policy
 from callfuzz.result import Acceptance, Failure, Outcome
 from callfuzz.targets.engines import Engines
 from callfuzz.targets.registry import policy_of
+from callfuzz.targets.servers.target import ServerTarget
+from callfuzz.targets.target import Target
 
 _REMEMBERED = 4096
 
@@ -25,7 +29,9 @@ def mismatches_of(
     """Every result is judged here. A grammar has no policy, and `whole` parses one chunk."""
     if policy is None:
         return judge_grammar(case, verdict or read(case), outcome)
-    return judge_stream(case, verdict or read(case), outcome, policy, whole)
+    verdict = verdict or read(case)
+    found = judge_stream(case, verdict, outcome, policy, whole)
+    return found or judge_server(case, verdict, outcome)
 
 
 def mismatches_as_saved(
@@ -34,6 +40,12 @@ def mismatches_as_saved(
     """With no engine running."""
     policy = None if isinstance(expected, Acceptance) else policy_of(target, case.family)
     return mismatches_of(case, outcome, policy, lambda: expected)
+
+
+def _run(target: Target, cases: Sequence[Case]) -> list[Outcome]:
+    if isinstance(target, ServerTarget):
+        return target.run(cases, rewrite=rewritten)
+    return target.run(cases)
 
 
 class Judge:
@@ -48,7 +60,7 @@ class Judge:
             cases = [case.whole for case in cases]
         found = {case: self._outcomes.pop((case, target), None) for case in dict.fromkeys(cases)}
         missing = [case for case, outcome in found.items() if outcome is None]
-        fresh = dict(zip(missing, engine.run(missing), strict=True)) if missing else {}
+        fresh = dict(zip(missing, _run(engine, missing), strict=True)) if missing else {}
         self.timeouts += sum(isinstance(o, Failure) and o.kind == "timeout" for o in fresh.values())
         known = {case: outcome or fresh[case] for case, outcome in found.items()}
         self._outcomes.update({(case, target): outcome for case, outcome in known.items()})

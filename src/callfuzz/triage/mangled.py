@@ -34,6 +34,6 @@ class MangledJudge(Judge):
         return [
             mismatch
             for mismatch in super().mismatches(case, target, outcome)
-            if mismatch.property == "no-crash"
+            if mismatch.property in ("no-crash", "protocol")
             or (mismatch.property == "chunking" and not read(case).errors and self.can_happen(case))
         ]
