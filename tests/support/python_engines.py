@@ -1,7 +1,8 @@
 from callfuzz.targets.python_engines.engine import PythonEngine
 from callfuzz.targets.registry import ENGINES
 
-PYTHON_ENGINES = {engine.name: engine for engine in ENGINES if isinstance(engine, PythonEngine)}
+# Not the servers, which have tests of their own.
+PYTHON_ENGINES = {engine.name: engine for engine in ENGINES if type(engine) is PythonEngine}
 
 
 def interpreter(name, progress=print):
