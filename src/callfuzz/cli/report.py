@@ -7,7 +7,7 @@ import click
 from callfuzz.cli import options as shared
 from callfuzz.errors import UsageError
 from callfuzz.reports import merging
-from callfuzz.reports.comparison import show_comparison
+from callfuzz.reports.comparison.terminal import show_comparison
 from callfuzz.reports.progress import say
 from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console

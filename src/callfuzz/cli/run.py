@@ -17,7 +17,7 @@ from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
 from callfuzz.formats import family_named
 from callfuzz.formats.registry import load_families
-from callfuzz.reports.comparison import show_comparison
+from callfuzz.reports.comparison.terminal import show_comparison
 from callfuzz.reports.grouping import program
 from callfuzz.reports.progress import run_progress, say
 from callfuzz.reports.run_summary import show_run

@@ -72,10 +72,13 @@ class Difference:
 
     @property
     def change(self) -> Literal["broken", "changed", "fixed"]:
+        if self.added and self.gone:
+            # Half a cure gives one cause another symptom, and that is no new harm.
+            causes = {(m.property, m.cause) for m in self.gone if m.cause}
+            new = [m for m in self.added if (m.property, m.cause) not in causes]
+            return "broken" if harm(new) > harm(self.in_base) else "changed"
         if self.added:
-            return (
-                "broken" if not self.gone or harm(self.in_head) > harm(self.in_base) else "changed"
-            )
+            return "broken"
         # Turning a whole turn down cures nothing, even where the oracle cannot object to it.
         declines = isinstance(self.head, Failure) and read(self.case).is_whole
         return "fixed" if self.gone and not declines else "changed"

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from callfuzz import files
 from callfuzz.reports.ci_summary import ci_summary
-from callfuzz.reports.comparison import comparison_summary
+from callfuzz.reports.comparison.ci_summary import comparison_summary
+from callfuzz.reports.comparison.junit import comparison_junit
+from callfuzz.reports.comparison.page import comparison_page
 from callfuzz.reports.junit import junit
 from callfuzz.reports.overview import Overview
 from callfuzz.reports.page import page
@@ -42,13 +44,17 @@ def renderer(record: Record, folder: Path | None) -> Callable[[str], str]:
             "markdown": partial(tools_summary, tools),
             "junit": partial(tools_junit, tools),
         }
+    elif record.plan.against:
+        writers = {
+            "html": partial(comparison_page, record, folder),
+            "markdown": partial(comparison_summary, record, folder),
+            "junit": partial(comparison_junit, record, folder),
+        }
     else:
         overview = Overview.of(record)
         writers = {
             "html": partial(page, overview, folder),
-            "markdown": partial(comparison_summary, record, folder)
-            if record.plan.against
-            else partial(ci_summary, overview, folder),
+            "markdown": partial(ci_summary, overview, folder),
             "junit": partial(junit, record, folder),
         }
     return lambda format_: writers[format_]()

@@ -2,30 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
-
-from rich.console import Console
-from rich.text import Text
 
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
-from callfuzz.reports import markdown
-from callfuzz.reports.evidence import replay, request_lines
+from callfuzz.reports.evidence import request_lines
 from callfuzz.reports.grouping import Group, groups, in_one_line
-from callfuzz.reports.markdown import block, code, prose
 from callfuzz.reports.overview import Overview, counted
-from callfuzz.reports.terminal import places, row, show_case
-from callfuzz.reports.wire import LEGEND, clip, wire_text
+from callfuzz.reports.wire import clip, wire_text
 from callfuzz.result import same_outcome
 from callfuzz.runner.plan import Comparison
 from callfuzz.runner.record import Record
-from callfuzz.visible import safe, shared_ends
 
-_IN_FULL = {"broken": 10, "changed": 4, "fixed": 0}
-_IN_BRIEF = 30
+IN_FULL = {"broken": 10, "changed": 4, "fixed": 0}
+IN_BRIEF = 30
 _MOST_LINES = 4
-_STYLES = {"broken": "bold red", "changed": "bold yellow", "fixed": "bold green"}
 TITLES = {
     "broken": "Broken by you",
     "changed": "Changed by you, and neither result is more right",
@@ -130,7 +121,7 @@ def source_lines(finding: Finding) -> Iterator[tuple[str, str]]:
         yield from zip([label, *[""] * _MOST_LINES], shown, strict=False)
 
 
-def _results(finding: Finding) -> Iterator[tuple[str, str]]:
+def results(finding: Finding) -> Iterator[tuple[str, str]]:
     base, head = in_one_line(finding.base or finding.expected), in_one_line(finding.observed)
     if (
         finding.change == "broken"
@@ -141,72 +132,14 @@ def _results(finding: Finding) -> Iterator[tuple[str, str]]:
     yield from (("base", base), ("yours", head))
 
 
-def _gist(finding: Finding) -> str:
+def gist(finding: Finding) -> str:
     return f"no longer: {finding.summary}" if finding.change == "fixed" else finding.summary
-
-
-def show_comparison(out: Console, record: Record, folder: Path | None) -> None:
-    verdicts = Verdicts.of(record)
-    for kind, found in verdicts.found.items():
-        for number, group in enumerate(found[:_IN_BRIEF]):
-            badge = Text(f"{kind.upper():<8}", _STYLES[kind])
-            out.print(
-                Text.assemble(
-                    badge, (safe(group.name), "bold"), (f"  {safe(places(group))}", "dim")
-                )
-            )
-            out.print(Text(f"  {safe(_gist(group.lead))}"))
-            if number < _IN_FULL[kind]:
-                _show(out, group.lead, replay(group.lead, folder, record.plan.engines))
-        if len(found) > _IN_BRIEF:
-            out.print(f"        … and {len(found) - _IN_BRIEF} more, all in --json")
-    out.print()
-    for line in filter(None, (verdicts.there_before(), *verdicts.scope())):
-        out.print(Text(safe(line)))
-    if folder:
-        out.print(f"Saved in {safe(str(folder))}")
-    out.print(Text(verdicts.headline(), "bold red" if record.exit_code() else "bold green"))
-
-
-def _show(out: Console, finding: Finding, command: str) -> None:
-    show_case(out, finding.case)
-    results = dict(_results(finding))
-    head, tail = shared_ends(results["base"], results["yours"])
-    for label, text in results.items():
-        line = Text(text)
-        if label != "expected":
-            line.stylize("bold underline", head, len(text) - tail)
-        row(out, label, line)
-    for label, text in source_lines(finding):
-        row(out, label, text)
-    if finding.change == "broken":
-        row(out, "replay", command, "cyan")
-    out.print()
-
-
-def comparison_summary(record: Record, folder: Path | None) -> str:
-    """As Markdown, short enough for a pull request's job summary."""
-    verdicts = Verdicts.of(record)
-    parts = [f"## callfuzz: {verdicts.headline().lower()}"]
-    for kind, found in verdicts.found.items():
-        if found:
-            rows = [(code(g.name), code(_gist(g.lead)), code(places(g))) for g in found[:_IN_BRIEF]]
-            parts += [f"### {TITLES[kind]}", markdown.table(("What", "Example", "Where"), rows)]
-        for group in found[: min(_IN_FULL[kind], 3)]:
-            parts += [f"#### {code(group.name)}", block(details(group.lead))]
-            parts += [block(replay(group.lead, folder, record.plan.engines), "sh")] * (
-                kind == "broken"
-            )
-    if verdicts.found["broken"] or verdicts.found["changed"]:
-        parts.append(f"Above, {prose(LEGEND)}.")
-    lines = filter(None, (verdicts.there_before(), *verdicts.scope()))
-    return markdown.document([*parts, *map(prose, lines)])
 
 
 def details(finding: Finding) -> str:
     """The case, both results and the lines, as plain text."""
     request = clip("\n".join(request_lines(finding.case)))
     rows = [
-        f"{label:<10}{clip(text)}" for label, text in (*_results(finding), *source_lines(finding))
+        f"{label:<10}{clip(text)}" for label, text in (*results(finding), *source_lines(finding))
     ]
     return "\n".join([request, "", wire_text(finding.case), "", *rows])
