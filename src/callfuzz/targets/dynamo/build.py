@@ -31,7 +31,7 @@ def bridge(selection: Selection, progress: Progress) -> Path:
                 _compile(selection, project, home / "target", progress)
             except BuildError as error:
                 raise BuildError(
-                    f"the bridge did not build over {selection}. It needs Rust 1.88 or later, a C "
+                    f"the bridge did not build over {selection}. It needs Rust 1.92 or later, a C "
                     f"compiler, and crates that exist and compile.\n{error}"
                 ) from None
             shutil.copy2(home / "target" / "debug" / PROGRAM, project / "draft")
