@@ -53,7 +53,8 @@ def test_a_broken_parser_fails_the_step_and_leaves_its_reports(step, tmp_path):
         Path(sys.executable).with_name("callfuzz"),
         DYNAMO="",
         AGAINST=command(),
-        ARGUMENTS=f"--parser-command\n{command('no-calls')}\n\n--cases=50\n--workers=1\n",
+        ARGUMENTS=f"--parser-command\n{command('no-calls')}\n\n--workers=1\n",
+        TIME="2s",
     )
     assert done.returncode == 1, done.stderr
     assert "Broken by you" in (tmp_path / "summary.md").read_text(encoding="utf-8")

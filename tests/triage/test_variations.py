@@ -22,7 +22,7 @@ def test_neighbours_are_seeded_and_distinct():
 
 def test_the_first_few_vary_every_kind():
     found = list(neighbours(SPACED, families=siblings("deepseek_v4")))[:12]
-    kinds = {"chunking", "character", "position", "nesting", "company", "family"}
+    kinds = {"chunking", "character", "position", "nesting", "context", "family"}
     assert {neighbour.kind for neighbour in found} == kinds
 
 
@@ -49,4 +49,4 @@ def test_the_neighbours_of_valid_text_are_valid(family):
 
 def test_cut_off_text_is_varied_too():
     cut_off = replace(SPACED, chunks=(SPACED.text[:-30],), finish="length")
-    assert {"chunking", "company"} <= {n.kind for n in neighbours(cut_off)}
+    assert {"chunking", "context"} <= {n.kind for n in neighbours(cut_off)}

@@ -224,7 +224,8 @@ def _unfounded(
 def _needs(targets: set[str], engines: dict[str, str], has_reasoning_stage: bool) -> list[str]:
     stacks = sorted({target[:2] for target in targets} | ({"v1"} if has_reasoning_stage else set()))
     return [
-        "Found by callfuzz. Save it in a crate's tests/ folder, and run `cargo test`. It needs:",
+        "Found by callfuzz. Save it in a crate's tests/ folder, and run `cargo test`.",
+        "It needs these, but for that crate itself:",
         "",
         "[dev-dependencies]",
         *(f"{CRATES[stack]} = {_source(engines, stack)}" for stack in stacks),
