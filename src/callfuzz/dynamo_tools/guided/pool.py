@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from callfuzz.dynamo_tools.guided.guide import Harness, find_runtime
-from callfuzz.dynamo_tools.guided.working import GuidedRunner
+from callfuzz.dynamo_tools.guided.units import GuidedRunner
 from callfuzz.errors import UsageError
 from callfuzz.runner.pool import LocalPool, RunnerFactory
 from callfuzz.runner.units import Job

@@ -46,7 +46,7 @@ def _parts(data: Input) -> _Parts:
     return _Parts(_request(request), int(stride), text)
 
 
-class _Dice(Draw):
+class _RandomDraw(Draw):
     """Lets a mutator use the strategies' edits."""
 
     def __init__(self, random: Random) -> None:
@@ -77,7 +77,7 @@ class Raw:
     def mutant(self, parent: Input, random: Random, mutate: Mutator) -> Input:
         parts = _parts(parent)
         donor, self._donors[parent.family] = self._donors.get(parent.family, parts), parts
-        swarm = Swarm(_Dice(random), family_named(parent.family))
+        swarm = Swarm(_RandomDraw(random), family_named(parent.family))
         for _ in range(random.choice((1, 1, 2, 3))):
             match random.randrange(14):
                 case 0:

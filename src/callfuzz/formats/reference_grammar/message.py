@@ -7,11 +7,11 @@ from callfuzz.case import Case, Named
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats.dsml import V41
 from callfuzz.formats.reference_grammar import json_text
-from callfuzz.formats.reference_grammar.allowance import Allowance
 from callfuzz.formats.reference_grammar.automata import Automaton, avoiding
 from callfuzz.formats.reference_grammar.ebnf import Grammar, Option, Rule, Symbol
 from callfuzz.formats.reference_grammar.objects import Layout, members
 from callfuzz.formats.reference_grammar.shapes import Shape, ToolSchema, types
+from callfuzz.formats.reference_grammar.state_limit import StateLimit
 from callfuzz.formats.reference_grammar.strings import CLOSER, raw_string
 from callfuzz.formats.reference_grammar.unenforced import Unenforced
 from callfuzz.formats.reference_grammar.values import Values
@@ -29,8 +29,8 @@ def message(request: Case, grammar: Grammar, unenforced: list[Unenforced]) -> Op
     if choice == "none":
         return [*reasoning, prose]
     tools = [t for t in request.tools if not isinstance(choice, Named) or t.name == choice.name]
-    allowance = Allowance()
-    invokes = (_Invoke(grammar, ToolSchema(tool, unenforced, allowance)) for tool in tools)
+    state_limit = StateLimit()
+    invokes = (_Invoke(grammar, ToolSchema(tool, unenforced, state_limit)) for tool in tools)
     call = grammar.choice("call", (invoke.call() for invoke in invokes))
     several = request.parallel_tool_calls and not isinstance(choice, Named)
     calls = call.times(1, None if several else 1)

@@ -36,14 +36,14 @@ def numbers(schema: ToolSchema, shape: Shape, *, whole: bool) -> Automaton:
         for keyword, orders in _comparisons(node):
             try:
                 within = _compared(Decimal(str(node.get(keyword))), orders)
-                result = schema.allowance.take(result & within)
+                result = schema.state_limit.take(result & within)
             except TooLarge:
                 schema.note(node, keyword, "wider", "the bound has too many digits")
     for node in shape:
         if node.has("multipleOf"):
             try:
                 multiples = _multiples(Decimal(str(node.get("multipleOf"))))
-                result = schema.allowance.take(result & multiples)
+                result = schema.state_limit.take(result & multiples)
                 schema.note(node, "multipleOf", "narrower", "a multiple cannot have an exponent")
             except TooLarge:
                 schema.note(node, "multipleOf", "wider", "there are too many remainders to track")

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from callfuzz import schemas
 from callfuzz.case import MAX_OUTPUT_CHARACTERS, Tool
 from callfuzz.exact_json import Json
-from callfuzz.formats.reference_grammar.allowance import Allowance
+from callfuzz.formats.reference_grammar.state_limit import StateLimit
 from callfuzz.formats.reference_grammar.unenforced import Direction, Path, Unenforced
 from callfuzz.schema_keywords import ANY_TYPE, admitted_types
 from callfuzz.validation import fits
@@ -84,8 +84,8 @@ def counts(shape: Shape, noun: str) -> tuple[int, int | None]:
 class ToolSchema:
     """One tool's schema, and the notes on where the grammar departs from it."""
 
-    def __init__(self, tool: Tool, unenforced: list[Unenforced], allowance: Allowance) -> None:
-        self.allowance = allowance
+    def __init__(self, tool: Tool, unenforced: list[Unenforced], state_limit: StateLimit) -> None:
+        self.state_limit = state_limit
         self.tool = tool
         self.root = Node((), tool.parameters if tool.strict and tool.parameters else True)
         self._unenforced = unenforced

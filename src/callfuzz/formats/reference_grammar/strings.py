@@ -43,7 +43,7 @@ def raw_string(grammar: Grammar, schema: ToolSchema, shape: Shape) -> list[Optio
 
 def _trackable(schema: ToolSchema) -> int:
     """The most states for a string that tracks the closer, which multiplies them by its length."""
-    return min(_MOST_TRACKED, schema.allowance.room // len(CLOSER))
+    return min(_MOST_TRACKED, schema.state_limit.room // len(CLOSER))
 
 
 def _without_closer(schema: ToolSchema, shape: Shape, content: Automaton) -> Automaton:
@@ -52,7 +52,7 @@ def _without_closer(schema: ToolSchema, shape: Shape, content: Automaton) -> Aut
         return content
     with suppress(TooLarge):
         if len(content.rows) <= _trackable(schema):
-            return schema.allowance.take(content & avoiding(CLOSER))
+            return schema.state_limit.take(content & avoiding(CLOSER))
     schema.note_each(shape, ("pattern", "minLength", "maxLength"), "narrower", _NO_BAR)
     return plain
 
@@ -82,7 +82,7 @@ def _matching(schema: ToolSchema, shape: Shape) -> Automaton:
             schema.note(node, "pattern", "wider", found)
             continue
         try:
-            result = schema.allowance.take(result & found.automaton)
+            result = schema.state_limit.take(result & found.automaton)
         except TooLarge:
             schema.note(node, "pattern", "wider", "it takes too many rules")
         if not found.dialects_agree:
@@ -96,7 +96,7 @@ def _bounded(
     for keyword, bounds in (("minLength", (least, None)), ("maxLength", (0, most))):
         try:
             if bounds != (0, None):
-                content = schema.allowance.take(with_length(content, *bounds))
+                content = schema.state_limit.take(with_length(content, *bounds))
         except TooLarge:
             schema.note_each(shape, [keyword], "wider", "counting it here takes too many rules")
     return content

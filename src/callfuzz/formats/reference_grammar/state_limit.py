@@ -7,7 +7,7 @@ _TOTAL_STATES = 3000
 _ALWAYS_ALLOWED = 64
 
 
-class Allowance:
+class StateLimit:
     def __init__(self) -> None:
         self._left = _TOTAL_STATES
         self._taken: set[Automaton] = set()
