@@ -71,7 +71,9 @@ for number, (line, is_alone) in enumerate(requests()):
     until = time.process_time() + options.cpu
     while time.process_time() < until:
         pass
-    time.sleep(options.seconds if not options.trials or (is_alone and options.trials.exists()) else 0)
+    time.sleep(
+        options.seconds if not options.trials or (is_alone and options.trials.exists()) else 0
+    )
     text = "".join(json.loads(line)["case"]["chunks"])
     content, calls = EXAMPLE["parse"](text)
     deltas = [

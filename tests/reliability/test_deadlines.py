@@ -36,7 +36,7 @@ def test_a_family_that_no_chosen_target_knows_is_named(callfuzz, mine):
 def test_a_failure_that_is_being_shrunk_is_reported_and_kept(callfuzz, mine, tmp_path):
     (slow := tmp_path / "slow").touch()
     worker = mine("--drop=", "--seconds=2.6", "--trials", slow)
-    done = callfuzz(*PLAIN, worker, "--time=4s", "--json")
+    done = callfuzz(*PLAIN, worker, "--time=1s", "--json")
     assert done.returncode == 1
     assert [(f["symptom"], f["shrunk"]) for f in done.json["findings"]] == [("lost-call", False)]
 
