@@ -127,9 +127,10 @@ INPUTS = {
         ],
     ),
     "run.state": ("run/run.state", in_json, 25, REPORTS),
-    "run.state, resumed": ("run/run.state", in_json, 1, [RESUME]),
+    "run.state, resumed": ("run/run.state", in_json, 14, [RESUME]),
     "merged.runs": ("merged/merged.runs", in_bytes, 4, ["report merged run --out merged"]),
-    "unshrunk failure": ("run/unit0.unshrunk", in_json, 2, [RESUME, "report run"]),
+    "unshrunk failure": ("run/unit0.unshrunk", in_json, 6, REPORTS),
+    "unshrunk failure, resumed": ("run/unit0.unshrunk", in_json, 10, [RESUME]),
     "baseline": ("baseline.json", in_json, 2, [f"{SURVEY} --baseline baseline.json"]),
     "tools": ("tools.json", in_json, 10, [f"{CALLS} --tools tools.json"]),
     "calls": ("calls.jsonl", in_json_lines, 10, [f"{CALLS} --tools tools.json"]),
@@ -178,7 +179,13 @@ def whole(tmp_path_factory):
     Worker.close(xgrammar.worker)
 
 
-@pytest.mark.parametrize("name", INPUTS)
+# Each copy of these costs a pool of processes, or an import of the MCP SDK.
+SLOW = ("run.state, resumed", "unshrunk failure, resumed", "MCP listing")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in INPUTS]
+)
 def test_damaged_input_exits_0_1_or_2(whole, tmp_path, name):
     pattern, change, copies, commands = INPUTS[name]
     faults = {}

@@ -20,6 +20,7 @@ def test_a_clean_run_whose_reader_has_left_exits_0(start, mine, closed_pipe, tmp
     assert (tmp_path / "run" / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_a_finding_still_exits_1(start, mine, write_case, closed_pipe):
     assert start("check", write_case({}), mine("--drop=f"), stdout=closed_pipe).wait() == 1
 

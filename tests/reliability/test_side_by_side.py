@@ -12,6 +12,7 @@ from callfuzz.runner.plan import Plan
 RUN = ("run", "--workers=1", "--cases=3", "--out=run")
 
 
+@pytest.mark.slow
 def test_a_run_that_starts_late_does_not_replace_another(
     callfuzz, start, mine, workers, eventually, tmp_path
 ):

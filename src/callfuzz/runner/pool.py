@@ -17,6 +17,7 @@ from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import Tally
 from callfuzz.runner.units import Job, UnitRunner
 from callfuzz.targets import processes
+from callfuzz.targets.cache import keep_hypothesis_in_cache
 from callfuzz.targets.engines import Engines
 
 _READY = "ready"
@@ -52,6 +53,7 @@ def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None
     if (parent := multiprocessing.parent_process()) and not parent.is_alive():
         return  # It died while this process was loading, too early for the kernel to tell us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
+    keep_hypothesis_in_cache()  # On a Ray node, no command line has done so.
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
         try:
             load_families(job.plan.engines.family_files)

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TypeAlias
 
-from callfuzz.errors import UsageError
+from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.runner.directory import DoneUnits, RunDirectory
@@ -16,7 +16,7 @@ from callfuzz.runner.loop import RunLoop
 from callfuzz.runner.plan import GROWTH, Plan
 from callfuzz.runner.pool import Pool
 from callfuzz.runner.record import Record
-from callfuzz.runner.regression.loading import load_corpus
+from callfuzz.runner.regression.loading import checked, load_corpus
 from callfuzz.runner.schedule import Schedule
 from callfuzz.runner.source import Source
 from callfuzz.runner.units import Job
@@ -74,6 +74,10 @@ def conduct(
     with start(plan.engines, progress) as engines:
         source = make_source(engines) if make_source else fuzzing(plan, done, engines)
         record.engines = engines.versions()
+        with located(f"{directory.path}: a failure that is yet to be identified"):
+            for failure in record.unidentified:
+                if not engines.serving(checked(failure.case).family, [failure.target]):
+                    raise UsageError(f"there is no target {failure.target!r} for its family")
         if not make_source and plan.sources != (GROWTH,):
             record.planned = _planned(plan, engines)
     job = Job(plan, engines.setup, [entry for entry in entries if not entry.suite])
