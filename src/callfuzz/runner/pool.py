@@ -1,14 +1,17 @@
-"""Runs units in local processes that the run can kill."""
+"""What every pool of workers keeps track of, and the pool of local processes."""
 
 import gc
 import multiprocessing
 import signal
+import time
 import traceback
+from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
-from typing import Protocol, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from callfuzz.errors import UsageError
 from callfuzz.formats.registry import load_families
@@ -27,25 +30,56 @@ MOST_ATTEMPTS = 3
 RunnerFactory: TypeAlias = Callable[[Job, Engines, Callable[[Event], None]], UnitRunner]
 
 
-class Pool(Protocol):
-    """Ready for work once it is made. A unit whose worker dies is run again."""
+@dataclass(frozen=True)
+class Task:
+    unit: Unit
+    deadline: float | None
+    attempts: int = 1
 
-    def idle(self) -> int:
-        """How many more units it can take now."""
 
-    def busy(self) -> bool: ...
+class Pool(ABC):
+    """Ready for work once it is made. A lost worker's unit goes to whichever worker is free."""
 
-    def submit(self, unit: Unit, seconds_left: float | None) -> None: ...
+    def __init__(self) -> None:
+        # By each worker that can take work, what it has in hand.
+        self._tasks: dict[Any, Task | None] = {}
+        self._waiting: deque[Task] = deque()
 
+    @abstractmethod
+    def _begin(self, worker: Any, unit: Unit, seconds_left: float | None) -> None: ...
+
+    @abstractmethod
     def events(self, timeout: float) -> Iterator[Event]:
         """Whatever arrives, after waiting at most `timeout` seconds for the first."""
 
+    @abstractmethod
     def close(self) -> None: ...
 
+    def idle(self) -> int:
+        """How many more units it can take now."""
+        return sum(task is None for task in self._tasks.values())
 
-def given_up(unit: Unit) -> Iterator[Event]:
-    yield OwnFault(f"unit {unit.index} ({unit.family}) killed its worker {MOST_ATTEMPTS} times")
-    yield Done(unit, Tally())
+    def busy(self) -> bool:
+        # With every worker still starting, the units that are yet to come must not be dropped.
+        return bool(self._waiting) or not self._tasks or any(self._tasks.values())
+
+    def submit(self, unit: Unit, seconds_left: float | None) -> None:
+        deadline = None if seconds_left is None else time.monotonic() + seconds_left
+        self._waiting.append(Task(unit, deadline))
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        for worker in [w for w, task in self._tasks.items() if not task][: len(self._waiting)]:
+            self._tasks[worker] = task = self._waiting.popleft()
+            self._begin(worker, task.unit, task.deadline and task.deadline - time.monotonic())
+
+    def _lose(self, worker: Any) -> Iterator[Event]:
+        if (task := self._tasks.pop(worker, None)) and task.attempts < MOST_ATTEMPTS:
+            self._waiting.append(replace(task, attempts=task.attempts + 1))
+        elif task:
+            name = f"unit {task.unit.index} ({task.unit.family})"
+            yield OwnFault(f"{name} killed its worker {MOST_ATTEMPTS} times")
+            yield Done(task.unit, Tally())
 
 
 def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None:
@@ -73,24 +107,19 @@ def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None
             connection.send(OwnFault(traceback.format_exc()))
 
 
-@dataclass
-class _Slot:
-    process: multiprocessing.process.BaseProcess
-    connection: Connection
-    task: tuple[Unit, float | None] | None = None
-    attempts: int = 0
+class LocalPool(Pool):
+    """A worker is known by the connection to it."""
 
-
-class LocalPool:
     def __init__(self, job: Job, workers: int) -> None:
+        super().__init__()
         self._job = job
-        self._slots: list[_Slot] = []
+        self._processes: dict[Connection, multiprocessing.process.BaseProcess] = {}
         try:
             for _ in range(workers):
-                self._slots.append(self._start())
-            for slot in self._slots:
+                self._start()
+            for worker in self._processes:
                 with suppress(EOFError, OSError):  # Found dead later, and started again.
-                    if isinstance(message := self._receive(slot), OwnFault):
+                    if isinstance(message := _receive(worker), OwnFault):
                         raise RuntimeError(message.problem)
         except BaseException:
             self.close()
@@ -100,65 +129,50 @@ class LocalPool:
         """Asked once for each process that is started."""
         return UnitRunner
 
-    def _start(self) -> _Slot:
+    def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         arguments = (self._job, theirs, self._runner_factory())
         process = context.Process(target=_serve, args=arguments, daemon=True)
         process.start()
         theirs.close()
-        return _Slot(process, ours)
+        self._processes[ours], self._tasks[ours] = process, None
 
-    def idle(self) -> int:
-        return sum(slot.task is None for slot in self._slots)
-
-    def busy(self) -> bool:
-        return self.idle() < len(self._slots)
-
-    def submit(self, unit: Unit, seconds_left: float | None) -> None:
-        slot = next(slot for slot in self._slots if slot.task is None)
-        slot.task, slot.attempts = (unit, seconds_left), 1
+    def _begin(self, worker: Connection, unit: Unit, seconds_left: float | None) -> None:
         with suppress(OSError):
-            slot.connection.send(slot.task)
+            worker.send((unit, seconds_left))
 
     def events(self, timeout: float) -> Iterator[Event]:
-        readable = wait([slot.connection for slot in self._slots], timeout)
-        for slot in [slot for slot in self._slots if slot.connection in readable]:
+        for worker in cast(list[Connection], wait(self._processes, timeout)):
             try:
-                message = self._receive(slot)
+                message = _receive(worker)
             except (EOFError, OSError):
-                yield from self._replace(slot)
+                self._end(worker)
+                self._start()
+                yield from self._lose(worker)
                 continue
             if isinstance(message, Done):
-                slot.task = None
+                self._tasks[worker] = None
             if message != _READY:
                 yield cast(Event, message)
+        self._dispatch()
 
-    @staticmethod
-    def _receive(slot: _Slot) -> Event | str:
-        message: Event | str | UsageError = slot.connection.recv()
-        if isinstance(message, UsageError):
-            raise message
-        return message
-
-    def _replace(self, dead: _Slot) -> Iterator[Event]:
-        self._end(dead)
-        self._slots[self._slots.index(dead)] = slot = self._start()
-        if dead.task and dead.attempts >= MOST_ATTEMPTS:
-            yield from given_up(dead.task[0])
-        elif dead.task:
-            slot.task, slot.attempts = dead.task, dead.attempts + 1
-            slot.connection.send(slot.task)
-
-    @staticmethod
-    def _end(slot: _Slot) -> None:
-        slot.connection.close()
-        if slot.task is None:  # It ends its engines, and all that they started, by itself.
-            slot.process.join(timeout=1)
-        if slot.process.is_alive() and slot.process.pid:
-            processes.kill(slot.process.pid)
-        slot.process.join()
+    def _end(self, worker: Connection) -> None:
+        process = self._processes.pop(worker)
+        worker.close()
+        if not self._tasks[worker]:  # It ends its engines, and all that they started, by itself.
+            process.join(timeout=1)
+        if process.is_alive() and process.pid:
+            processes.kill(process.pid)
+        process.join()
 
     def close(self) -> None:
-        for slot in self._slots:
-            self._end(slot)
+        for worker in list(self._processes):
+            self._end(worker)
+
+
+def _receive(worker: Connection) -> Event | str:
+    message: Event | str | UsageError = worker.recv()
+    if isinstance(message, UsageError):
+        raise message
+    return message
