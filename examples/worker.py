@@ -15,17 +15,18 @@ TARGET = {"mode": "batch", "families": ["qwen25"], "engine": "example", "version
 
 
 def parse(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """The content, and each call's name and arguments. A call that is damaged ends the parse."""
+    """The content, and each call's name and arguments. What is no whole call stays content."""
     content, opener, rest = text.partition(OPENER)
     calls = []
     while opener:
         try:
-            members, rest = take_object(rest)
-            rest = take(rest, CLOSER)
+            members, after = take_object(rest)
+            after = take(after, CLOSER)
             calls.append((str(json.loads(members["name"])), members["arguments"]))
         except (KeyError, ValueError):
-            break
-        _, opener, rest = rest.partition(OPENER)
+            content, after = content + OPENER, rest
+        prose, opener, rest = after.partition(OPENER)
+        content += prose
     return content, calls
 
 

@@ -130,7 +130,7 @@ def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
 
 def _is_payload(verdict: Verdict) -> bool:
     """Whether a long run of whitespace lies in prose or a string, where it is the model's right."""
-    texts = [verdict.result.reasoning, *verdict.prose]
+    texts = [verdict.literal.reasoning, *verdict.prose]
     for call in verdict.turn.calls:
         for node in exact_json.nodes(call.arguments):
             texts += [node] if isinstance(node, str) else node if isinstance(node, dict) else []

@@ -1,17 +1,20 @@
 """The oracle: what a case's text means, by its format alone."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 
-from callfuzz.case import Case
+from callfuzz import schemas
+from callfuzz.case import Case, Tool
 from callfuzz.formats import family_named
 from callfuzz.formats.family import SPELLINGS, Family, Spelling
-from callfuzz.oracles.readers import reader_of
+from callfuzz.oracles.mending import may_have_drifted, mended
+from callfuzz.oracles.quoting import unquoted
+from callfuzz.oracles.readers import read_text
 from callfuzz.oracles.readers.reading import Reading
-from callfuzz.oracles.readers.scanner import Malformed, Truncated
+from callfuzz.oracles.readers.scanner import Truncated
 from callfuzz.oracles.readers.untyped import CLOSER_IN_JSON
-from callfuzz.oracles.verdict import Status, Verdict
+from callfuzz.oracles.verdict import Meant, Status, Verdict
 from callfuzz.turn import Turn
 from callfuzz.validation import SchemaError, schema_errors
 
@@ -25,25 +28,21 @@ def read(case: Case) -> Verdict:
 
 @lru_cache(maxsize=2048)
 def _read(case: Case, family: Family) -> Verdict:
-    reading = Reading(case, family)
+    reading = read_text(case.text, case, family)
     status: Status = "valid"
-    reason = ""
-    try:
-        reader_of(family)(reading)
-    except Truncated as error:
-        status, reason = "truncated", str(error)
-    except Malformed as error:
-        status, reason = "malformed", str(error)
-    if status == "valid" and case.finish == "length":
+    reason = str(reading.error or "")
+    if reading.error:
+        status = "truncated" if isinstance(reading.error, Truncated) else "malformed"
+    elif case.finish == "length":
         status, reason = "truncated", "the output hit the token limit"
     unclear = reading.unclear_structure
     if reading.may_be_cut and status != "valid":
         status, reason, unclear = "truncated", "the text may end inside JSON", CLOSER_IN_JSON
-    if any(holds_markup(text, family) for text in (reading.reasoning or "", *reading.prose)):
+    if reading.holds_markup():
         unclear = unclear or MARKUP_IN_PROSE
     if status == "valid" and (unclear or reading.ambiguous):
         status, reason = "ambiguous", unclear or min(reading.ambiguous.values())
-    turn = _turn(reading)
+    turn = reading.turn()
     return Verdict(
         status=status,
         reason=reason,
@@ -54,24 +53,37 @@ def _read(case: Case, family: Family) -> Verdict:
         markup_in_prose=bool(unclear),
         validate=partial(_errors, case, turn, reading.unvalidated),
         spelling=_spelling(case, family, turn),
+        interpret=partial(_meant, reading),
     )
 
 
 def holds_markup(prose: str, family: Family) -> bool:
-    foreign = family.foreign_markup
-    return bool(family.markup.search(prose) or (foreign and re.search(foreign, prose)))
+    return bool(family.markup_in_prose.search(prose))
 
 
-def _turn(reading: Reading) -> Turn:
-    """The turn behind the text: its prose less the whitespace that the template adds."""
-    family, prose = reading.family, reading.prose or [""]
-    content = prose[0]
-    if family.reasoning and reading.reasoning is not None:
-        content = content.removeprefix(family.reasoning.gap)
-    if reading.calls and (family.always_leads or content != family.lead):
-        content = content.removesuffix(family.lead)
-    epilogue = prose[-1].removeprefix(family.trail) if len(prose) > 1 else ""
-    return Turn(tuple(reading.calls), content, reading.reasoning, epilogue)
+def _meant(reading: Reading) -> Meant | None:
+    case = reading.case
+    if case.finish == "length":
+        return None
+    if masked := unquoted(reading):
+        plain = replace(case, chunks=(masked.text,))
+        return Meant("quoting", masked.kind, plain, read(plain), masked.quotes)
+    if not may_have_drifted(reading, lambda: any(_errors(case, reading.turn(), set()))):
+        return None
+    if drifted := mended(reading):
+        text = reading.family.write(
+            drifted.turn, SPELLINGS[1], in_reasoning=case.starts_in_reasoning
+        )
+        plain = replace(case, chunks=(text,))
+        verdict = read(plain)
+        # Only arguments that the tool takes are plainly what the model meant.
+        fits = verdict.is_whole and all(error.keyword == "tool" for _, error in verdict.errors)
+        if fits and not verdict.markup_in_prose:
+            unknown = {c.name: c.arguments for c in verdict.turn.calls if not case.tool(c.name)}
+            offered = (Tool(name, schemas.infer(sent)) for name, sent in unknown.items())
+            plain = replace(plain, tools=(*case.tools, *offered))
+            return Meant("drift", drifted.kind, plain, verdict)
+    return None
 
 
 def _errors(case: Case, turn: Turn, skipped: set[int]) -> Iterator[tuple[int, SchemaError]]:

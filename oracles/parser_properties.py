@@ -6,9 +6,10 @@ from functools import lru_cache
 from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.oracles.arguments import compare_arguments
+from callfuzz.oracles.meant_properties import compare_meant
 from callfuzz.oracles.mismatch import Mismatch, by_harm
 from callfuzz.oracles.prose import compare_prose
-from callfuzz.oracles.recovery import compare_recovery
+from callfuzz.oracles.recovery import compare_earlier_prose, compare_recovery
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.oracles.verdict import Verdict
 from callfuzz.policy import Policy
@@ -17,19 +18,24 @@ from callfuzz.turn import Turn
 from callfuzz.visible import quoted
 
 # A server drops such calls or never parses them, so no one result is right.
-_FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool", "too-many-calls")
+FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool", "too-many-calls")
 # The oracle's reading then leaves out part of the text, which a parser may have acted on.
-_HIDES_TEXT = ("repeated-key", "unclear-json")
+HIDES_TEXT = ("repeated-key", "unclear-json")
 
 
 def judge_stream(
     case: Case, verdict: Verdict, outcome: Outcome, policy: Policy, whole: Callable[[], Outcome]
 ) -> list[Mismatch]:
-    """`judge_parser`, and then `judge_chunking`. `whole` parses the text in one chunk."""
+    """`judge_parser`, and `judge_chunking`. `whole` parses the text in one chunk."""
     found = judge_parser(case, verdict, outcome, policy)
-    if not found and verdict.status == "ambiguous" and len(case.chunks) > 1:
-        return judge_chunking(verdict, outcome, whole(), policy)
-    return found
+    has_one_reading = not verdict.meant and found
+    if has_one_reading or verdict.status != "ambiguous" or len(case.chunks) < 2:
+        return found
+    if not (chunking := judge_chunking(verdict, outcome, whole(), policy)):
+        return found
+    # What goes wrong only in these chunks is that same fault.
+    in_one_chunk = {mismatch.kind() for mismatch in judge_parser(case, verdict, whole(), policy)}
+    return chunking + [mismatch for mismatch in found if mismatch.kind() in in_one_chunk]
 
 
 def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy) -> list[Mismatch]:
@@ -37,12 +43,29 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     if isinstance(outcome, Failure):
         return list(_failure(verdict, outcome))
     assert isinstance(outcome, Result)
-    if verdict.markup_in_prose or verdict.reason in _HIDES_TEXT:
+    meant = verdict.meant
+    if broken_rule(case, (meant.verdict if meant else verdict).turn) in FORBIDDEN_CALLS:
         return []
-    if broken_rule(case, verdict.turn) in _FORBIDDEN_CALLS:
+    has_literal_reading = not verdict.markup_in_prose and verdict.reason not in HIDES_TEXT
+    if meant is None:
+        return _judge_literally(case, verdict, outcome, policy) if has_literal_reading else []
+    if case.tool_choice == "none" or meant.verdict.reason in HIDES_TEXT:
         return []
+    if (
+        has_literal_reading
+        and verdict.is_whole
+        and not _judge_literally(case, verdict, outcome, policy)
+    ):
+        return []  # The other fair reading.
+    return compare_meant(case, meant, outcome, policy)
+
+
+def _judge_literally(
+    case: Case, verdict: Verdict, outcome: Result, policy: Policy
+) -> list[Mismatch]:
     if not verdict.is_whole:
-        return by_harm(list(compare_recovery(case, verdict, outcome)))
+        found = by_harm(list(compare_recovery(case, verdict, outcome)))
+        return found or list(compare_earlier_prose(case, verdict, outcome, policy))
     family = family_named(case.family)
     if policy.idle_under_none and case.tool_choice == "none" and family.write(Turn()):
         return []
@@ -60,7 +83,7 @@ def judge_chunking(
     """Where the oracle cannot say what is right, chunking must still make no difference."""
     if not isinstance(chunked, Result) or not isinstance(whole, Result):
         return []
-    if verdict.reason in _HIDES_TEXT:
+    if verdict.reason in HIDES_TEXT:
         return []  # Whatever made chunks matter there shows under its own name in clear text.
     if not same_calls(chunked.calls, whole.calls):
         part = "calls"
@@ -85,7 +108,7 @@ def _failure(verdict: Verdict, failure: Failure) -> Iterator[Mismatch]:
         site = crash_site(failure)
         symptom = f"{failure.kind}-in-{site}" if site else failure.kind
         yield Mismatch("no-crash", symptom, f"{failure.kind}: {error}")
-    elif failure.kind == "refused" and verdict.status == "valid":
+    elif failure.kind == "refused" and verdict.status == "valid" and not verdict.meant:
         yield Mismatch("calls", "refused", f"valid output is refused: {error}")
 
 

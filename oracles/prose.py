@@ -1,5 +1,6 @@
 """The properties `content` and `reasoning`: prose is kept, and no framing or markup leaks."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from callfuzz.formats.family import Family
@@ -13,7 +14,7 @@ from callfuzz.visible import quoted
 def compare_prose(
     verdict: Verdict, result: Result, family: Family, policy: Policy
 ) -> Iterator[Mismatch]:
-    expected = verdict.result
+    expected = verdict.literal
     if policy.lacks_reasoning and verdict.turn.reasoning is not None:
         return
     if not _keeps([expected.reasoning], result.reasoning, policy.trims_reasoning):
@@ -84,3 +85,16 @@ def _mismatch(name: str, expected: str, observed: str, family: Family) -> Mismat
     else:
         symptom = "lost-text" if _is_within(arrived, words) else "added-text"
     return Mismatch(name, symptom, f"{name} {quoted(expected)} arrives as {quoted(observed)}")
+
+
+def has_words(observed: str, words: str) -> bool:
+    """Whether all but the whitespace of `words` is in the text, in order."""
+    return _is_within("".join(words.split()), observed)
+
+
+def sure_prose(text: str, family: Family) -> str:
+    """The text up to anything that may be, or begin, the markup of a damaged call."""
+    markers = (*family.all_markers.values(), *family.special_tokens)
+    text = re.split(r"[<\[\]{`｜]", text)[0]
+    starts = (marker[:size] for marker in markers for size in range(1, len(marker)))
+    return text.removesuffix(max(filter(text.endswith, starts), key=len, default=""))

@@ -1,11 +1,12 @@
 """The oracle's verdict on a case."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from callfuzz import exact_json
+from callfuzz.case import Case
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats.family import NATIVE, Spelling
 from callfuzz.result import Call, Result
@@ -13,6 +14,33 @@ from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import SchemaError
 
 Status: TypeAlias = Literal["valid", "ambiguous", "truncated", "malformed"]
+
+
+@dataclass(frozen=True)
+class Meant:
+    """What a model plainly meant by text that strays from its format, or that quotes markup."""
+
+    # The property that judges it: `drift` or `quoting`.
+    property: str
+    # What the model did, such as `missing-invoke-closer`.
+    kind: str
+    # The same turn with none of that, and its verdict.
+    plain: Case
+    verdict: "Verdict"
+    # By the word that stands for it in the plain text, each quote.
+    quotes: Mapping[str, "Quote"] = field(default_factory=dict)
+
+    def restored(self, prose: str) -> str:
+        for word, quote in self.quotes.items():
+            prose = prose.replace(word, quote.text)
+        return prose
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    # It holds more than one marker, so a parser may fairly take it for a call.
+    is_example: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +62,12 @@ class Verdict:
     validate: Callable[[], Iterable[tuple[int, SchemaError]]] = field(default=tuple, repr=False)
     # The spelling in which the writer gives this very text. None if there is none.
     spelling: Spelling | None = None
+    # The search for what the model meant waits likewise for `meant`.
+    interpret: Callable[[], Meant | None] = field(default=lambda: None, repr=False)
+
+    @cached_property
+    def meant(self) -> Meant | None:
+        return self.interpret()
 
     @cached_property
     def errors(self) -> tuple[tuple[int, SchemaError], ...]:
@@ -54,11 +88,27 @@ class Verdict:
         """Whether it is spelled as the model was trained to."""
         return self.spelling == NATIVE and not self.turn.epilogue
 
+    @property
+    def calls_seen(self) -> tuple[Invocation, ...]:
+        """Those that were meant, or else the finished ones and the one that reading stopped in."""
+        if self.meant:
+            return self.meant.verdict.turn.calls
+        return (*self.turn.calls, *filter(None, [self.open_call]))
+
     def ambiguous_keys(self, call: int) -> set[str]:
         return {key for index, key in self.ambiguous_arguments if index == call}
 
     @cached_property
     def result(self) -> Result:
+        """The best result: what the model meant, as far as that is plain."""
+        if not (meant := self.meant):
+            return self.literal
+        plain = meant.verdict.literal
+        return Result(meant.restored(plain.reasoning), meant.restored(plain.content), plain.calls)
+
+    @cached_property
+    def literal(self) -> Result:
+        """What the text says by the format's rules alone."""
         calls = tuple(Call(call.name, exact_json.dumps(call.arguments)) for call in self.turn.calls)
         return Result(self.turn.reasoning or "", "".join(self.prose), calls)
 
@@ -72,4 +122,5 @@ class Verdict:
             "reason": self.reason,
             "result": self.result.to_json(),
             "schema_errors": self.schema_errors,
+            **({self.meant.property: self.meant.kind} if self.meant else {}),
         }

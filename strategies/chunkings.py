@@ -6,14 +6,19 @@ from callfuzz.formats.family import Family, split
 from callfuzz.strategies.choices import Draw, between, pick, some
 
 _STYLES = ("whole", "finest", "finest", "pieces", "in-a-marker", "even", "two-way", "scattered")
+# Chunks times characters. A parser that starts anew at each chunk is slow, which is for the
+# property `growth` to say, and must not pass for one that hangs.
+_MOST_WORK = 2_000_000
 
 
 def draw_chunks(draw: Draw, family: Family, text: str, allowed: list[int]) -> tuple[str, ...]:
     """`allowed` lists the offsets at which a chunk may end."""
     if not allowed:
         return (text,)
-    wanted = set(_cuts(draw, family, text, allowed))
-    return split(text, [cut for cut in allowed if cut in wanted])
+    cuts = _cuts(draw, family, text, allowed)
+    if cuts is not allowed:
+        cuts = sorted(set(cuts).intersection(allowed))
+    return split(text, cuts[:: len(cuts) * len(text) // _MOST_WORK + 1])
 
 
 def _cuts(draw: Draw, family: Family, text: str, allowed: list[int]) -> list[int]:

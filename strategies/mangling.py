@@ -32,7 +32,7 @@ _TOKEN_SHAPED = re.compile(r"<[|｜]\S{1,40}?[|｜]>")
 def draw_mangled(swarm: Swarm, request: Case, turn: Turn) -> Case:
     draw, family = swarm.draw, swarm.family
     if "parameter-opener" in family.markers and chance(draw, 15):
-        text = _with_json_bodies(swarm, request, turn)
+        text = with_json_bodies(swarm, request, turn)
     else:
         text = family.write(turn, pick(draw, SPELLINGS), in_reasoning=request.starts_in_reasoning)
     relative = pick(draw, _relatives(family)).write_calls(turn.calls, NATIVE) if turn.calls else ""
@@ -108,7 +108,7 @@ def _fragment(swarm: Swarm, donor: str) -> str:
     return pick(draw, _SYNTAX)
 
 
-def _with_json_bodies(swarm: Swarm, request: Case, turn: Turn) -> str:
+def with_json_bodies(swarm: Swarm, request: Case, turn: Turn) -> str:
     """Each call holds its arguments as one JSON object, in place of the format's parameters."""
     family, closer = swarm.family, swarm.family.markers["invoke-closer"]
     bare = replace(turn, calls=tuple(replace(call, arguments={}) for call in turn.calls))

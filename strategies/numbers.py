@@ -24,10 +24,24 @@ def draw_number(swarm: Swarm, schema: JsonObject, *, integer: bool) -> int | Num
         return int(pick(draw, (1, -1)) * magnitude)
     if not integer and swarm.uses("long-decimals", 80):
         return Number(_long_decimal(swarm))
+    if not integer and swarm.uses("number-shapes", 80):
+        return _any_shape(swarm)
     whole = pick(draw, (between(draw, 0, 12), between(draw, -1000, 100_000)))
     if integer or chance(draw, 25):
         return whole
     return Number(f"{whole}.{pick(draw, ('5', '25', '0', '1', '99', '125'))}")
+
+
+def _any_shape(swarm: Swarm) -> int | Number:
+    """Each choice that JSON's grammar leaves open, with few enough digits for a double."""
+    draw = swarm.draw
+    whole = pick(draw, ("", "-")) + pick(draw, ("0", "0", "7", "10", "250"))
+    fraction = pick(draw, ("", ".5", ".5", ".0", ".05", ".250"))
+    exponent = (
+        pick(draw, "eE") + pick(draw, ("", "+", "-", "-")) + pick(draw, ("0", "2", "07", "12"))
+    )
+    number: int | Number = exact_json.loads(whole + fraction + exponent * chance(draw, 40))
+    return number
 
 
 def _long_decimal(swarm: Swarm) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
 
@@ -19,17 +18,13 @@ from callfuzz.strategies.turns import draw_request, draw_turn
 from callfuzz.turn import Turn
 from callfuzz.walk import Matcher
 
-__all__ = ["DAMAGED", "SOURCES", "Sample", "Source", "cases", "sample_batches"]
-Source: TypeAlias = Any
-DAMAGED = tuple(name for name, source in SOURCES.items() if source.to_parsers == "all")
-
 
 @dataclass(frozen=True)
 class Sample:
     case: Case
     # A key of `SOURCES`.
     source: str
-    # What a written sample must read as.
+    # What it was made from.
     turn: Turn | None = None
     features: frozenset[str] = frozenset()
 
@@ -65,8 +60,7 @@ def sample_batches(
             cuts = [*range(1, len(case.text))] if split_tokens else source.cuts(family, case.text)
             chunks = draw_chunks(draw, family, case.text, cuts)
             case = replace(case, chunks=chunks, tokenization=pick(draw, tokenizations))
-            drawn = turn if source.is_exact else None
-            samples.append(Sample(case, source.name, drawn, frozenset(swarm.used)))
+            samples.append(Sample(case, source.name, turn, frozenset(swarm.used)))
     return samples
 
 

@@ -9,8 +9,10 @@ from callfuzz.case import Case
 from callfuzz.formats.family import NATIVE, SPELLINGS, Family, Spelling
 from callfuzz.strategies.choices import Draw, chance, pick
 from callfuzz.strategies.damage import draw_broken, draw_cut_off
+from callfuzz.strategies.drifting import draw_drifted
 from callfuzz.strategies.mangling import cuts_between_tokens, draw_mangled
 from callfuzz.strategies.near_misses import draw_near_miss
+from callfuzz.strategies.quoting import draw_quoting
 from callfuzz.strategies.swarm import Swarm, draw_crowd, draw_swarm
 from callfuzz.strategies.walks import draw_walk
 from callfuzz.turn import Turn
@@ -32,21 +34,24 @@ class Source:
     # can write. No grammar admits damaged text, but a server that uses none passes `all` of it on.
     to_parsers: Literal["gated", "all", "none"] = "gated"
     to_grammars: bool = True
-    # When its text is held only to the properties of any text.
-    arbitrary: Literal["never", "if-whole", "always"] = "never"
+    # When its text is held only to the properties of any text. `if-unclear` is when the oracle
+    # does not see what was meant.
+    arbitrary: Literal["never", "if-whole", "if-unclear", "always"] = "never"
     # Its text must read as the turn that was drawn, and grammars should admit it.
     is_exact: bool = False
     needs_grammar: bool = False
     # The offsets at which a chunk may end.
     cuts: Callable[[Family, str], list[int]] = Family.legal_cuts
 
-    def is_arbitrary(self, reads_whole: bool) -> bool:
-        return self.arbitrary == "always" or (self.arbitrary == "if-whole" and reads_whole)
-
 
 def _plain(draw: Draw, family: Family, _hazards: bool) -> Swarm:
     """Damage is judged on plain turns. Otherwise every fault would be found again, damaged."""
     return Swarm(draw, family, plain=True)
+
+
+def _unforced(draw: Draw, family: Family, _hazards: bool) -> Swarm:
+    """Plain turns of a request that leaves the model free, as no grammar then holds it."""
+    return Swarm(draw, family, frozenset({"lines"}), plain=True, free=True)
 
 
 def _in_spelling(swarm: Swarm, request: Case, turn: Turn, spelling: Spelling) -> Case:
@@ -95,6 +100,24 @@ SOURCES = {
             arbitrary="if-whole",
         ),
         Source(
+            "drift",
+            _unforced,
+            draw_drifted,
+            parser_weight=2,
+            to_parsers="all",
+            to_grammars=False,
+            arbitrary="if-unclear",
+        ),
+        Source(
+            "quoting",
+            _unforced,
+            draw_quoting,
+            parser_weight=1,
+            to_parsers="all",
+            to_grammars=False,
+            arbitrary="if-unclear",
+        ),
+        Source(
             "mangled",
             draw_crowd,
             draw_mangled,
@@ -119,7 +142,7 @@ SOURCES = {
 
 def source_mix(*, parsers: bool, grammars: bool, can_walk: bool) -> Sequence[str]:
     """The names to draw from for these kinds of target, each as often as its weight says."""
-    first, *rest = (s for s in SOURCES.values() if can_walk or not s.needs_grammar)
-    for_parsers = [s.name for s in (first, *rest) for _ in range(s.parser_weight)]
-    for_grammars = [s.name for s in (first, *reversed(rest)) for _ in range(s.grammar_weight)]
+    usable = [source for source in SOURCES.values() if can_walk or not source.needs_grammar]
+    for_parsers = [source.name for source in usable for _ in range(source.parser_weight)]
+    for_grammars = [source.name for source in usable for _ in range(source.grammar_weight)]
     return for_parsers * parsers + for_grammars * grammars

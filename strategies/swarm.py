@@ -10,16 +10,17 @@ from callfuzz.strategies import text, tools
 from callfuzz.strategies.choices import Draw, chance, pick, some
 from callfuzz.walk import Matcher
 
-TEXT_HAZARDS = tuple(text.HAZARDS)
+TEXT_HAZARDS = tuple(name for name, hazard in text.HAZARDS.items() if not hazard.is_mild)
 # Where such a string goes besides a value, and what else can be hostile.
 OTHER_HAZARDS = (
     *("hostile-keys", "reserved-keys", "tool-names", "hostile-prose"),
-    *("big-integers", "long-decimals"),
+    *("big-integers", "long-decimals", "number-shapes"),
 )
 SCHEMA_FEATURES = tuple(tools.FEATURES)
 # Valid, but outside what grammars admit by design. Rare, so that the gate passes most samples.
 RARE_FEATURES = ("key-order", "undeclared-keys", "epilogue")
-FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES)
+SIZES = ("long-string", "long-array", "many-calls", "many-tools")
+FEATURES = (*TEXT_HAZARDS, *OTHER_HAZARDS, *SCHEMA_FEATURES, *RARE_FEATURES, *SIZES)
 
 
 @dataclass
@@ -31,13 +32,15 @@ class Swarm:
     on: frozenset[str] = frozenset()
     # Even prose is kept free of anything that a parser could trip on.
     plain: bool = False
+    # The request neither forces nor forbids a call.
+    free: bool = False
     # The features that have really shaped something since the set was last cleared.
     used: set[str] = field(default_factory=set)
     # The grammar that a walk follows.
     matcher: Matcher | None = None
 
     def __post_init__(self) -> None:
-        self.text_hazards = [hazard for hazard in TEXT_HAZARDS if hazard in self.on]
+        self.text_hazards = [hazard for hazard in text.HAZARDS if hazard in self.on]
 
     def uses(self, feature: str, percent: int = 50) -> bool:
         if feature in self.on and chance(self.draw, percent):
@@ -59,6 +62,9 @@ def draw_swarm(
             on += ["lookalike"] * chance(draw, 50)
     if not for_grammars and chance(draw, 10):
         on.append(pick(draw, RARE_FEATURES))
+    if hazards and not for_grammars and chance(draw, 10):
+        # With few other features, since each would be drawn many times over.
+        on = [*some(draw, on, 0, 2), pick(draw, (*SIZES, *SIZES[:3], SIZES[0]))]
     return Swarm(draw, family, frozenset(on))
 
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from callfuzz.formats.family import NATIVE, Family
 from callfuzz.strategies.choices import between, chance, pick
+from callfuzz.strategies.documents import draw_document
+from callfuzz.strategies.sizes import LONGEST_STRING, draw_size
 from callfuzz.turn import Invocation
 
 if TYPE_CHECKING:
@@ -27,6 +29,11 @@ _UNICODE = (
     *("é", "e\u0301", "ß", "İ", "日本語", "｜", "▁", "\U0001f600", "\U0001f469\u200d\U0001f4bb"),
     *("\U0010ffff", "\u202e", "\ufeff", "\ufffd", "\x00", "\x1b", "\x7f", "\x85", "\x0c"),
 )
+_CODE_POINTS = (
+    *((0, 0x7F), (0x80, 0x7FF), (0x800, 0xD7FF), (0x2000, 0x206F), (0xE000, 0xFFFF)),
+    *((0x10000, 0x1FFFF), (0x20000, 0x10FFFF)),
+)
+_FILLINGS = ("x", "some_words.", "a line of text\n", "é", "語", "\U0001f600")
 _LITERALS = ("null", "true", "false", "none", "nil", "nan", "infinity")
 _CONTAINERS = ("[]", "{}", "[1]", '["x"]', '{"k": 1}', "{'k': 1}", "[1,", '"x"', "(1, 2)")
 
@@ -85,6 +92,15 @@ def _lookalike(swarm: Swarm) -> str:
     return f"{before}{between(draw, 0, 99)}{after}"
 
 
+def _any_characters(swarm: Swarm) -> str:
+    """A few of the awkward ones, or any that Unicode has room for, of each length in UTF-8."""
+    draw = swarm.draw
+    if chance(draw, 50):
+        return pick(draw, _UNICODE)
+    first, last = pick(draw, _CODE_POINTS)
+    return "".join(chr(between(draw, first, last)) for _ in range(between(draw, 1, 4)))
+
+
 def _from(options: tuple[str, ...]) -> Callable[[Swarm], str]:
     return lambda swarm: pick(swarm.draw, options)
 
@@ -96,6 +112,8 @@ class Hazard:
     draw: Callable[[Swarm], str]
     # It tells only as the whole string.
     whole: bool = False
+    # Only for turns that are otherwise plain.
+    is_mild: bool = False
 
 
 HAZARDS = {
@@ -106,7 +124,11 @@ HAZARDS = {
     "quotes": Hazard(_from(_QUOTES)),
     "entities": Hazard(_from(tuple(f"&{name};" for name in _ENTITY_NAMES))),
     "punctuation": Hazard(_from(_PUNCTUATION)),
-    "unicode": Hazard(_from(_UNICODE)),
+    "unicode": Hazard(_any_characters),
+    "document": Hazard(lambda swarm: draw_document(swarm.draw), whole=True),
+    "lines": Hazard(
+        _from((*WORDS, "first line\nsecond line", "one\n\ntwo")), whole=True, is_mild=True
+    ),
     "lookalike": Hazard(_lookalike, whole=True),
     "empty": Hazard(lambda _: "", whole=True),
 }
@@ -126,3 +148,12 @@ def draw_text(swarm: Swarm) -> str:
             return fragment
         text += pick(draw, ("", "", "a", "see ")) + fragment
     return text + pick(draw, ("", "", "b", " end"))
+
+
+def lengthened(swarm: Swarm, text: str, most: int) -> str:
+    """The text with filling before or after it."""
+    draw = swarm.draw
+    size = max(min(draw_size(draw, 64, LONGEST_STRING), most) - len(text), 0)
+    unit = draw_document(draw) if "document" in swarm.on else pick(draw, _FILLINGS)
+    filling = (unit * (size // len(unit) + 1))[:size]
+    return pick(draw, (text + filling, filling + text))

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from callfuzz.case import Tool
 from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.strategies.choices import between, chance, pick, some
+from callfuzz.strategies.dialects import DIALECTS, draw_in_dialect
 from callfuzz.strategies.names import draw_keys, draw_tool_names
+from callfuzz.strategies.sizes import MOST_TOOLS, draw_size
 from callfuzz.strategies.text import draw_text
 
 if TYPE_CHECKING:
@@ -26,10 +28,12 @@ _FORMATS = ("date", "date-time", "email", "uuid", "uri")
 
 def draw_tools(swarm: Swarm) -> tuple[Tool, ...]:
     names = draw_tool_names(swarm, pick(swarm.draw, (1, 1, 1, 2, 3)))
-    return tuple(
-        Tool(name, _Schemas(swarm).parameters(), strict=not chance(swarm.draw, 15))
-        for name in names
-    )
+    tools = [Tool(name, _Schemas(swarm).parameters(), not chance(swarm.draw, 15)) for name in names]
+    if swarm.uses("many-tools", 100):
+        plain = {"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}
+        count = draw_size(swarm.draw, 8, MOST_TOOLS) - len(tools)
+        tools[:0] = (Tool(f"tool_{number}", plain, strict=False) for number in range(count))
+    return tuple(tools)
 
 
 class _Schemas:
@@ -44,6 +48,9 @@ class _Schemas:
         if self.swarm.uses("no-parameters"):
             empty = {"type": "object", "properties": {}}
             return pick(self.draw, (empty, empty | {"additionalProperties": False}, None))
+        for name, dialect in DIALECTS.items():
+            if self.swarm.uses(name, 35):
+                return draw_in_dialect(self.swarm, dialect)
         root = self.object(0)
         if self.swarm.uses("root-combinator"):
             root = self.combined(root)
@@ -55,6 +62,8 @@ class _Schemas:
         return pick(self.draw, (*options, self.define(root)))
 
     def any(self, depth: int) -> JsonObject:
+        if depth == 1 and "long-array" in self.swarm.on and chance(self.draw, 60):
+            return self.of_type("array", depth)
         if self.features and depth <= _MAX_DEPTH and chance(self.draw, 55):
             feature, draw_schema = pick(self.draw, self.features)
             self.swarm.used.add(feature)
@@ -240,4 +249,5 @@ FEATURES = {
     "annotations": SchemaFeature(_Schemas.annotations),
     "many-keys": SchemaFeature(),
     "no-parameters": SchemaFeature(),
+    **dict.fromkeys(DIALECTS, SchemaFeature()),
 }

@@ -3,6 +3,7 @@
 from callfuzz.case import Case, Named, Tool, ToolChoice
 from callfuzz.strategies.choices import chance, pick
 from callfuzz.strategies.prose import draw_prose
+from callfuzz.strategies.sizes import MOST_CALLS, draw_size
 from callfuzz.strategies.swarm import Swarm
 from callfuzz.strategies.values import Unbuildable, draw_arguments
 from callfuzz.turn import Invocation, Turn
@@ -20,8 +21,8 @@ def draw_request(swarm: Swarm, tools: tuple[Tool, ...]) -> Case:
     return Case(
         family=swarm.family.name,
         tools=tools,
-        tool_choice=pick(draw, choices),
-        parallel_tool_calls=not chance(draw, 15),
+        tool_choice="auto" if swarm.free else pick(draw, choices),
+        parallel_tool_calls=swarm.free or not chance(draw, 15),
         starts_in_reasoning=always or (by_prompt and chance(draw, 30)),
     )
 
@@ -57,7 +58,9 @@ def draw_call(swarm: Swarm, request: Case) -> Invocation | None:
 def _count(swarm: Swarm, request: Case) -> int:
     if request.tool_choice == "none":
         return 0
-    count = pick(swarm.draw, (1,) * 10 + (2, 2, 2, 3, 4, 0))
+    count = pick(swarm.draw, (1, 2, 2, 3) if swarm.free else (1,) * 10 + (2, 2, 2, 3, 4, 0))
+    if swarm.uses("many-calls", 40):
+        count = draw_size(swarm.draw, 5, MOST_CALLS)
     several = request.parallel_tool_calls and swarm.family.allows_parallel
     if not several or isinstance(request.tool_choice, Named):
         count = min(count, 1)

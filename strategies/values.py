@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from itertools import cycle, islice
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
@@ -13,8 +14,9 @@ from callfuzz.schema_keywords import composition, item_schema, item_schemas
 from callfuzz.strategies.choices import chance, pick, some
 from callfuzz.strategies.names import draw_keys
 from callfuzz.strategies.numbers import LIMITS, draw_number
+from callfuzz.strategies.sizes import LONGEST_ARRAY, LONGEST_STRING, draw_size
 from callfuzz.strategies.swarm import Swarm
-from callfuzz.strategies.text import draw_text
+from callfuzz.strategies.text import draw_text, lengthened
 from callfuzz.validation import fits
 
 # Past this depth only what the schema demands is built, so that recursion ends.
@@ -22,6 +24,8 @@ _OPTIONAL_DEPTH = 4
 _MAX_DEPTH = 24
 _MAX_SIZE = 10_000
 _ATTEMPTS = 8
+# A long array repeats so many, since a draw has only so many bytes.
+_DISTINCT_ITEMS = 7
 # A value for these is built for the rest of its schema, and then checked.
 _CHECKED = frozenset(
     {"oneOf", "allOf", "not", "if", "pattern", "uniqueItems", "contains", "propertyNames"}
@@ -126,10 +130,12 @@ def _draw_type(swarm: Swarm, schema: JsonObject, depth: int) -> str:
 
 
 def _string(swarm: Swarm, schema: JsonObject) -> str:
-    least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", _MAX_SIZE))
+    least, most = int(schema.get("minLength", 0)), int(schema.get("maxLength", LONGEST_STRING))
     if least > min(most, _MAX_SIZE):
         raise Unbuildable("minLength")
     text = schemas.FORMAT_EXAMPLES.get(schema.get("format", "")) or draw_text(swarm)
+    if "format" not in schema and swarm.uses("long-string", 50):
+        text = lengthened(swarm, text, most)
     text = text[:most].ljust(least, "x")
     pattern = schema.get("pattern")
     if pattern is None or patterns.matches(pattern, text):
@@ -164,8 +170,12 @@ def _array(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> list[Jso
     if least > min(most, _MAX_SIZE):
         raise Unbuildable("minItems")
     wanted = pick(swarm.draw, (1, 0, 1, 2, 3)) if depth < _OPTIONAL_DEPTH else 0
+    if depth == 1 and swarm.uses("long-array", 30):
+        wanted = draw_size(swarm.draw, 8, LONGEST_ARRAY)
     count = min(max(wanted, least, len(leading)), most)
-    items = [draw_value(swarm, tool, item_schema(schema, n), depth + 1) for n in range(count)]
+    drawn = min(count, max(len(leading), least) + _DISTINCT_ITEMS)
+    items = [draw_value(swarm, tool, item_schema(schema, n), depth + 1) for n in range(drawn)]
+    items += islice(cycle(items[len(leading) :]), count - drawn)
     if schema.get("uniqueItems"):
         return list({exact_json.dumps(item): item for item in items}.values())
     return items

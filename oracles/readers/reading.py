@@ -8,12 +8,12 @@ from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.formats.family import Family
 from callfuzz.oracles.readers.scanner import Malformed, Scanner, Truncated
-from callfuzz.turn import Invocation
+from callfuzz.turn import Invocation, Turn
 
 
 class Reading(Scanner):
-    def __init__(self, case: Case, family: Family) -> None:
-        super().__init__(case.text)
+    def __init__(self, text: str, case: Case, family: Family) -> None:
+        super().__init__(text)
         self.case = case
         self.family = family
         self.markers = family.all_markers
@@ -27,12 +27,34 @@ class Reading(Scanner):
         self.unclear_structure = ""
         # The text is also the start of a longer one that reads differently.
         self.may_be_cut = False
+        # Each name that no quotes enclose, with its offset.
+        self.bare_names: list[tuple[int, str]] = []
+        # Why reading stopped before the end.
+        self.error: Truncated | Malformed | None = None
         # Calls with too many readings to try, of which an untried one may be valid.
         self.unvalidated: set[int] = set()
 
+    def turn(self) -> Turn:
+        """The turn behind the text: its prose less the whitespace that the template adds."""
+        family, prose = self.family, self.prose or [""]
+        content = prose[0]
+        if family.reasoning and self.reasoning is not None:
+            content = content.removeprefix(family.reasoning.gap)
+        if self.calls and (family.always_leads or content != family.lead):
+            content = content.removesuffix(family.lead)
+        epilogue = prose[-1].removeprefix(family.trail) if len(prose) > 1 else ""
+        return Turn(tuple(self.calls), content, self.reasoning, epilogue)
+
+    def holds_markup(self) -> bool:
+        """In its prose or reasoning."""
+        return any(map(self.family.markup_in_prose.search, (self.reasoning or "", *self.prose)))
+
     def until_tag(self, or_any_of: str = "") -> str:
         """A name, which ends at a marker, at `<`, or at one of these characters."""
-        return self.span(re.compile(f"(?:(?!{self.family.markup.pattern})[^<{or_any_of}])*+"))
+        start = self.position
+        name = self.span(re.compile(f"(?:(?!{self.family.markup.pattern})[^<{or_any_of}])*+"))
+        self.bare_names.append((start, name))
+        return name
 
     def begin_call(self, name: str) -> None:
         if not self.case.tool(name) and self.family.markup.search(name):

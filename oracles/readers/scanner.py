@@ -33,6 +33,9 @@ class Scanner:
         self._could_continue_at = -1
         # Set when JSON was read whose meaning RFC 8259 leaves open.
         self.saw_unclear_json = False
+        # For mending: each literal that was looked for in vain, and each raw text with its closer.
+        self.missed: list[tuple[int, str]] = []
+        self.raw_texts: list[tuple[int, str, str]] = []
 
     @property
     def at_end(self) -> bool:
@@ -41,6 +44,7 @@ class Scanner:
     def sees(self, literal: str) -> bool:
         if self.text.startswith(literal, self.position):
             return True
+        self.missed.append((self.position, literal))
         left = len(self.text) - self.position
         if left < len(literal) and literal.startswith(self.text[self.position :]):
             self._could_continue_at = self.position
@@ -73,9 +77,11 @@ class Scanner:
     def until(self, closer: str) -> str:
         """The raw text before the first closer, which is consumed too."""
         end = self.text.find(closer, self.position)
+        raw = self.text[self.position : None if end < 0 else end]
+        self.raw_texts.append((self.position, raw, closer))
+        self.position = len(self.text) if end < 0 else end + len(closer)
         if end < 0:
             raise Truncated(f"the text ends early: expected {quoted(closer)}")
-        raw, self.position = self.text[self.position : end], end + len(closer)
         return raw
 
     def before(self, literal: str) -> str:
@@ -126,6 +132,7 @@ class Scanner:
         try:
             value, end = exact_json.decoder(self._members).raw_decode(self.text, self.position)
         except json.JSONDecodeError as error:
+            self.position = error.pos
             if error.msg.startswith("Unterminated") or self._ends_inside_token(error.pos):
                 raise Truncated("the text ends inside JSON") from None
             raise Malformed(f"at character {error.pos}: not JSON: {error.msg}") from None

@@ -40,7 +40,8 @@ def read_kimi_k2(reading: Reading) -> None:
 
 @_section
 def read_deepseek_v3(reading: Reading) -> None:
-    reading.expect("function" + reading.markers["separator"])
+    reading.expect("function")
+    reading.expect(reading.markers["separator"])
     reading.begin_call(_header(reading, "\n"))
     reading.expect("```json")
     reading.json_arguments()
@@ -51,3 +52,13 @@ def read_deepseek_v3(reading: Reading) -> None:
 def read_deepseek_v3_1(reading: Reading) -> None:
     reading.begin_call(_header(reading, reading.markers["separator"]))
     reading.json_arguments()
+
+
+def read_mistral_args(reading: Reading) -> None:
+    reading.read_message(reading.markers["invoke-opener"], _mistral_call)
+
+
+def _mistral_call(reading: Reading) -> None:
+    reading.begin_call(_header(reading, reading.markers["separator"]))
+    reading.json_arguments()
+    reading.end_call()

@@ -16,6 +16,8 @@ class Property:
     of_any_text: bool = False
     # One trait brings about unrelated faults, so the symptom is part of a fault's name.
     many_symptoms: bool = False
+    # False if a parser may choose among several results.
+    has_one_right_result: bool = True
     # Why the results of one case cannot show that it is broken. Empty if they can.
     not_in_a_result: str = ""
 
@@ -25,7 +27,7 @@ class Property:
 
     @property
     def has_rust_test(self) -> bool:
-        return self.can_be_bisected and not self.of_grammars
+        return self.can_be_bisected and self.has_one_right_result and not self.of_grammars
 
 
 DIVERGENCE = "divergence"
@@ -37,6 +39,8 @@ PROPERTIES = {
         Property("calls", about_calls=True),
         Property("no-crash", of_any_text=True, many_symptoms=True),
         Property("recovery", about_calls=True),
+        Property("drift", about_calls=True, has_one_right_result=False),
+        Property("quoting", about_calls=True, has_one_right_result=False),
         Property("chunking", of_any_text=True),
         Property("deltas"),
         Property("protocol", of_any_text=True, many_symptoms=True),

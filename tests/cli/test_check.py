@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import pytest
 from planting import written
@@ -91,3 +92,43 @@ def test_missing_rust_says_how_to_get_it(callfuzz, tmp_path):
     done = callfuzz("check", "-", stdin=TRIMMED, env=bare)
     assert done.returncode == 2
     assert "rustup" in done.stderr
+
+
+def checking(callfuzz, text, *flags):
+    case = replace(written({"a": "x"}, "qwen3_coder"), chunks=(text,))
+    return callfuzz("check", "-", "--target=v2-unified", *flags, stdin=json.dumps(case.to_json()))
+
+
+CALL = written({"a": "x"}, "qwen3_coder").text
+
+
+@pytest.mark.parametrize(
+    ("text", "judged", "said"),
+    [
+        (CALL, "wholly", "No finding."),
+        ("</parameter></function>", "no", "Cannot judge the calls: markup stands outside"),
+        (CALL.replace("=a>\nx", "=b>\n5"), "partly", "the value of f.b, which has two readings"),
+        (CALL + "\n<tool_call>\n<function=f>\n?", "partly", "cannot tell what it means"),
+    ],
+    ids=["plain", "stray-markup", "untyped", "damaged"],
+)
+def test_no_finding_is_said_only_of_a_case_that_was_judged_whole(callfuzz, text, judged, said):
+    done, shown = checking(callfuzz, text, "--json"), checking(callfuzz, text).stdout
+    assert (done.returncode, done.json["judged"]) == (0, judged)
+    assert bool(done.json["left_out"]) == (judged != "wholly")
+    assert said in " ".join(shown.split())
+    assert ("No finding" in shown) == (judged == "wholly")
+
+
+def test_drift_is_a_finding_with_the_call_that_was_meant(callfuzz):
+    done = checking(callfuzz, CALL.replace("=a>", ' name="a">'), "--json")
+    (finding,) = done.json["findings"]
+    assert (done.returncode, done.json["oracle"]["drift"]) == (1, "named-attribute")
+    assert finding["expected"]["calls"] == [{"name": "f", "arguments": '{"a": "x"}'}]
+    assert finding["fault"] == "v2-drift-changes-call"
+
+
+def test_an_example_that_is_run_is_a_risk_and_no_finding(callfuzz):
+    done = checking(callfuzz, f"Like so:\n```\n{CALL}\n```\nSee?", "--json", "--target=v1-batch")
+    assert (done.returncode, done.json["findings"]) == (0, [])
+    assert done.json["risks"][0].endswith("is run as a call by v1-batch")

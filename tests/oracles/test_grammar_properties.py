@@ -41,13 +41,12 @@ def names(findings):
     return {f"{f.property}/{f.cause}" for f in findings if not any(n in f.cause for n in limits)}
 
 
-def near_misses(engines, targets=(PLANTED,)):
-    # Twelve cases share a request, and only one request in seven limits its calls.
-    return fuzz(engines, targets, cases=900, sources=("near-miss",), hazards=False)
+def near_misses(engines, targets=(PLANTED,), **budget):
+    return fuzz(engines, targets, sources=("near-miss",), hazards=False, **budget)
 
 
 def test_a_sound_grammar_gives_no_finding(engines):
-    assert names(near_misses(engines, [REFERENCE_GRAMMAR])) == set()
+    assert names(near_misses(engines, [REFERENCE_GRAMMAR], cases=900)) == set()
 
 
 @pytest.mark.parametrize(
@@ -66,8 +65,10 @@ def test_a_sound_grammar_gives_no_finding(engines):
     ],
 )
 def test_a_grammar_that_breaks_one_rule_is_caught(engines, change, name):
-    found = names(near_misses(for_another_request(engines, change)))
-    assert any(signature.startswith(name) for signature in found), found
+    # Twelve cases share a request, and only one request in seven limits its calls.
+    broken = for_another_request(engines, change)
+    found = (n for seed in range(15) for n in names(near_misses(broken, cases=60, seed=seed)))
+    assert any(signature.startswith(name) for signature in found)
 
 
 def tag(ebnf):

@@ -165,8 +165,9 @@ def test_muse_may_drop_the_start_of_a_marker_from_the_end_of_prose():
 
 
 def test_a_call_after_a_dropped_closer_is_not_an_invented_one():
-    first = "<tool_call>f<arg_key>a</arg_key><arg_value>1</tool_call>"
-    case = replace(written({}, "glm47"), chunks=(first + "<tool_call>f</tool_call>",))
+    first = "<tool_call>f<arg_key>a</arg_key><arg_value>one</tool_call>"
+    # The value does not fit its schema, so this is not read as drift.
+    case = replace(written({"a": 1}, "glm47"), chunks=(first + "<tool_call>f</tool_call>",))
     assert symptoms(case, Result(calls=(Call("f", "{}"),) * 2)) == []
     assert symptoms(case, Result(calls=(Call("f", "{}"),) * 3)) == [("recovery", "invented-call")]
 

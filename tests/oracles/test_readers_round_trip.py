@@ -1,6 +1,7 @@
 """Each reader gives back what its family's writer was given, and knows a cut from a fault."""
 
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, assume, given, settings
@@ -25,12 +26,15 @@ quick = settings(
 WORDS = [*" \n\t\"'\\<>/{}[](),:=&é😀x", "&amp;", "item", "null", "None", "True", "true", "5", '["']
 
 
+# Cached, since building a strategy costs more than drawing from it.
+@cache
 def texts(family):
     markers = [*family.all_markers.values(), *family.special_tokens]
     pieces = [*WORDS, *markers, *(marker[:-1] for marker in markers)]
     return st.lists(st.sampled_from(pieces), max_size=3).map("".join)
 
 
+@cache
 def calls(family):
     keys = st.sampled_from(["a", "B", "item", "invoke"]) | texts(family)
     scalars = st.sampled_from([None, True, False, 0, -7, 2**70, Number("1.50"), Number("1e-7")])

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from planting import written
 
 from callfuzz.case import Case, Tool
@@ -58,3 +59,19 @@ def test_json_members_go_from_text_that_cannot_be_written_anew():
     large = cut_off('"b":"}, \\"", "c":[1, 2],"a":7,"d":{"e":null}')
     small = reduce(large, lambda case: values(case) and "a" in values(case)[0], may_mangle=False)
     assert small.case.text == cut_off('"a":7').text
+
+
+@pytest.mark.parametrize(("needed", "most_trials"), [(0, 60), (4097, 400)])
+def test_a_failure_in_100_kb_comes_down_quickly(needed, most_trials):
+    trials = []
+
+    def fails(case):
+        trials.append(case)
+        strings = [v for call in read(case).turn.calls for v in call.arguments.values()]
+        return any(isinstance(s, str) and "\t" in s and len(s) >= needed for s in strings)
+
+    filling = "a line of text\n" * 3400
+    reduction = reduce(written({"a": filling + "\t" + filling * (not needed)}), fails)
+    (value,) = read(reduction.case).turn.calls[0].arguments.values()
+    assert reduction.finished and len(value) <= max(needed, 3)
+    assert len(trials) < most_trials

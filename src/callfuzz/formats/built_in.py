@@ -41,6 +41,7 @@ BUILT_IN = (
     inkling.INKLING,
     muse.GLIMMER,
     muse.SPARK,
+    envelopes.MISTRAL_ARGS,
 )
 
 _NEEDS_DOWNLOAD = "its parser downloads a vocabulary at run time"

@@ -6,6 +6,8 @@ Sources: DeepSeek's encoder `deepseek-recipe` for V4 and V4.1, and the V3.2 chat
 from collections.abc import Sequence
 from functools import partial
 
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
 from callfuzz.turn import Invocation
 
@@ -53,6 +55,12 @@ V4 = Family(
     reasoning=Reasoning(),
     separator="\n\n",
     raw_closer=f"</{TOKEN}parameter>",
+    drifts=(
+        *drift.OF_INVOKES,
+        *drift.attribute(" string="),
+        Drift("missing-attribute", '" string="true">', '">', loses_type=True),
+    ),
+    siblings=("deepseek_v41", "deepseek_v3_2"),
 )
 V41 = V4.variant(
     "deepseek_v41",
@@ -60,10 +68,12 @@ V41 = V4.variant(
     verified=True,
     markers=_markers("calls", space=" "),
     writer=partial(_write, blank_call=True),
+    siblings=("deepseek_v4",),
 )
 V3_2 = V4.variant(
     "deepseek_v3_2",
     source="the DeepSeek-V3.2 chat template",
     verified=True,
     markers=_markers("function_calls"),
+    siblings=("deepseek_v4",),
 )

@@ -5,11 +5,14 @@ Sources: as each family names them. All but Jamba and Phi-4 come from their chat
 
 from collections.abc import Sequence
 
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import NATIVE, Family, Reasoning, Spelling, Writer
 from callfuzz.turn import Invocation
 
 # Parsers take an envelope for a call even without the markers around it.
 _BARE_ENVELOPE = r'"name"\s*:'
+_DRIFTS = (*drift.OF_ENVELOPES, drift.UNCLOSED_ENVELOPE)
 _ENVELOPE = '{{"name": "{name}", "arguments": {arguments}}}'
 
 
@@ -43,6 +46,8 @@ QWEN25 = Family(
     reader="envelopes:read_wrapped",
     fits=_fits,
     lead="\n",
+    drifts=_DRIFTS,
+    siblings=("qwen3_coder",),
     foreign_markup=_BARE_ENVELOPE,
 )
 HERMES = QWEN25.variant(
@@ -64,6 +69,11 @@ LLAMA3_JSON = Family(
     allows_content=False,
     allows_epilogue=False,
     allows_parallel=False,
+    drifts=(
+        *drift.OF_JSON,
+        drift.arguments_as_string('"parameters": '),
+        Drift("renamed-member", '"parameters":', '"arguments":'),
+    ),
     foreign_markup=_BARE_ENVELOPE,
 )
 MISTRAL = Family(
@@ -82,12 +92,27 @@ MISTRAL = Family(
     allows_content=False,
     allows_epilogue=False,
     foreign_markup=rf"{_BARE_ENVELOPE}|\[/TOOL_CALLS\]",
+    drifts=(*drift.OF_ENVELOPES, Drift("missing-bracket", "}]", "}", after=r"\Z")),
+    siblings=("mistral_args",),
+)
+MISTRAL_ARGS = Family(
+    name="mistral_args",
+    source="Mistral's encoder, mistral-common",
+    markers={"invoke-opener": "[TOOL_CALLS]", "separator": "[ARGS]"},
+    special_tokens=("[TOOL_CALLS]", "[ARGS]", "[CALL_ID]"),
+    writer=templated("{invoke-opener}{name}{separator}{arguments}", ""),
+    reader="sections:read_mistral_args",
+    fits=lambda _, call: call.name != "" and not {"<", "[", "\n"} & set(call.name),
+    allows_epilogue=False,
+    drifts=(*drift.OF_JSON, drift.arguments_as_string("{separator}")),
 )
 PHI4 = MISTRAL.variant(
     "phi4",
     source="the instructions in vLLM's tool template for Phi-4-mini",
     markers={"block-opener": "functools"},
     special_tokens=(),
+    drifts=_DRIFTS,
+    siblings=(),
     writer=templated(_ENVELOPE, ", ", "{block-opener}[{calls}]"),
     foreign_markup=_BARE_ENVELOPE,
 )
@@ -96,6 +121,7 @@ JAMBA = Family(
     source="the Jamba outputs in vLLM's tests",
     markers={"block-opener": "<tool_calls>", "block-closer": "</tool_calls>"},
     special_tokens=("<tool_calls>", "</tool_calls>"),
+    drifts=_DRIFTS,
     writer=templated(_ENVELOPE, ",\n    ", "{block-opener}[\n    {calls}\n]{block-closer}"),
     reader="envelopes:read_listed",
     fits=_fits,

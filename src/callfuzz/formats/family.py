@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 from callfuzz import exact_json
 from callfuzz.errors import UsageError, unknown
 from callfuzz.exact_json import Json
+from callfuzz.formats.drift import Drift
 from callfuzz.turn import Invocation, Turn
 
 
@@ -103,6 +104,9 @@ class Family:
     turn_writer: Callable[["Family", Turn, Spelling, bool], str] | None = None
     # An argument's tag states its type, so that a grammar for an untyped one frees the others too.
     tags_state_types: bool = False
+    # How models stray from its spelling, and the families whose format they write in its place.
+    drifts: tuple[Drift, ...] = ()
+    siblings: tuple[str, ...] = ()
 
     def variant(self, name: str, **changes: Any) -> "Family":
         """This format under a new name, with other fields. `markers` holds only those that differ.
@@ -158,6 +162,28 @@ class Family:
     def markup(self) -> re.Pattern[str]:
         """Matches any whole marker or special token."""
         return any_of([*self.all_markers.values(), *self.special_tokens])
+
+    @cached_property
+    def markup_in_prose(self) -> re.Pattern[str]:
+        """Matches whatever the family's parsers act on."""
+        return re.compile("|".join(filter(None, (self.markup.pattern, self.foreign_markup))))
+
+    @cached_property
+    def quotable_markers(self) -> dict[str, str]:
+        """Those that prose can mention. One that frames the prose itself would end it."""
+        framed = self.turn_writer or self.content_closer
+        markers = self.markers if framed else self.all_markers
+        ending = self.reasoning.closer if framed and self.reasoning else None
+        return {
+            role: marker
+            for role, marker in markers.items()
+            if not role.startswith(("content", "message")) and marker != ending
+        }
+
+    def in_format_of(self, sibling: "Family") -> "Family":
+        """This family's prose and reasoning around the sibling's calls."""
+        own = ("name", "reasoning", "separator", "lead", "trail", "always_leads")
+        return replace(sibling, **{field: getattr(self, field) for field in own})
 
     def pieces(self, text: str) -> list[str]:
         """The text as markers, words and single other characters."""

@@ -6,11 +6,14 @@ Source: the gemma-4-31B-it chat template.
 from collections.abc import Sequence
 
 from callfuzz.exact_json import Json, nodes
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, ends_early
 from callfuzz.turn import Invocation
 
 QUOTE = '<|"|>'
 MARKERS = {"invoke-opener": "<|tool_call>", "invoke-closer": "<tool_call|>", "string-quote": QUOTE}
+_AT_VALUE = (r"(?<=[:,\[ ])", r"(?=\s*[,\]}])")
 
 
 def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
@@ -56,6 +59,27 @@ GEMMA4 = Family(
     fits=_fits,
     reasoning=Reasoning("<|channel>thought\n", "<channel|>", opened_by="model"),
     raw_closer=QUOTE,
+    drifts=(
+        *(
+            Drift(
+                "value-quotes", "{string-quote}…{string-quote}", wrong, r"""[^"'<]*""", *_AT_VALUE
+            )
+            for wrong in ('"…"', "'…'")
+        ),
+        Drift(
+            "bare-string",
+            "{string-quote}…{string-quote}",
+            "…",
+            r"[A-Za-z][\w ./-]*",
+            r"(?<=[:,\[])",
+            r"(?=[,\]}])",
+        ),
+        Drift("call-header", "{invoke-opener}call:", "{invoke-opener}:"),
+        Drift("call-header", "{invoke-opener}call:", "{invoke-opener}"),
+        Drift("quoted-key", "…:", '"…":', r"[\w.-]+", before="(?<=[{,])"),
+        Drift("missing-bracket", "}{invoke-closer}", "{invoke-closer}"),
+        drift.TRAILING_COMMA,
+    ),
     # A call that lost its opener.
     foreign_markup=r"call:[^\s{]*\{",
 )

@@ -55,4 +55,5 @@ GLM47 = Family(
     reasoning=Reasoning(),
     raw_closer="</arg_value>",
     untyped=True,
+    siblings=("qwen25", "qwen3_coder"),
 )

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import NATIVE, Family, Reasoning, Spelling
 from callfuzz.turn import Invocation, Turn
 
@@ -65,5 +67,6 @@ INKLING = Family(
     fits=lambda _, call: call.name != "" and "<" not in call.name,
     reasoning=Reasoning(THINKING, END, opened_by="model"),
     allows_epilogue=False,
+    drifts=(*drift.OF_JSON, Drift("renamed-member", '"args":', '"arguments":')),
     unwritten_markup=("<|content_image|>", "<|content_audio_input|>"),
 )

@@ -6,6 +6,8 @@ Source: the Kimi-K3 chat template.
 from collections.abc import Sequence
 
 from callfuzz.exact_json import is_number, type_of
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
 
@@ -60,4 +62,10 @@ KIMI_K3 = Family(
     unwritten_markup=(*_JSON_BODY, '<|open|>message role="assistant"<|sep|>'),
     json_body=_JSON_BODY,
     tags_state_types=True,
+    drifts=(
+        *drift.OF_INVOKES,
+        *drift.attribute(" type="),
+        Drift("missing-attribute", '" type="string"<|sep|>', '"<|sep|>', loses_type=True),
+        Drift("missing-attribute", '" index="1"<|sep|>', '"<|sep|>'),
+    ),
 )

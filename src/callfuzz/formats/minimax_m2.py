@@ -5,6 +5,7 @@ Source: the MiniMax-M2 chat template.
 
 from collections.abc import Sequence
 
+from callfuzz.formats import drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
 from callfuzz.turn import Invocation
 
@@ -44,4 +45,5 @@ MINIMAX_M2 = Family(
     always_leads=True,
     raw_closer="</parameter>",
     untyped=True,
+    drifts=drift.OF_INVOKES,
 )

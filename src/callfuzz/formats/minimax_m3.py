@@ -6,6 +6,7 @@ Source: the MiniMax-M3 chat template.
 from collections.abc import Sequence
 
 from callfuzz.exact_json import Json, nodes
+from callfuzz.formats import drift
 from callfuzz.formats.family import Family, Reasoning, Spelling
 from callfuzz.turn import Invocation
 
@@ -68,4 +69,5 @@ MINIMAX_M3 = Family(
     reasoning=Reasoning("<mm:think>", "</mm:think>", opened_by="either", bare_when_empty=True),
     raw_closer=TOKEN,
     untyped=True,
+    drifts=drift.attribute("{invoke-opener}"),
 )

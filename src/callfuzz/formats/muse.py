@@ -5,6 +5,7 @@ Sources: the Muse Glimmer and Muse Spark chat templates. The prompt ends with th
 
 from collections.abc import Sequence
 
+from callfuzz.formats import drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, fits_in_quotes
 from callfuzz.formats.minimax_m2 import write_block
 from callfuzz.turn import Invocation, Turn
@@ -62,6 +63,7 @@ SPARK = Family(
     raw_closer=MARKERS["parameter-closer"],
     allows_epilogue=False,
     untyped=True,
+    drifts=drift.OF_INVOKES,
 )
 # Glimmer has no commentary, so its template drops the content of a turn with calls.
 GLIMMER = SPARK.variant(

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from keyword import iskeyword
 
 from callfuzz.exact_json import Json
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import NATIVE, Family, Spelling
 from callfuzz.turn import Invocation
 
@@ -50,5 +52,10 @@ PYTHONIC = Family(
     fits=_fits,
     allows_content=False,
     allows_epilogue=False,
+    drifts=(
+        *(Drift("json-literal", word.wrong, word.right) for word in drift.PYTHON_WORDS),
+        Drift("missing-bracket", ")]", ")", after=r"\Z"),
+        Drift("raw-newline", "\\n", "\n"),
+    ),
     foreign_markup=r"\[\s*[\w.]+\s*\(",
 )

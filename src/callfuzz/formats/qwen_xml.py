@@ -6,6 +6,7 @@ Sources: the chat templates of Qwen3-Coder, Qwen3.5 and Nemotron-3-Nano.
 from collections.abc import Sequence
 
 from callfuzz.exact_json import Json
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
 
@@ -58,6 +59,14 @@ QWEN3_CODER = Family(
     lead="\n\n",
     raw_closer="</parameter>",
     untyped=True,
+    drifts=(
+        Drift("attribute-quotes", "{invoke-opener}…>", '{invoke-opener}"…">'),
+        Drift("attribute-quotes", "{parameter-opener}…>", '{parameter-opener}"…">'),
+        Drift("named-attribute", "{invoke-opener}…>", '<function name="…">'),
+        Drift("named-attribute", "{parameter-opener}…>", '<parameter name="…">'),
+        Drift("spacing", "{block-opener}\n{invoke-opener}", "{block-opener}{invoke-opener}"),
+    ),
+    siblings=("qwen25",),
 )
 NEMOTRON_NANO = QWEN3_CODER.variant(
     "nemotron_nano",

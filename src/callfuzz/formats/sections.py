@@ -3,6 +3,8 @@
 Sources: the chat templates of Kimi-K2-Thinking, DeepSeek-R1 (which writes as V3 does) and V3.1.
 """
 
+from callfuzz.formats import drift
+from callfuzz.formats.drift import Drift
 from callfuzz.formats.envelopes import templated
 from callfuzz.formats.family import Family, Reasoning, Writer
 
@@ -37,6 +39,12 @@ KIMI_K2 = Family(
     reader="sections:read_kimi_k2",
     fits=lambda _, call: call.name != "" and not {"<", "\n"} & set(call.name),
     reasoning=Reasoning(),
+    drifts=(
+        *drift.OF_JSON,
+        drift.arguments_as_string("{separator}"),
+        Drift("call-header", "{invoke-opener}functions.…", "{invoke-opener}…"),
+        Drift("call-header", ":0{separator}", "{separator}"),
+    ),
 )
 DEEPSEEK_V3 = KIMI_K2.variant(
     "deepseek_v3",
@@ -45,6 +53,8 @@ DEEPSEEK_V3 = KIMI_K2.variant(
     markers=_DEEPSEEK,
     writer=_section("function{separator}{name}\n```json\n{arguments}\n```", between="\n"),
     reader="sections:read_deepseek_v3",
+    drifts=(*drift.OF_JSON, Drift("missing-fence", "```json\n…\n```", "…", r"\{[^\n]*\}")),
+    siblings=("deepseek_v3_1",),
 )
 DEEPSEEK_V3_1 = DEEPSEEK_V3.variant(
     "deepseek_v3_1",
@@ -52,4 +62,6 @@ DEEPSEEK_V3_1 = DEEPSEEK_V3.variant(
     verified=True,
     writer=_section("{name}{separator}{arguments}"),
     reader="sections:read_deepseek_v3_1",
+    drifts=(*drift.OF_JSON, drift.arguments_as_string("{separator}")),
+    siblings=("deepseek_v3",),
 )

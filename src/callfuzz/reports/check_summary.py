@@ -12,11 +12,18 @@ from callfuzz.result import Acceptance
 from callfuzz.runner.regression.checking import Checked
 from callfuzz.visible import safe
 
+_ALLOWED = {
+    "drift": "the call that was meant, an error and the text as content are all right",
+    "quoting": "the prose and the real calls must arrive, and a mention is no call",
+}
+
 
 def show_check(out: Console, checked: Checked, explanations: Mapping[str, str]) -> None:
     verdict = checked.verdict
     show_case(out, checked.case)
     row(out, "oracle", f"{verdict.status}: {verdict.reason}" if verdict.reason else verdict.status)
+    if meant := verdict.meant:
+        row(out, meant.property, f"{meant.kind}: {_ALLOWED[meant.property]}")
     for error in verdict.schema_errors:
         row(out, "invalid", error)
     grammars = {t: r for t, r in checked.results.items() if isinstance(r, Acceptance)}
@@ -25,6 +32,10 @@ def show_check(out: Console, checked: Checked, explanations: Mapping[str, str]) 
     show_results(out, verdict.result, parsers | grammars, wrong)
     if unbounded := ", ".join(unbounded_strings(checked.case)):
         row(out, "risk", f"no maxLength, so no grammar can make it end: {unbounded}", "dim")
+    for risk in checked.risks:
+        row(out, "risk", risk)
+    for part in checked.left_out:
+        row(out, "left out", part)
     out.print()
     for group in groups(checked.findings):
         finding = group.lead
@@ -35,5 +46,14 @@ def show_check(out: Console, checked: Checked, explanations: Mapping[str, str]) 
             row(out, "fault", f"{finding.fault}: {explanations[finding.fault]}")
         for note in {f.note for f in group.findings} - {""}:
             row(out, "note", note)
-    if not checked.findings:
+    if checked.not_judged:
+        why = (
+            f"Cannot judge the calls: {checked.not_judged}. Only crashes and chunking were checked."
+        )
+        out.print(Text(why, "yellow"))
+    elif not checked.findings and checked.left_out:
+        out.print(
+            Text("Judged in part: nothing else is wrong, but see what was left out.", "yellow")
+        )
+    elif not checked.findings:
         out.print(Text("No finding.", "green"))

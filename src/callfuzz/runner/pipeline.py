@@ -104,11 +104,10 @@ class Pipeline:
         self._has_examined = self._may_cut = True
         judged = []
         for sample in samples:
-            case, source = sample.case, SOURCES[sample.source]
+            case = sample.case
             if outcomes[case]:
-                mangled = source.is_arbitrary(read(case).is_whole)
                 with suppress(CutOff), cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
-                    self.explain(case, outcomes[case], mangled=mangled)
+                    self.explain(case, outcomes[case], mangled=is_arbitrary(sample))
                 judged.append(case)
                 self.tally.judged.update(f"{case.family}/{target}" for target in outcomes[case])
                 self.tally.sources[sample.source] += 1
@@ -186,10 +185,29 @@ def digest(case: Case) -> bytes:
     return hashlib.blake2b(identity.encode(), digest_size=16).digest()
 
 
+def is_arbitrary(sample: Sample) -> bool:
+    """Whether it is held only to the properties of any text."""
+    rule, verdict = SOURCES[sample.source].arbitrary, read(sample.case)
+    if rule in ("never", "always"):
+        return rule == "always"
+    if verdict.is_whole if rule == "if-whole" else not verdict.meant:
+        return True
+    return not means_its_turn(sample)
+
+
+def means_its_turn(sample: Sample) -> bool:
+    """False if its damage happens to look like another turn's drift."""
+    meant = read(sample.case).meant
+    if not meant or meant.quotes or not sample.turn:
+        return True
+    drawn, seen = ([c.arguments for c in turn.calls] for turn in (sample.turn, meant.verdict.turn))
+    return exact_json.same(drawn, seen) or bool(meant.verdict.ambiguous_arguments)
+
+
 def misreading(sample: Sample) -> str | None:
     """How the oracle's reading differs from the turn that was written."""
     drawn, verdict, family = sample.turn, read(sample.case), family_named(sample.case.family)
-    if drawn is None or verdict.markup_in_prose:
+    if drawn is None or not SOURCES[sample.source].is_exact or verdict.markup_in_prose:
         return None
     if any(holds_markup(p, family) for p in (drawn.reasoning or "", drawn.content, drawn.epilogue)):
         return None
@@ -202,7 +220,7 @@ def misreading(sample: Sample) -> str | None:
         if not exact_json.same(written.arguments | skipped, seen.arguments | skipped):
             return "the oracle reads other arguments than were written"
     words = (drawn.content + drawn.epilogue, drawn.reasoning or "")
-    read_words = (verdict.result.content, verdict.result.reasoning)
+    read_words = (verdict.literal.content, verdict.literal.reasoning)
     if ["".join(text.split()) for text in words] != ["".join(t.split()) for t in read_words]:
         return "the oracle reads other prose than was written"
     return None

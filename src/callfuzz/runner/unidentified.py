@@ -6,6 +6,7 @@ from dataclasses import replace
 from callfuzz.case import Case
 from callfuzz.finding import Finding
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.triage import same_fault
 from callfuzz.triage.describing import describe
 from callfuzz.triage.faults import Fault
@@ -33,8 +34,11 @@ def _could_explain(fault: Fault, mismatch: Mismatch) -> bool:
         "calls",
         "arguments",
     )
+    # So may those of text with drift or quotes, and its prose.
+    strayed = not property_named(mismatch.property).has_one_right_result
     return (
-        same_fault.could_cause(fault, mismatch)
+        (strayed and not fault.mismatch.cause)
+        or same_fault.could_cause(fault, mismatch)
         or same_fault.names_same_cause(mismatch, fault.mismatch)
         or (undamaged and mismatch.symptom in ("lost-call", "changed-call"))
     )

@@ -78,7 +78,9 @@ class Explainer:
     def _without_damage(
         self, case: Case, target: str, mismatch: Mismatch
     ) -> list[tuple[Case, Mismatch]]:
-        """What goes wrong with the finished calls of damaged output even when they stand alone."""
+        """What goes wrong with the calls or the prose even without the damage, drift or quotes."""
+        if explained := self.judge.in_plain_turn(case, target, mismatch):
+            return explained
         if mismatch.property != "recovery" or mismatch.symptom not in ("lost-call", "changed-call"):
             return []
         text = family_named(case.family).write(

@@ -1,6 +1,7 @@
 """Runs cases on targets and judges them, remembering recent outcomes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from callfuzz.case import Case
 from callfuzz.oracles import Verdict, read
@@ -10,11 +11,13 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
 from callfuzz.oracles.protocol import judge_server
 from callfuzz.policy import Policy
+from callfuzz.properties import property_named
 from callfuzz.result import Acceptance, Failure, Outcome
 from callfuzz.targets.engines import Engines
 from callfuzz.targets.registry import policy_of
 from callfuzz.targets.servers.target import ServerTarget
 from callfuzz.targets.target import Target
+from callfuzz.triage.rewriting import with_text
 
 _REMEMBERED = 4096
 
@@ -79,6 +82,20 @@ class Judge:
             None if self.is_grammar(target) else self.policy(target, case.family),
             lambda: self.outcome(case.whole, target),
         )
+
+    def in_plain_turn(
+        self, case: Case, target: str, strayed: Mismatch
+    ) -> list[tuple[Case, Mismatch]]:
+        """What the same turn suffers without its drift or quotes, and may account for this."""
+        if not (meant := read(case).meant) or strayed.property != meant.property:
+            return []
+        plain = with_text(replace(case, tools=meant.plain.tools), meant.plain.text)
+        return [
+            (plain, found)
+            for found in self.mismatches(plain, target)
+            if found.symptom == strayed.symptom
+            or (property_named(found.property).about_calls and found.symptom != "reordered")
+        ]
 
     def policy(self, target: str, family: str) -> Policy:
         return policy_of(target, family, self.engines.targets[target].about.policy)

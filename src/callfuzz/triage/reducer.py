@@ -21,6 +21,11 @@ _ANY_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, text.drop_cuts, text.drop_elements, text.drop_members),
     *(tools.drop_tools, tools.simplify_schemas, text.rename_words),
 )
+# These leave the slip or the quoting sentence as a model would write it.
+_MEANT_TEXT: tuple[Pass, ...] = (
+    *(text.drop_cuts, tools.simplify_schemas, turns.simplify_request, text.drop_elements),
+    *(text.drop_members, text.drop_items, text.rename_words, tools.drop_tools),
+)
 
 
 class OutOfTime(Exception):
@@ -46,12 +51,15 @@ def reduce(
     Without `may_mangle`, damaged text loses whole elements only and gets no further damage.
     """
     search = _Search(case, still_fails, deadline)
+    search.keeps_meaning = not may_mangle and bool(read(case).meant)
     try:
         while True:
             before = search.best
             verdict = read(before)
             written = verdict.is_whole and verdict.spelling is not None
             passes = (_WHOLE_TEXT if verdict.is_whole else ()) + (() if written else _ANY_TEXT)
+            if search.keeps_meaning:
+                passes = _MEANT_TEXT
             for step in (*passes, text.drop_pieces) if may_mangle else passes:
                 while any(map(search.adopt, step(search.best))):
                     pass
@@ -66,6 +74,8 @@ class _Search:
         self._fails, self._deadline = fails, deadline
         self._tried: set[Case] = {case}
         self._trials = 0
+        # Whether each case must stay one of drift or quotes.
+        self.keeps_meaning = False
         self._keep(case)
 
     def _keep(self, case: Case) -> None:
@@ -80,7 +90,10 @@ class _Search:
         was, now = read(self.best), read(candidate)
         if was.is_whole != now.is_whole or len(now.errors) > len(was.errors):
             return False
-        traits = set(traits_of(candidate))
+        if self.keeps_meaning and not now.meant:
+            return False
+        # The traits of its literal reading come and go with the slip.
+        traits = self._traits if self.keeps_meaning else set(traits_of(candidate))
         if not (
             traits < self._traits or (traits == self._traits and _size(candidate) < self._size)
         ):
@@ -93,4 +106,6 @@ class _Search:
 
 def _size(case: Case) -> tuple[int, int, int]:
     length = len(case.text) + sum(len(tool.key) for tool in case.tools)
+    settings = (case.tool_choice != "auto") + (case.tokenization != "canonical")
+    length += settings + case.starts_in_reasoning + (not case.parallel_tool_calls)
     return length, len(case.chunks), sum(len(s) - s.count("x") for s in view_of(case).strings)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
@@ -20,6 +21,8 @@ def shrink(
 ) -> Fault:
     timeouts = judge.timeouts
     on_grammar, whole = judge.is_grammar(target), read(case).is_whole
+    # Drift and quotes reach a parser where no grammar holds the model, and take no further damage.
+    whole = whole and property_named(mismatch.property).has_one_right_result
     must_be_possible = not on_grammar and whole and judge.can_happen(case)
 
     def same(other: Mismatch) -> bool:
@@ -36,7 +39,8 @@ def shrink(
                 raise OutOfTime
             if keeping and not any(traits.has(candidate, name) for name in keeping):
                 return False
-            if not any(map(wanted, judge.mismatches(candidate, target))):
+            shown = next(filter(wanted, judge.mismatches(candidate, target)), None)
+            if not shown or judge.in_plain_turn(candidate, target, shown):
                 return False
             return not must_be_possible or judge.can_happen(candidate)
 

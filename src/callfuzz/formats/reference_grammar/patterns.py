@@ -1,7 +1,7 @@
 """A `pattern` as an automaton that searches, as JSON Schema demands.
 
-JSON Schema specifies ECMAScript's dialect, and `jsonschema` runs Python's. They disagree on `$`,
-`.`, `\\d`, `\\s` and `\\w`, so the automaton takes only what matches in both.
+JSON Schema specifies ECMAScript's dialect, and a client's validator may run Python's. They disagree
+on `$`, `.`, `\\d`, `\\s` and `\\w`, so the automaton takes only what matches in both.
 """
 
 import importlib

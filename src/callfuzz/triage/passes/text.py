@@ -22,6 +22,11 @@ _MEMBER = (
     rf"(?:{_STRING}|[\w.+-]+|\[[^\[\]]*\]|\{{[^{{}}]*\}})"
 )
 _WITH_COMMA = re.compile(rf"(?<=[{{,\s]){_MEMBER}\s*,\s*"), re.compile(rf",\s*{_MEMBER}(?=\s*\}})")
+_ITEMS = (
+    (re.compile(r"(?<=[\[{(,])[^,\[\]{}()]+, ?"), ""),
+    (re.compile(r",[^,\[\]{}()]+(?=[\]})])"), ""),
+    (re.compile(r"(?<![\w>])(?:\[[^\[\]{}]*\]|\{[^\[\]{}]*\})|-?\d[\d.]+"), "1"),
+)
 
 
 def drop_cuts(case: Case) -> Proposals:
@@ -34,7 +39,8 @@ def drop_cuts(case: Case) -> Proposals:
 def drop_elements(case: Case) -> Proposals:
     """Deletes prose, or a whole call or parameter, and so does the text no new damage."""
     verdict, text, family = read(case), case.text, family_named(case.family)
-    for prose in filter(None, (verdict.turn.reasoning, verdict.turn.content)):
+    turn = verdict.meant.verdict.turn if verdict.meant else verdict.turn
+    for prose in filter(None, (turn.reasoning, turn.content)):
         yield with_text(case, text.replace(prose, "", 1))
     role_of = {marker: role for role, marker in family.all_markers.items()}
     markers = list(family.markup.finditer(text))[:_MOST_MARKERS]
@@ -59,10 +65,16 @@ def drop_members(case: Case) -> Proposals:
             yield with_text(case, case.text[: member.start()] + case.text[member.end() :])
 
 
+def drop_items(case: Case) -> Proposals:
+    """Deletes what stands between commas, and flattens containers, in any format's spelling."""
+    for pattern, instead in _ITEMS:
+        for item in pattern.finditer(case.text):
+            yield with_text(case, case.text[: item.start()] + instead + case.text[item.end() :])
+
+
 def rename_words(case: Case) -> Proposals:
     """Shortens a name, key or string in the text and the tools at once."""
-    verdict = read(case)
-    calls = (*verdict.turn.calls, *filter(None, [verdict.open_call]))
+    calls = read(case).calls_seen
     nodes = [node for call in calls for node in exact_json.nodes(call.arguments)]
     keys = dict.fromkeys(key for node in nodes if isinstance(node, dict) for key in node)
     for tool in case.tools:

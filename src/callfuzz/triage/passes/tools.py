@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from callfuzz import schemas
 from callfuzz.case import Case, Named
@@ -21,8 +22,7 @@ def drop_tools(case: Case) -> Proposals:
 
 
 def simplify_schemas(case: Case) -> Proposals:
-    verdict = read(case)
-    calls = (*verdict.turn.calls, *filter(None, [verdict.open_call]))
+    calls = read(case).calls_seen
     yield with_schemas(case, lambda tool: schemas.infer(sent_to(tool, calls)))
     for index, tool in enumerate(case.tools):
         oddities = _oddities(tool.parameters)
@@ -46,6 +46,9 @@ def _oddities(root: Json) -> int:
 
 def _is_sound(root: JsonObject) -> bool:
     """Whether it still describes an object, and no reference in it dangles or only loops."""
+    for schema, limit in product(schemas.subschemas(root), ("minimum", "maximum")):
+        if isinstance(schema.get(f"exclusive{limit.title()}"), bool) and limit not in schema:
+            return False  # Draft 4's flag needs its limit.
     references = [s["$ref"] for s in schemas.subschemas(root) if "$ref" in s]
     targets = [schemas.follow(reference, root) for reference in references]
     for target in targets:

@@ -1,5 +1,6 @@
 """Passes that change the turn and write it anew."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
@@ -11,12 +12,13 @@ from callfuzz.exact_json import Json, JsonObject, Number
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
 from callfuzz.oracles import read
-from callfuzz.triage.passes import Proposals, spans
+from callfuzz.triage.passes import MANY, Proposals, few_spans, spans
 from callfuzz.triage.rewriting import with_schemas, with_strings, with_tool_names, with_turn
 from callfuzz.triage.traits import traits_of, view_of, without
 from callfuzz.turn import Invocation, Turn
 
 TOOL_NAMES = "fghijk"
+_OF_REQUEST = ("reasoning", "forced-call", "parallel-off", "non-strict", "tokenized")
 
 
 def isolate(case: Case) -> Proposals:
@@ -39,6 +41,11 @@ def _alone(case: Case, arguments: JsonObject) -> Case | None:
 def remove_traits(case: Case) -> Proposals:
     # The last traits are the least telling, and taking them out speeds up every later step.
     return (without(case, name) for name in reversed(traits_of(case)))
+
+
+def simplify_request(case: Case) -> Proposals:
+    present = traits_of(case)
+    return (without(case, name) for name in _OF_REQUEST if name in present)
 
 
 def drop_calls(case: Case) -> Proposals:
@@ -186,6 +193,10 @@ def simplify_prose(case: Case) -> Proposals:
 def _within(container: Json, family: Family) -> Iterator[Json]:
     """The container with one member dropped or made simpler."""
     places = list(container) if isinstance(container, dict) else range(len(container))
+    if isinstance(container, list) and len(container) > 8:
+        yield from (container[:start] + container[end:] for start, end in few_spans(len(container)))
+        yield from ([plain] * len(container) for plain in (1, "x"))
+        places = places[:8]
     for place in places:
         smaller = container.copy()
         del smaller[place]
@@ -203,7 +214,7 @@ def _simpler(value: Json, family: Family) -> Iterator[Json]:
         return
     yield from ("x", 1)
     if isinstance(value, dict | list):
-        children = list(value.values()) if isinstance(value, dict) else value
+        children = list(value.values()) if isinstance(value, dict) else value[:8]
         yield from children
         yield from ([child] for child in children)
         yield from _within(value, family)
@@ -226,10 +237,11 @@ def _shorter(text: str, family: Family) -> Iterator[str]:
     yield from markers
     yield from [" "] * any(map(str.isspace, text))
     yield from sorted({character for character in text if not character.isalnum()})
-    atoms = [a for p in family.pieces(text) for a in ([p] if p in markers else p)]
-    for start, end in spans(len(atoms)):
+    yield from ["x" * len(text)] * (len(text) > MANY)
+    atoms = re.findall(f"{family.markup.pattern}|.", text, re.DOTALL)
+    for start, end in few_spans(len(atoms)):
         yield "".join(atoms[:start] + atoms[end:])
     yield from ("x" * len(text), f"x{text}x")  # The second moves whitespace off the edges.
-    for index, atom in enumerate(atoms[:40]):
+    for index, atom in enumerate(atoms[: 40 if len(text) <= MANY else 0]):
         for instead in ("x", atom[:2], atom[:1], atom[-1:]) if atom in markers else ("x",):
             yield "".join([*atoms[:index], instead, *atoms[index + 1 :]])

@@ -15,6 +15,7 @@ from callfuzz.triage.traits.keywords import (
 from callfuzz.triage.traits.strings import string_traits
 from callfuzz.triage.traits.structure import (
     LEADING_TRAITS,
+    SIZE_TRAITS,
     STRUCTURE_TRAITS,
     TRAILING_TRAITS,
 )
@@ -37,6 +38,8 @@ _IMPLIED = {
     "key-inside-itself": "nested",
     "key-order": "several-keys",
     "tuple": "nested",
+    "long-array": "nested",
+    "many-calls": "several-calls",
     "empty-container": "nested",
     "item-count": "nested",
     "unique-items": "nested",
@@ -50,7 +53,7 @@ def traits_by_name(family: str) -> dict[str, Trait]:
     """The most telling first."""
     strings = string_traits(family_named(family))
     traits = (*LEADING_TRAITS, *strings, *STRUCTURE_TRAITS, *SCHEMA_TRAITS, *TRAILING_TRAITS)
-    return {trait.name: trait for trait in traits}
+    return {trait.name: trait for trait in (*traits, *SIZE_TRAITS)}
 
 
 @cache

@@ -53,7 +53,7 @@ def _shape(name: str, test: Callable[[JsonObject], object], *, derails: bool = F
         return any(map(test, schemas.subschemas(schema)))
 
     def remove(view: View) -> Case:
-        calls = (*view.verdict.turn.calls, *filter(None, [view.verdict.open_call]))
+        calls = view.verdict.calls_seen
 
         def plain(tool: Tool) -> Json:
             if not has(tool.parameters):

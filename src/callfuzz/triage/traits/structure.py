@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Case, Named, Tool
@@ -13,10 +14,13 @@ from callfuzz.triage.rewriting import (
     splits_a_token,
     with_arguments,
     with_schemas,
+    with_strings,
     with_text,
     with_turn,
 )
 from callfuzz.triage.traits.trait import Trait, View
+
+_LONG_STRING, _FEW_ITEMS, _FEW = 250, 7, 4
 
 
 def _value(name: str, test: Callable[[Json], bool], instead: Json, covers: bool = False) -> Trait:
@@ -137,6 +141,17 @@ def _with_whole_tokens(view: View) -> Case:
     return replace(view.case, chunks=split(view.case.text, cuts))
 
 
+def _first_items(value: Json) -> Json:
+    return value[:_FEW_ITEMS] if isinstance(value, list) else value
+
+
+def _only_called_tools(view: View) -> Case:
+    case, choice = view.case, view.case.tool_choice
+    needed = case.text + (choice.name if isinstance(choice, Named) else "")
+    called = tuple(tool for tool in case.tools if tool.name in needed)
+    return replace(case, tools=called or case.tools[:1])
+
+
 def _as_native(view: View) -> Case | None:
     return with_turn(view.case, view.turn, NATIVE)
 
@@ -155,6 +170,28 @@ LEADING_TRAITS = (
         _as_native,
         covers=True,
     ),
+)
+
+# Each goes first in shrinking, which it slows down the most.
+SIZE_TRAITS = (
+    Trait(
+        "long-string",
+        lambda view: any(len(text) > _LONG_STRING for text in view.strings),
+        lambda view: with_strings(
+            view.case, lambda s: s[:24] + s[-24:] if len(s) > _LONG_STRING else s
+        ),
+    ),
+    Trait(
+        "long-array",
+        lambda view: any(isinstance(v, list) and len(v) > _FEW_ITEMS for v in view.values),
+        lambda view: with_arguments(view.case, partial(exact_json.transform, change=_first_items)),
+    ),
+    Trait(
+        "many-calls",
+        lambda view: len(view.turn.calls) > _FEW,
+        lambda view: with_turn(view.case, replace(view.turn, calls=view.turn.calls[:_FEW])),
+    ),
+    Trait("many-tools", lambda view: len(view.case.tools) > _FEW, _only_called_tools),
 )
 
 STRUCTURE_TRAITS = (
