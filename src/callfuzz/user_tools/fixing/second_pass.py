@@ -1,8 +1,10 @@
 """Tries the rewrites on a tool, and keeps those that cure a problem and add none."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from callfuzz.cpu_limit import SECONDS, TooSlow, cpu_limit
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import FAMILIES
 from callfuzz.triage.judge import Judge
@@ -55,7 +57,7 @@ class SecondPass:
 
     def fix(self) -> Fix | None:
         """Makes every change that applies, and then takes back each that is not needed."""
-        plan = tuple(self._applicable()) if self._troubled else ()
+        plan = self._applicable() if self._troubled else ()
         for group in self._groups(plan):
             now, without = self._effect(plan), self._effect(_less(plan, group))
             needless = [
@@ -68,13 +70,17 @@ class SecondPass:
         cured = [key for key in self._before if key in effect.cured]
         return Fix(list(plan), cured) if cured and not effect.added else None
 
-    def _applicable(self) -> Iterator[Change]:
-        own = self._own
-        keys = [k for k in FixedPass(own).arguments if self._troubled & {k, None}]
-        for change in (Change(FLATTEN_ROOT), *(Change(r, key) for key in keys for r in REWRITES)):
-            if (schema := fixed_schema(own, [change])) != own.schema:
-                own = own.with_changed(parameters=schema)
-                yield change
+    def _applicable(self) -> tuple[Change, ...]:
+        own, found = self._own, []
+        keys = [key for key in FixedPass(own).arguments if self._troubled & {key, None}]
+        changes = (Change(FLATTEN_ROOT), *(Change(name, key) for key in keys for name in REWRITES))
+        # Writing out references can take exponential time.
+        with suppress(TooSlow), cpu_limit(SECONDS):
+            for change in changes:
+                if (schema := fixed_schema(own, [change])) != own.schema:
+                    own = own.with_changed(parameters=schema)
+                    found.append(change)
+        return tuple(found)
 
     def _groups(self, plan: Sequence[Change]) -> list[list[Change]]:
         """Arguments are judged apart, so one pass tries a rewrite on all of them at once."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from callfuzz.case import SURROGATE
 from callfuzz.exact_json import Json, JsonObject
 
 # By kind: the last word of the names that hold it. No description overrules these.
@@ -126,7 +127,7 @@ class Slot:
     def example(self) -> Json:
         """The first that its description quotes, or None."""
         found = _EXAMPLE.search(self.description)
-        quoted = found and (found[1] or found[2])
+        quoted = found and not SURROGATE.search(found[0]) and (found[1] or found[2])
         # In the description of JSON text, a word in quotes is a part of it.
         return quoted if quoted and (self.kind != "json" or quoted[0] in "[{") else None
 
