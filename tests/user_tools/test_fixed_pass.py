@@ -30,6 +30,7 @@ BUILDABLE = {
     "draft-4-range": {"type": "number", "minimum": 100, "exclusiveMinimum": True},
     "pattern": {"type": "string", "pattern": r"^v\d+\.\d+$"},
     "pattern-with-tab": {"type": "string", "pattern": r"^a\tb$"},
+    "pattern-with-property": {"type": "string", "pattern": r"^\p{Lu}+$"},
     "anything": {},
 }
 

@@ -133,7 +133,7 @@ def _as_text(schema: JsonObject, argument: Argument) -> JsonObject:
         _type_named(branch) == "string" and constraints(branch) == {"type"}
         for branch in _branches(schema)
     )
-    if not takes_any or argument.slot.kind not in ("id", "digits") or schema.get("default"):
+    if not takes_any or not argument.slot.is_an_id or schema.get("default"):
         return schema
     return _less_type(_less_type(schema, "integer"), "number")
 

@@ -17,7 +17,7 @@ _SHORT = {
     "word": "name key token cursor type format style mode kind arn sha hash ref branch base64 "
     "colour color email user owner repo uuid slug region language encoding",
     "id": "id number",
-    "digits": "zip zipcode postcode phone pin otp",
+    "digits": "zip zipcode postcode postalcode phonenumber phone pin otp",
     "version": "version",
     "path": "path filepath filename file dir directory folder cwd workdir",
     "url": "url uri link href endpoint",
@@ -63,6 +63,7 @@ _EXAMPLE = re.compile(
     r"(?![\w:])",
     re.IGNORECASE,
 )
+_NUMERIC = re.compile(r"(?i)numeric|number|digit|integer|(?<![\w-])\d{3,}(?![\w-])")
 _PART_OF_A_TEXT = {"find", "search", "target", "anchor", "heading", "header", "line"}
 _READ_OF_A_DESCRIPTION = 2000
 _ROOM_FOR_A_LINE, _ROOM_FOR_PROSE = 256, 10_000
@@ -108,7 +109,10 @@ class Slot:
     def _guesses(self) -> Iterator[str]:
         words = _words(self.path[-1] if self.path else "") or [""]
         by_name = _kind_named(words[-1], _LONG)
-        yield _kind_named(words[-1], _SHORT)
+        # Many ids are UUIDs or the like. The description of one that is not mostly says so.
+        if words[-1] == "id" and self.description and not _NUMERIC.search(self.description):
+            yield "word"
+        yield _kind_named("".join(words[-2:]), _SHORT) or _kind_named(words[-1], _SHORT)
         if words[0] in ("old", "new") and words[1:] in (["string"], ["str"], ["text"], ["code"]):
             yield "snippet"
         opening = _SENTENCE_END.split(self.description.strip().lower(), maxsplit=1)[0]
@@ -123,6 +127,10 @@ class Slot:
             yield "line"
         yield by_name
         yield "prose" if (self.longest or 0) >= _ROOM_FOR_PROSE else ""
+
+    @property
+    def is_an_id(self) -> bool:
+        return self.kind in ("id", "digits") or _words(self.path[-1])[-1:] == ["id"]
 
     def example(self) -> Json:
         """The first that its description quotes, or None."""
