@@ -12,6 +12,7 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
+from callfuzz.reports.user_tools.as_json import survey_json
 from callfuzz.reports.user_tools.summary import show_survey
 from callfuzz.runner.record import Record
 from callfuzz.user_tools.baseline import read_baseline, write_baseline
@@ -114,7 +115,7 @@ def _toolbox(own: ToolFlags) -> Toolbox:
 def conclude_survey(survey: Survey, folder: Path | None, as_json: bool) -> int:
     """Prints the verdict, and returns the exit code."""
     if as_json:
-        print_json({"out": folder and str(folder), **survey.to_json()})
+        print_json({"out": folder and str(folder), **survey_json(survey)})
     else:
         show_survey(console(), survey, folder)
     if survey.record.finished and survey.exit_code() == 2:

@@ -1,7 +1,7 @@
-"""All that a survey has found, and its JSON."""
+"""All that a run on tools has found."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from callfuzz import records
@@ -13,7 +13,7 @@ from callfuzz.targets.servers.engine import ServerEngine
 from callfuzz.user_tools.baseline import Baseline, Changes, compare, key_of
 from callfuzz.user_tools.causes import CAUSES
 from callfuzz.user_tools.fixing.rewrites import FLATTEN_ROOT, REWRITES, SUMMARIES
-from callfuzz.user_tools.fixing.second_pass import Fix, fixed_schema
+from callfuzz.user_tools.fixing.second_pass import Fix
 from callfuzz.user_tools.models.deployment import Deployment
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.probes.fixed import Skip
@@ -173,31 +173,6 @@ class Survey:
             skipped += len(tool.arguments if None in named else named.intersection(tool.arguments))
         return {"total": total, "tried": total - skipped, "skipped": skipped}
 
-    def to_json(self) -> JsonObject:
-        found = list(sightings(self.rows))
-        causes = dict.fromkeys(problem.cause for _, problem in found)
-        return {
-            **self.record.to_json(),
-            **(
-                {"deployment": asdict(self.deployment) | {"launch": self.launch()}}
-                if self.deployment
-                else {}
-            ),
-            "mode": self.mode,
-            "arguments": self.argument_counts(),
-            "tools": [self._row(row) for row in self.rows],
-            "causes": {cause: CAUSES[cause].summary for cause in causes},
-            "unsendable": [self._sighting(row, p) for row, p in found if p.about.unsendable],
-            "skipped": [
-                {"tool": tool, **asdict(skip)}
-                for tool, skips in self.skipped.items()
-                for skip in skips
-            ],
-            "fixes": [self._fix(tool, fix) for tool, fix in self.fixes.items()],
-            "notes": list(self.notes),
-            "baseline": (changes := self.changes) and self._changes(changes),
-        }
-
     def launch(self) -> dict[str, str]:
         """By server and family, the settings that its verdicts assume."""
         found = {}
@@ -208,36 +183,3 @@ class Survey:
                     [*variables, server.launch_flags(family)]
                 )
         return found
-
-    def _fix(self, tool: str, fix: Fix) -> JsonObject:
-        changes = [asdict(change) for change in fix.changes]
-        cured = [key._asdict() for key in fix.cured]
-        schema = fixed_schema(self.tools[tool], fix.changes)
-        return {"tool": tool, "changes": changes, "cured": cured, "schema": schema}
-
-    def _row(self, row: Row) -> JsonObject:
-        return {
-            **_place(row),
-            "destructive": self.tools[row.tool].destructive,
-            "cases": row.cases,
-            "verdict": row.verdict,
-            **({"unsupported": row.unsupported} if row.unsupported and not row.cases else {}),
-            "problems": [self._problem(row, problem) for problem in row.problems],
-        }
-
-    def _problem(self, row: Row, problem: Problem) -> JsonObject:
-        return problem.to_json() | {"remedy": self.remedy(row, problem)}
-
-    def _sighting(self, row: Row, problem: Problem) -> JsonObject:
-        return _place(row) | self._problem(row, problem)
-
-    def _changes(self, changes: Changes) -> JsonObject:
-        return {
-            "new": [self._sighting(*sighting) for sighting in changes.new],
-            "fixed": [key._asdict() for key in changes.fixed],
-            "unchanged": changes.unchanged,
-        }
-
-
-def _place(row: Row) -> JsonObject:
-    return {"tool": row.tool, "family": row.family, "target": row.target}

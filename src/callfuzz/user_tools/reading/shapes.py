@@ -9,7 +9,7 @@ from callfuzz.case import SURROGATE, Tool
 from callfuzz.errors import UsageError, expect, located, required
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.user_tools.reading.dialects import plain_schema, undescribed, with_null_unions
-from callfuzz.user_tools.reading.own_tool import OwnTool as OwnTool
+from callfuzz.user_tools.reading.own_tool import OwnTool
 
 MAX_SCHEMA_CHARACTERS = 1_000_000
 _SCHEMA_KEYS = ("parameters", "inputschema", "parametersjsonschema")
