@@ -27,23 +27,27 @@ def _section(targets: set[str]) -> str:
     if all("grammar" in target for target in targets):
         return "Grammars"
     engines = sorted(set(map(engine_name, targets)))
-    return "Parsers of " + (DYNAMO.name if DYNAMO.name in engines else " and ".join(engines))
+    of_dynamo = any(engine.lower().startswith(DYNAMO.name.lower()) for engine in engines)
+    return "Parsers of " + (DYNAMO.name if of_dynamo else " and ".join(engines))
 
 
 def faults(entries: Sequence[Entry]) -> Iterator[str]:
     sections = defaultdict(list)
     for entry in entries:
         pins = [(s.case.family, t) for s in entry.cases for t, pin in s.pins.items() if pin.is_open]
-        if pins and not entry.suite:
+        # What only callfuzz's own configuration of an engine shows is no fault of that engine.
+        if pins and not entry.suite and not entry.extra.get("own_configuration"):
             families, targets = list(dict(pins)), {target for _, target in pins}
             many = len(families) > _MOST_FAMILIES
             where = f"{len(families)} families" if many else ", ".join(families)
             link = f"[{entry.id}](../corpus/faults/{entry.id}.json)"
             summary = entry.summary + (" Deliberate." if entry.deliberate else "")
-            sections[_section(targets)].append([link, summary, ", ".join(sorted(targets)), where])
+            row = [link, summary, ", ".join(sorted(targets)), where, entry.extra.get("served", "")]
+            sections[_section(targets)].append(row)
     for title in sorted(sections, key=lambda title: (title == "Grammars", title)):
         yield f"\n## {title}\n"
-        yield from _table(["Fault", "What goes wrong", "Targets", "Families"], *sections[title])
+        headings = ["Fault", "What goes wrong", "Targets", "Families", "[Served](servers.md)"]
+        yield from _table(headings, *sections[title])
 
 
 def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:

@@ -27,6 +27,8 @@ class BuiltIn:
     policies: Mapping[str, Policy] = field(default_factory=dict)
     # It is given token ids, so the way in which text becomes tokens matters.
     sees_tokens: bool = False
+    # A case costs it ten times what it costs a parser alone.
+    is_slow: bool = False
     # Parsers of two rival stacks are compared where the format does not say who is right.
     stack: str = ""
     # What a reader of a finding on this case must know.

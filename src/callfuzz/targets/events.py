@@ -32,7 +32,8 @@ def fold(events: list[Json]) -> Result:
         errors.add("repeated-id")
     if list(calls) != list(range(len(calls))):
         errors.add("index-out-of-sequence")
-    # A call that its parser never called complete is provisional, and no server runs it.
+    # A call that its parser never called complete is provisional. A client may have received its
+    # deltas all the same, which only a server's target can judge.
     finished = tuple(Call(call.name, call.arguments) for call in calls.values() if call.complete)
     return Result(prose["reasoning"], prose["content"], finished, tuple(sorted(errors)))
 

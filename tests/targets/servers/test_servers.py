@@ -249,6 +249,14 @@ def test_the_shipped_pins_hold(server):
     assert [(r.entry.id, r.target, r.standing) for r in replays if r.standing != "open"] == []
 
 
+def test_a_fault_that_a_server_shows_says_that_it_is_served():
+    words = {DYNAMO: ("by default",), f"{DYNAMO}-v2": ("by default", "with DYN_PARSER_VERSION=2")}
+    words["vllm-server"] = (*words[f"{DYNAMO}-v2"], "with VLLM_USE_RUST_FRONTEND=1")
+    for entry in ENTRIES:
+        for server in words.keys() & {ENGINE_OF[target].name for _, target in open_pins(entry)}:
+            assert entry.extra.get("served") in words[server], entry.id
+
+
 def scripts_of(server, most):
     """One finding for each way in which a script shows a fault."""
     ways = {}

@@ -25,7 +25,7 @@ class Frontend:
             DYN_RUNTIME_NUM_WORKER_THREADS="1",
             # By default these two bind the host's address.
             DYN_TCP_RPC_HOST=LOOPBACK,
-            DYN_TCP_RESPONSE_STREAM_HOST=LOOPBACK,
+            DYN_TCP_RESPONSE_STREAM_HOST="lo",  # Release 1.5 takes only an interface.
         )
         # Only now, because Dynamo reads its variables on import.
         import uvloop

@@ -21,7 +21,7 @@ from callfuzz.targets.target import Description, GrammarTarget, Target
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
-# A family's first case also starts its model.
+# After a restart, a family's first case also starts its model.
 _REPLY_SECONDS = 6.0
 _START_SECONDS = 60.0
 

@@ -56,6 +56,7 @@ class ServerTarget(ParserTarget):
         super().__init__(about, worker, about.name)
         self._xgrammar, self._profiles, self._omit_strict = xgrammar, profiles, omit_strict
         self._history_tokens = history_tokens
+        self._started: set[str] = set()
         self._constraint = lru_cache(maxsize=256)(self._ask_for_constraint)
 
     def run(
@@ -182,6 +183,9 @@ class ServerTarget(ParserTarget):
         timeout: float | None = None,
     ) -> list[JsonObject]:
         script = {"model": model, "steps": steps, "finish": finish, "report": report}
+        if model not in self._started:  # A model that never comes up is no hang on a case.
+            self._started.add(model)
+            timeout = self.worker.command.start_timeout
         replies = self.worker.ask([json.dumps(script | {"body": b}) for b in bodies], timeout)
         for reply in replies:
             if "not_started" in reply:

@@ -7,7 +7,9 @@ from callfuzz.targets.servers.engine import ServerEngine
 VLLM_SERVER = ServerEngine(
     name="vllm-server",
     targets={
-        "vllm-server": BuiltIn("vllm", "The Rust frontend, `vllm-rs`,", sees_tokens=True),
+        "vllm-server": BuiltIn(
+            "vllm", "The Rust frontend, `vllm-rs`,", sees_tokens=True, is_slow=True
+        ),
         "vllm-server-grammar": BuiltIn("vllm", "The structural tag of `vllm-rs`", is_grammar=True),
     },
     environment=Environment("vllm-server", Path(__file__).parent, worker="servers.worker"),
