@@ -86,6 +86,11 @@ def test_a_descriptions_example_comes_first_and_reaches_no_engine(toolbox_with):
     assert "eu-west-1" not in toolbox.tools[0].tool.key
 
 
+def test_a_json_document_is_not_first_sent_empty(toolbox_with):
+    toolbox = toolbox_with(policy={"type": "object", "description": "The policy, as JSON"})
+    assert values_in(toolbox, "policy")[0] == json.loads(typical_of("json"))
+
+
 def test_an_argument_without_a_type_holds_what_its_name_says(toolbox_with):
     toolbox = toolbox_with(title={}, value={})
     assert all(isinstance(value, str) for value in values_in(toolbox, "title"))

@@ -78,6 +78,9 @@ class Filler:
         value = sample.value
         if sample is TYPICAL and not (value := slot and (slot.example() or typical_of(slot.kind))):
             return
+        if sample is TYPICAL and slot and slot.kind == "json" and "string" not in kinds:
+            with suppress(ValueError):
+                value = exact_json.loads(str(value))
         kind = "string" if sample is OPEN_ENDED else type_of(value)
         if not {kind, "number" if kind == "integer" else kind}.intersection(kinds):
             return
