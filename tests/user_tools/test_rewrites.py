@@ -15,6 +15,7 @@ from callfuzz.user_tools.probes.contents import Slot
 STRING, NULL, INTEGER = ({"type": kind} for kind in ("string", "null", "integer"))
 STRINGS, OBJECT = {"type": "array", "items": STRING}, {"type": "object"}
 A, B = {"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}
+CLOSED = {"properties": {"a": STRING}, "additionalProperties": False}
 # Few enough that every call made of them can be tried.
 VALUES = [None, True, 1, 1.5, "", "x", "=x", "x\n=", "x$", [], ["x"], [1], {}, {"a": "x"}, {"c": 1}]
 CALLS = [
@@ -29,7 +30,7 @@ LEAVES = [
     *(STRING | {"pattern": p} for p in ("^=", "=$", "x", r"x\$", "^=|x$", "^(=|x)", "[|$]")),
     *({"anyOf": [STRING, other]} for other in (NULL, STRINGS, OBJECT)),
     *({"type": ["string", "null"], "enum": members} for members in (["x"], ["x", None], [None])),
-    {"properties": {"a": STRING}, "additionalProperties": False},
+    CLOSED,
 ]
 AN_ID = (("a", "id"),)
 BESIDE = [
@@ -97,6 +98,8 @@ def test_every_value_of_the_new_schema_is_valid_under_the_old():
     @example(
         {"properties": {"a": {"type": ["string", "null"], "enum": ["x"]}}}, ["split-types"], ()
     )
+    @example({"properties": {"a": {"oneOf": [NULL, {}]}}}, ["drop-null"], ())
+    @example({"properties": {"a": {"allOf": [CLOSED], "properties": {"c": {}}}}}, ["inline"], ())
     def promise(schema, order, holds):
         changes = [Change(FLATTEN_ROOT), *(Change(name, "a") for name in order)]
         before = None

@@ -112,6 +112,7 @@ def test_a_log_names_the_lines_that_break(callfuzz):
         (("run", *QWEN, "--holds", "commit.mesage=diff"), "names no argument"),
         (("run", *QWEN, "--model", "Qwen/Qwen3-8B"), "writes hermes; leave out"),
         (("run", *QWEN, "--fix-to", EXAMPLE), "would overwrite"),
+        (("check", EXAMPLE, "--model", "Qwen/Qwen3-8B"), "--model does not go with FILE"),
         (("run", "--model", "qwen3"), "Qwen/Qwen3-8B (hermes)"),
         (("check", *QWEN, "--call", "comit"), "Did you mean 'commit'"),
         (("check", *QWEN, "--call", "commit", "--args", "{'a': 1}"), "--args: line 1, column 2"),

@@ -31,8 +31,10 @@ def families(command: Callable[..., int]) -> Callable[..., int]:
 
     @functools.wraps(command)
     def gathered(model: str | None, families: tuple[str, ...], **arguments: Any) -> int:
-        # A flag overrules a setting.
-        if model is None or is_given("families") > is_given("model"):
+        if arguments.get("file") and is_given("model"):
+            raise UsageError("--model does not go with FILE, which has its own family")
+        # A flag or a case's file overrules a setting.
+        if model is None or arguments.get("file") or is_given("families") > is_given("model"):
             _point_out_other_readings(families)
             return command(families=families, **arguments)
         found = click.get_current_context().meta[_KEY] = deployment_of(model)
