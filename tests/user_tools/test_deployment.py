@@ -62,3 +62,9 @@ def test_fuzzing_takes_a_model_too(callfuzz):
     done = callfuzz("run", "--model", "Qwen/Qwen3-8B", "--cases", 3, "--no-hazards", "--json")
     assert done.json["deployment"]["family"] == "hermes"
     assert "ai-dynamo-runtime" in done.json["engines"]
+
+
+def test_whitespace_that_a_grammar_demands_first_breaks_no_tool(callfuzz):
+    flags = ("--family", "nemotron_nano", "--target", "vllm-server", "--schema-mode", "strict")
+    done = callfuzz("run", "--tools", EXAMPLE, "--tool", "set_volume", *flags, "--json")
+    assert [row["verdict"] for row in done.json["tools"]] == ["safe"]

@@ -71,6 +71,15 @@ def test_a_test_fails_only_if_the_run_does(callfuzz, tmp_path, flags, code, expe
     assert "Fixed since" not in done.stdout
 
 
+def test_a_cure_is_only_claimed_for_all_the_arguments_that_it_stands_beside(callfuzz, tmp_path):
+    nullable = {"type": ["string", "null"]}
+    schema = {"properties": {"a": nullable, "b": nullable}, "required": ["b"]}
+    tool = json.dumps({"name": "f", "parameters": schema})
+    done = callfuzz("run", "--tools", "-", *FLAGS, "--out", "run", stdin=tool)
+    assert "cures f(a)." in done.stdout and "Nothing that was tried cures f(b)." in done.stdout
+    assert "<span>null-as-none in a, b</span>" in (tmp_path / "run/report.html").read_text()
+
+
 def test_names_and_values_stay_text(callfuzz, tmp_path):
     name = "<script>x</script>\x01|`[a](b)"
     schema = {"properties": {name.replace(">", ""): {"type": ["string", "null"]}}}

@@ -75,6 +75,9 @@ class Wire:
         yield written.text
         # A grammar may end the message itself, right after the calls.
         yield written.text.removesuffix(self.family.message_closer)
+        # It may also demand the whitespace that follows reasoning where there was none.
+        if self.family.reasoning and not self._thinks:
+            yield self.family.reasoning.gap + written.text
         if self.family.separator or self.family.trail or self._thinks:
             yield (rewritten(written, bare_json=False) or written).text
 

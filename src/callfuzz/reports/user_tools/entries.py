@@ -35,23 +35,23 @@ class Entry:
         return sentence(self.problem.about.summary)
 
     def tools(self) -> list[str]:
-        return list(dict.fromkeys(row.tool for row, _ in self._like_the_example()))
+        return list(dict.fromkeys(row.tool for row, _ in self.like_the_example()))
 
     def subjects(self) -> list[str]:
         """The arguments in which it matters, if there are any, or else all that have it."""
-        return list(dict.fromkeys(map(subject_of, self._like_the_example())))
+        return list(dict.fromkeys(map(subject_of, self.like_the_example())))
 
     def arguments(self) -> list[str]:
-        keys = (problem.argument for _, problem in self._like_the_example())
+        keys = (problem.argument for _, problem in self.like_the_example())
         return list(dict.fromkeys("the call" if key is None else key for key in keys))
 
-    def _like_the_example(self) -> list[Sighting]:
+    def like_the_example(self) -> list[Sighting]:
         """Those that only a hostile value troubles do not hide the rest."""
         return [found for found in self.sightings if found[1].everyday == self.problem.everyday]
 
     def places(self) -> str:
         places: dict[str, set[str]] = defaultdict(set)
-        for row, _ in self._like_the_example():
+        for row, _ in self.like_the_example():
             places[row.family].add(row.target)
         if len(places) > _MOST_FAMILIES:
             return f"{some(list(places), 5)}; the example on {self.row.family}"

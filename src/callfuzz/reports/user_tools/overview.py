@@ -83,6 +83,10 @@ class ToolsOverview:
     def matters(self, entry: Entry) -> bool:
         return entry.verdict in ("broken", *FAILING[self.survey.fail_on])
 
+    def is_cured(self, entry: Entry) -> bool:
+        """By `--fix-to`, in every argument that the entry names."""
+        return all(self.survey.cure(*sighting) for sighting in entry.like_the_example())
+
     def headline(self) -> str:
         places = {(row.family, row.target) for row in self.survey.rows}
         where = " on at least one target" if len(places) > 1 else ""

@@ -81,8 +81,7 @@ def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
     for tool in overview.tools:
         for entry in filter(overview.matters, tool.own):
             if left := [s for s in entry.subjects() if (s, entry.problem.cause) not in shown]:
-                is_cured = overview.survey.cure(entry.row, entry.problem)
-                cure = Text("  --fix-to cures it" if is_cured else "", "cyan")
+                cure = Text("  --fix-to cures it" if overview.is_cured(entry) else "", "cyan")
                 lines.append(
                     Text.assemble(_badge(entry), entry.problem.cause, f"  {some(left, 2)}", cure)
                 )
