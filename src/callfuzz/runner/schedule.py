@@ -11,6 +11,7 @@ from callfuzz.runner.events import Done
 from callfuzz.runner.growth import measure_growth
 from callfuzz.runner.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
 from callfuzz.runner.source import Stage
+from callfuzz.targets.registry import BUILT_IN
 
 # Under a time budget, a new finding makes its family and target this many times as likely...
 _REWARD = 3.0
@@ -18,6 +19,8 @@ _REWARD = 3.0
 _DECAY = 0.7
 _LEAST_CHANCE = 0.5
 _GROWTH_SHARE = 0.05
+# The size of a family's first unit, so that a default run reaches every family on a server.
+_FIRST_OF_A_SLOW_TARGET = 48
 
 
 class Schedule:
@@ -54,7 +57,10 @@ class Schedule:
             return self._fixed_unit(index)
         families, position = list(self._targets), index // self._plan.shard[1]
         if position < len(families):
-            return Unit(index, families[position], tuple(self._targets[families[position]]))
+            targets = tuple(self._targets[families[position]])
+            slow = any(BUILT_IN[name].is_slow for name in targets if name in BUILT_IN)
+            size = _FIRST_OF_A_SLOW_TARGET if slow else CASES_PER_UNIT
+            return Unit(index, families[position], targets, size=size)
         if self._growth and not self._growing and self._growth_is_due():
             family, target = self._growth.pop()
             self._growing = True
