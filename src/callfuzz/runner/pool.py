@@ -82,13 +82,14 @@ class Pool(ABC):
             yield Done(task.unit, Tally())
 
 
-def _serve(job: Job, connection: Connection, make_runner: RunnerFactory) -> None:
+def _serve(connection: Connection, make_runner: RunnerFactory) -> None:
     processes.die_with_parent()
     if (parent := multiprocessing.parent_process()) and not parent.is_alive():
         return  # It died while this process was loading, too early for the kernel to tell us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The run decides what Ctrl-C ends.
     keep_hypothesis_in_cache()  # On a Ray node, no command line has done so.
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
+        job: Job = connection.recv()
         try:
             load_families(job.plan.engines.family_files)
             with Engines(job.setup) as engines:
@@ -132,11 +133,14 @@ class LocalPool(Pool):
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        arguments = (self._job, theirs, self._runner_factory())
+        arguments = (theirs, self._runner_factory())
         process = context.Process(target=_serve, args=arguments, daemon=True)
         process.start()
         theirs.close()
         self._processes[ours], self._tasks[ours] = process, None
+        # As an argument, a large job would block `start` for good if the process died unread.
+        with suppress(OSError):
+            ours.send(self._job)
 
     def _begin(self, worker: Connection, unit: Unit, seconds_left: float | None) -> None:
         with suppress(OSError):
