@@ -88,5 +88,7 @@ def _hunks(stack: str, path: str, head: str, base: str) -> Iterator[Hunk]:
     before, after = ([line for _, line in side] for side in (_code(base), ours))
     for kind, _, _, start, end in difflib.SequenceMatcher(None, before, after).get_opcodes():
         if kind != "equal":
+            # A new function can be matched up so that it begins with the last one's brace.
+            start = next((at for at in range(start, end) if after[at] != "}"), start)
             first, last = (ours[min(at, len(ours) - 1)][0] for at in (start, max(end - 1, start)))
             yield Hunk(stack, path, first, last, items[first - 1])

@@ -16,7 +16,7 @@ from callfuzz.runner.record import Record
 
 IN_FULL = {"broken": 10, "changed": 4, "fixed": 0}
 IN_BRIEF = 30
-_MOST_LINES = 4
+_MOST_LINES = 8
 TITLES = {
     "broken": "Broken by you",
     "changed": "Changed by you, and neither result is more right",
