@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
-from callfuzz import exact_json
+from callfuzz import exact_json, schemas
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.drift import Drift
@@ -26,8 +26,10 @@ from callfuzz.turn import Invocation, Turn
 UNKNOWN_TOOL = "unknown-tool"
 _MOST_READINGS = 150
 # A model that has strayed often fails to close what it began, so these may follow any slip.
+# So may their openers, where one call runs into the next.
 _UNCLOSED = ("missing-invoke-closer", "missing-block-closer")
 _OF_VALUES = ("parameter-closer", "string-quote")
+_NEAR = 20
 _LEAST_LIKENESS = 0.8
 _BRACKET = re.compile(r"[\[{]")
 _NAME = re.compile(r"[\w.:/-]+")
@@ -65,8 +67,11 @@ def may_have_drifted(reading: Reading, breaks_schema: Callable[[], bool]) -> boo
             return True
         if any(_is_quoted(key, call, reading) for key in call.arguments):
             return True
-    # A marker in a string is data, unless the call then breaks its schema.
-    return bool(_swallowed(reading)) and breaks_schema()
+    # A marker in a string is data, unless the call then breaks its schema or takes in other keys.
+    return bool(_swallowed(reading)) and (
+        any(call.arguments.keys() - _declared(call, reading) for call in reading.calls)
+        or breaks_schema()
+    )
 
 
 def mended(reading: Reading) -> Drifted | None:
@@ -104,7 +109,8 @@ class _Search:
             return Drifted(attempt.kinds[0], _turn(attempt)) if done else None
         for edit in _edits(before, at):
             kinds = tuple(dict.fromkeys([*attempt.kinds, edit.kind]))
-            if not all(kind in _UNCLOSED for kind in kinds[1:]):
+            reopened = (k.replace("closer", "opener") for k in kinds if k in _UNCLOSED)
+            if not {*_UNCLOSED, *reopened}.issuperset(kinds[1:]):
                 continue
             if self._readings_left <= 0:
                 return None
@@ -112,7 +118,8 @@ class _Search:
             text = before.text[: edit.start] + edit.text + before.text[edit.end :]
             after = read_text(text, before.case, before.family)
             now = _trouble(after)
-            if now is None or now > at + len(text) - len(before.text) or _closes(edit, now):
+            shift = len(text) - len(before.text) if edit.start <= at else 0
+            if now is None or now > at + shift or _closes(edit, now):
                 bodies = attempt.bodies
                 if edit.body is not None:
                     earlier = read_text(text[: edit.start], before.case, before.family)
@@ -155,9 +162,13 @@ def _start(reading: Reading, prose: str) -> int:
 
 
 def _is_quoted(key: str, call: Invocation, reading: Reading) -> bool:
-    tool = key[:1] in ("'", '"') and reading.case.tool(call.name)
-    declared = (tool and (tool.parameters or {}).get("properties")) or ()
+    declared = _declared(call, reading) if key.startswith(("'", '"')) else ()
     return key not in declared and key[1:-1] in declared
+
+
+def _declared(call: Invocation, reading: Reading) -> set[str]:
+    root = tool.parameters if (tool := reading.case.tool(call.name)) else None
+    return {key for s in schemas.alternatives(root, root) for key in s.get("properties", ())}
 
 
 def _swallowed(reading: Reading) -> tuple[int, str] | None:
@@ -169,11 +180,14 @@ def _swallowed(reading: Reading) -> tuple[int, str] | None:
 
 
 def _is_plain(reading: Reading) -> bool:
-    nodes = (node for call in reading.calls for node in exact_json.nodes(call.arguments))
-    strings = (s for n in nodes for s in (n if isinstance(n, dict) else [n]) if isinstance(s, str))
-    doubtful = {"repeated-key", "unclear-json"} & set(reading.ambiguous.values())
+    nodes = [node for call in reading.calls for node in exact_json.nodes(call.arguments)]
+    keys = [key for node in nodes if isinstance(node, dict) for key in node]
+    strings = [*keys, *(node for node in nodes if isinstance(node, str))]
     return not (
-        reading.unclear_structure or doubtful or any(map(reading.family.markup.search, strings))
+        reading.unclear_structure
+        or {"repeated-key", "unclear-json"} & set(reading.ambiguous.values())
+        or any(map(reading.family.markup.search, strings))
+        or any(key.startswith(("'", '"')) for key in keys)
     )
 
 
@@ -209,14 +223,16 @@ def _after_whitespace(text: str, start: int) -> int:
 
 def _respellings(reading: Reading, at: int) -> Iterator[_Edit]:
     for drift, pattern in _wrong_spellings(reading.family):
-        # The last one that starts by the place of trouble. Matches may overlap.
-        last, found = None, pattern.search(reading.text)
-        while found and found.start() <= at:
-            last, found = found, pattern.search(reading.text, found.start() + 1)
-        if last:
+        # The last two that start by the place of trouble, and one just after. They may overlap.
+        near, found = [], pattern.search(reading.text)
+        while found and found.start() <= at + _NEAR:
+            near.append(found)
+            found = pattern.search(reading.text, found.start() + 1)
+        before = [match for match in near if match.start() <= at]
+        for match in [*before[:-3:-1], *near[len(before) :][:1]]:
             with suppress(ValueError):
-                right = drift.respelled(last, reading.markers, wrong=False)
-                yield _Edit(drift.kind, *last.span(), right, drift.loses_type)
+                right = drift.respelled(match, reading.markers, wrong=False)
+                yield _Edit(drift.kind, *match.span(), right, drift.loses_type)
 
 
 @cache

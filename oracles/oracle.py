@@ -82,6 +82,9 @@ def _meant(reading: Reading) -> Meant | None:
             unknown = {c.name: c.arguments for c in verdict.turn.calls if not case.tool(c.name)}
             offered = (Tool(name, schemas.infer(sent)) for name, sent in unknown.items())
             plain = replace(plain, tools=(*case.tools, *offered))
+            if unknown and reading.family.untyped:  # Only a schema says what its values are.
+                keys = ((n, k) for n, call in enumerate(verdict.turn.calls) for k in call.arguments)
+                verdict = replace(verdict, ambiguous_arguments=frozenset(keys))
             return Meant("drift", drifted.kind, plain, verdict)
     return None
 

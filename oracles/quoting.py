@@ -39,7 +39,9 @@ def unquoted(reading: Reading) -> Masked | None:
     position, tries = 0, 0
     while tries < _MOST_TRIES and (found := _quotes(family).search(text, position)):
         position = found.end()
-        if not family.markup_in_prose.search(found[0]) or (is_sound and found["sentence"]):
+        # A lone marker at the very end is more likely a call that never came.
+        is_real = found["sentence"] and (is_sound or (position == len(text) and not quotes))
+        if is_real or not family.markup_in_prose.search(found[0]):
             continue
         tries += 1
         word = f"Q{len(quotes)}\ue000"
@@ -61,7 +63,7 @@ def unquoted(reading: Reading) -> Masked | None:
 @cache
 def _quotes(family: Family) -> re.Pattern[str]:
     marker = any_of(list(family.quotable_markers.values())).pattern
-    in_sentence = rf"""(?<=\S )["'(]?(?:{marker}){_REST_OF_TAG}["')]?(?=[.,;!?](?:\s|\Z)| \w)"""
+    in_sentence = rf"""(?<=\S )["'(]?(?:{marker}){_REST_OF_TAG}["')]?(?=[.,;!?](?:\s|\Z)| \w|\Z)"""
     return re.compile(f"{_FENCE}|{_BACKTICKS}|(?P<sentence>{in_sentence})")
 
 

@@ -1,7 +1,7 @@
 """The oracle's verdict on a case."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -68,6 +68,11 @@ class Verdict:
     @cached_property
     def meant(self) -> Meant | None:
         return self.interpret()
+
+    @cached_property
+    def unsearched(self) -> "Verdict":
+        """The same, with no word on what was meant."""
+        return replace(self, interpret=lambda: None)
 
     @cached_property
     def errors(self) -> tuple[tuple[int, SchemaError], ...]:

@@ -26,7 +26,7 @@ def draw_drifted(swarm: Swarm, request: Case, turn: Turn) -> Case | None:
         return None
     slips: list[Slip] = [*[_missing_marker] * 5, *[_misspelt_marker] * 2]
     slips += [_missing_wrapper, _doubled_marker, _unknown_tool]
-    slips += [partial(_respelled, drift) for drift in family.drifts]
+    slips += [partial(_respelled, drift) for drift in family.drifts if drift.is_drawn]
     slips += [_sibling_format] * len(family.siblings)
     slips += [with_json_bodies] * ("parameter-opener" in family.markers)
     for _ in range(_ATTEMPTS):

@@ -38,7 +38,7 @@ def _next_inkling_call(reading: Reading) -> str | None:
     invoke, thinking = reading.markers["invoke-opener"], reading.markers["reasoning-opener"]
     if reading.position == 0 and reading.case.starts_in_reasoning:
         _inkling_text(reading, is_reasoning=True)
-    while reading.position == 0 or not _ends(reading, inkling.STOP):
+    while reading.position == 0 or not ends_turn(reading, inkling.STOP):
         if reading.position:
             reading.expect(reading.markers["message-opener"])
         header = reading.until_tag()
@@ -51,7 +51,7 @@ def _next_inkling_call(reading: Reading) -> str | None:
 
 def _inkling_text(reading: Reading, *, is_reasoning: bool) -> None:
     closer = reading.markers["reasoning-closer" if is_reasoning else "invoke-closer"]
-    _add_text(reading, reading.before(closer), is_reasoning=is_reasoning)
+    add_text(reading, reading.before(closer), is_reasoning=is_reasoning)
     reading.expect(closer)
 
 
@@ -60,7 +60,7 @@ def read_muse(reading: Reading) -> None:
     _muse_message(
         reading, muse.THINKER if reading.case.starts_in_reasoning else _recipient(reading)
     )
-    while not _ends(reading, muse.STOP):
+    while not ends_turn(reading, muse.STOP):
         reading.expect(muse.END)
         if reading.at_end:
             return
@@ -76,7 +76,7 @@ def _recipient(reading: Reading) -> str:
 
 def _muse_message(reading: Reading, recipient: str) -> None:
     if recipient == muse.THINKER or recipient in muse.READERS:
-        _add_text(reading, reading.span(_MUSE_TEXT), is_reasoning=recipient == muse.THINKER)
+        add_text(reading, reading.span(_MUSE_TEXT), is_reasoning=recipient == muse.THINKER)
         if recipient == muse.THINKER and reading.at_end:
             raise Truncated("the text ends inside reasoning")
         return
@@ -86,14 +86,14 @@ def _muse_message(reading: Reading, recipient: str) -> None:
     _close_calls(reading, recipient, first)
 
 
-def _ends(reading: Reading, stop: str) -> bool:
+def ends_turn(reading: Reading, stop: str) -> bool:
     """A server removes the token that stops the model, and a recording may keep it."""
     if reading.take(stop) and not reading.at_end:
         reading.fail("expected the end of the turn")
     return reading.at_end
 
 
-def _add_text(reading: Reading, text: str, *, is_reasoning: bool) -> None:
+def add_text(reading: Reading, text: str, *, is_reasoning: bool) -> None:
     # Nothing says what goes between two messages of one kind.
     if reading.reasoning if is_reasoning else reading.prose[-1]:
         reading.unclear_structure = "repeated-message"

@@ -59,6 +59,11 @@ def read_mistral_args(reading: Reading) -> None:
 
 
 def _mistral_call(reading: Reading) -> None:
-    reading.begin_call(_header(reading, reading.markers["separator"]))
+    if not (name := reading.until_tag("\n")) or reading.at_end:
+        reading.fail("expected a name")
+    if reading.take("[CALL_ID]"):  # Only tokenizer 11 has it.
+        reading.until_tag("\n")
+    reading.expect(reading.markers["separator"])
+    reading.begin_call(name)
     reading.json_arguments()
     reading.end_call()

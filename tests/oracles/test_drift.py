@@ -110,6 +110,29 @@ def test_the_call_an_error_and_the_text_pass_and_nothing_else_does(case):
     assert symptoms(case, Result(calls=(*meant.calls, first))) == ["invented-call"]
 
 
+@pytest.mark.parametrize(
+    ("family", "old", "new"),
+    [
+        ("qwen3_coder", "</function>\n</tool_call>\n<tool_call>\n", ""),
+        ("qwen3_coder", "</tool_call>\n<tool_call>\n", ""),
+        ("qwen3_coder", "=label>", "=label"),
+        ("qwen3_coder", "south\n</parameter>", "south\n</shelf>"),
+        ("qwen3_coder", "<parameter=shelf>\nsouth\n</parameter>", "<shelf>south</shelf>"),
+        ("glm47", "south</arg_value>", "south</arg_key>"),
+        ("deepseek_v4", '"true"', '"True"'),
+        ("deepseek_v4", '"true"', '"false"'),
+        ("deepseek_v4", 'name="label" string="true"', 'string="true" name="label"'),
+        ("hermes", "</tool_call>\n<tool_call>\n", ""),
+        ("hermes", '"shelf"', "shelf"),
+        ("hermes", "}}", "}}}"),
+        ("kimi_k2", "functions.put:1", "put"),
+        ("mistral_args", "count[ARGS]", "count"),
+    ],
+)
+def test_rarer_spellings_are_read_too(family, old, new):
+    assert read(strayed(family, old, new, (COUNT, PUT))).result.calls == as_calls(COUNT, PUT)
+
+
 def test_the_prose_before_a_slip_must_arrive():
     case = strayed("hermes", "}}", "},}", content="Let me look.")
     assert symptoms(case, Result(calls=as_calls(PUT))) == ["lost-text"]
@@ -185,7 +208,7 @@ def test_each_listed_way_to_stray_can_be_written_and_is_read(family):
     call, markers = Invocation("f", arguments), family.all_markers
     request = Case(family.name, (Tool("f", schemas.infer(arguments)),))
     text = family.write(Turn((call,)), Spelling(as_grammar=True))
-    for drift in family.drifts:
+    for drift in (drift for drift in family.drifts if drift.is_drawn):
         *_, found = drift.pattern(markers, wrong=False).finditer(text)
         wrong = drift.respelled(found, markers, wrong=True)
         case = replace(request, chunks=(text[: found.start()] + wrong + text[found.end() :],))

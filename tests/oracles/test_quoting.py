@@ -74,7 +74,9 @@ def test_backticks_and_markers_in_a_value_quote_nothing(value):
     assert read(written({"a": value}, "qwen3_coder", content="Run `ls` or `")).meant is None
 
 
-@pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+@pytest.mark.parametrize(
+    "family", [f for f in FAMILIES.values() if f.is_quotable], ids=lambda f: f.name
+)
 def test_drawn_quotes_are_seen_for_what_they_are(family):
     batches = examples(sample_batches(family, size=3, sources=("quoting",)), 1, 6)
     samples = [sample for batch in batches for sample in batch]

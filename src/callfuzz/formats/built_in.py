@@ -5,6 +5,7 @@ from callfuzz.formats import (
     envelopes,
     gemma,
     glm,
+    harmony,
     inkling,
     kimi_k3,
     minimax_m2,
@@ -42,14 +43,12 @@ BUILT_IN = (
     muse.GLIMMER,
     muse.SPARK,
     envelopes.MISTRAL_ARGS,
+    harmony.HARMONY,
+    glm.GLM45,
 )
 
-_NEEDS_DOWNLOAD = "its parser downloads a vocabulary at run time"
 # Families that an engine registers and callfuzz does not cover, with the reason.
 UNCOVERED: dict[str, str] = {
     "beam": "no template or encoder from its maker is at hand",
     "default": "a fallback that mixes two families' markers, and no model's format",
-    "gpt_oss": _NEEDS_DOWNLOAD,
-    "harmony": _NEEDS_DOWNLOAD,
-    "harmony_text": _NEEDS_DOWNLOAD,
 }

@@ -6,7 +6,8 @@ A marker that is left out, doubled or misspelt needs no record, since the marker
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 _ROLE = re.compile(r"\{([a-z-]+)\}")
 WORD = r"[\w.:/-]+"
@@ -34,6 +35,8 @@ class Drift:
     encoded: str = ""
     # The piece gave a value's type, which then only the schema tells.
     loses_type: bool = False
+    # False for a rarer spelling of a kind, which the oracle reads and no run spends its time on.
+    is_drawn: bool = True
 
     def pattern(self, markers: Mapping[str, str], *, wrong: bool) -> re.Pattern[str]:
         common = self.encoded if wrong and self.encoded else self.common
@@ -49,6 +52,9 @@ class Drift:
     def _template(self, markers: Mapping[str, str], wrong: bool) -> str:
         template = self.wrong if wrong else self.right
         return _ROLE.sub(lambda role: markers.get(role[1], role[0]), template)
+
+
+rarely = partial(Drift, is_drawn=False)
 
 
 def attribute(lead: str) -> tuple[Drift, ...]:
@@ -85,11 +91,14 @@ OF_JSON = (
     *PYTHON_WORDS,
     TRAILING_COMMA,
     Drift("raw-newline", "\\n", "\n", before=r"(?<!\\)"),
+    rarely("value-quotes", '"…":', "…:", r"[A-Za-z_]\w*", before=r"(?<=[{,\s])"),
+    rarely("extra-bracket", "}", "}}", after=r"(?=\s*(?:[<\]`]|\Z))"),
 )
 # For a call that is a JSON envelope.
 OF_ENVELOPES = (
     *OF_JSON,
     arguments_as_string('"arguments": '),
+    replace(arguments_as_string('"arguments":'), is_drawn=False),
     Drift("renamed-member", '"arguments":', '"parameters":'),
     Drift("renamed-member", '"arguments":', '"args":'),
 )

@@ -59,6 +59,12 @@ V4 = Family(
         *drift.OF_INVOKES,
         *drift.attribute(" string="),
         Drift("missing-attribute", '" string="true">', '">', loses_type=True),
+        drift.rarely("missing-attribute", ' string="true">', ' string="false">', loses_type=True),
+        *(
+            drift.rarely("attribute-quotes", f' name="…" string="{flag}">', wrong)
+            for flag in ("true", "false")
+            for wrong in (f' name="…" string="{flag.title()}">', f' string="{flag}" name="…">')
+        ),
     ),
     siblings=("deepseek_v41", "deepseek_v3_2"),
 )

@@ -46,7 +46,7 @@ QWEN25 = Family(
     reader="envelopes:read_wrapped",
     fits=_fits,
     lead="\n",
-    drifts=_DRIFTS,
+    drifts=(*_DRIFTS, drift.rarely("extra-fence", "…", "```json\n…\n```", r"\{.*?\}")),
     siblings=("qwen3_coder",),
     foreign_markup=_BARE_ENVELOPE,
 )
@@ -92,12 +92,17 @@ MISTRAL = Family(
     allows_content=False,
     allows_epilogue=False,
     foreign_markup=rf"{_BARE_ENVELOPE}|\[/TOOL_CALLS\]",
-    drifts=(*drift.OF_ENVELOPES, Drift("missing-bracket", "}]", "}", after=r"\Z")),
+    drifts=(
+        *drift.OF_ENVELOPES,
+        Drift("missing-bracket", "}]", "}", after=r"\Z"),
+        drift.rarely("missing-bracket", "{block-opener}[…]", "{block-opener}…", r"\{.*\}"),
+    ),
     siblings=("mistral_args",),
 )
 MISTRAL_ARGS = Family(
     name="mistral_args",
-    source="Mistral's encoder, mistral-common",
+    source="Mistral's encoder, mistral-common, for its tokenizer 13",
+    verified=True,
     markers={"invoke-opener": "[TOOL_CALLS]", "separator": "[ARGS]"},
     special_tokens=("[TOOL_CALLS]", "[ARGS]", "[CALL_ID]"),
     writer=templated("{invoke-opener}{name}{separator}{arguments}", ""),

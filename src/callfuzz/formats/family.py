@@ -104,6 +104,8 @@ class Family:
     turn_writer: Callable[["Family", Turn, Spelling, bool], str] | None = None
     # An argument's tag states its type, so that a grammar for an untyped one frees the others too.
     tags_state_types: bool = False
+    # Prose can mention the markers of its calls.
+    is_quotable: bool = True
     # How models stray from its spelling, and the families whose format they write in its place.
     drifts: tuple[Drift, ...] = ()
     siblings: tuple[str, ...] = ()
@@ -177,7 +179,7 @@ class Family:
         return {
             role: marker
             for role, marker in markers.items()
-            if not role.startswith(("content", "message")) and marker != ending
+            if self.is_quotable and not role.startswith(("content", "message")) and marker != ending
         }
 
     def in_format_of(self, sibling: "Family") -> "Family":

@@ -79,6 +79,14 @@ GEMMA4 = Family(
         Drift("quoted-key", "…:", '"…":', r"[\w.-]+", before="(?<=[{,])"),
         Drift("missing-bracket", "}{invoke-closer}", "{invoke-closer}"),
         drift.TRAILING_COMMA,
+        drift.rarely(
+            "missing-string-quote",
+            "{string-quote}…{string-quote}",
+            "{string-quote}…",
+            r"[^<{}\[\],]+",
+            before="(?<=:)",
+            after=r"(?=,[\w.-]+:|\}<)",
+        ),
     ),
     # A call that lost its opener.
     foreign_markup=r"call:[^\s{]*\{",

@@ -1,10 +1,12 @@
-"""GLM-4.7: a name, then keys and values in tags of their own, with no framing whitespace.
+"""GLM: a name, then keys and values in tags of their own. GLM-4.5 and 4.6 put each on a line.
 
-Source: the GLM-4.7-Flash chat template.
+Sources: the GLM-4.7-Flash and GLM-4.6 chat templates.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
+from callfuzz.formats import drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
 
@@ -18,20 +20,18 @@ MARKERS = {
 }
 
 
-def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> str:
+def _write(
+    family: Family, calls: Sequence[Invocation], spelling: Spelling, *, gap: str = ""
+) -> str:
     markers, parts = family.markers, []
     for call in calls:
-        parts += [markers["invoke-opener"], call.name]
+        parts.append(markers["invoke-opener"] + call.name)
         for key, value in call.arguments.items():
-            parts += [
-                markers["key-opener"],
-                key,
-                markers["key-closer"],
-                markers["parameter-opener"],
-            ]
-            parts += [spelling.raw_or_json(value), markers["parameter-closer"]]
+            parts.append(markers["key-opener"] + key + markers["key-closer"])
+            text = spelling.raw_or_json(value)
+            parts.append(markers["parameter-opener"] + text + markers["parameter-closer"])
         parts.append(markers["invoke-closer"])
-    return "".join(parts)
+    return gap.join(parts)
 
 
 def _fits(family: Family, call: Invocation) -> bool:
@@ -55,5 +55,22 @@ GLM47 = Family(
     reasoning=Reasoning(),
     raw_closer="</arg_value>",
     untyped=True,
+    drifts=(
+        drift.rarely(
+            "misspelt-marker",
+            "{parameter-opener}…{parameter-closer}",
+            "{parameter-opener}…{key-closer}",
+            "[^<]*",
+        ),
+    ),
     siblings=("qwen25", "qwen3_coder"),
+)
+GLM45 = GLM47.variant(
+    "glm45",
+    source="the GLM-4.6 chat template",
+    verified=True,
+    writer=partial(_write, gap="\n"),
+    # The newline that the template puts before the opener is left out.
+    reasoning=Reasoning(gap="\n", opened_by="either"),
+    lead="\n",
 )

@@ -6,6 +6,7 @@ Sources: the chat templates of Qwen3-Coder, Qwen3.5 and Nemotron-3-Nano.
 from collections.abc import Sequence
 
 from callfuzz.exact_json import Json
+from callfuzz.formats import drift
 from callfuzz.formats.drift import Drift
 from callfuzz.formats.family import Family, Reasoning, Spelling, strings_fit
 from callfuzz.turn import Invocation
@@ -64,6 +65,19 @@ QWEN3_CODER = Family(
         Drift("attribute-quotes", "{parameter-opener}…>", '{parameter-opener}"…">'),
         Drift("named-attribute", "{invoke-opener}…>", '<function name="…">'),
         Drift("named-attribute", "{parameter-opener}…>", '<parameter name="…">'),
+        drift.rarely("misspelt-marker", "{parameter-opener}…>\n", "{parameter-opener}…\n"),
+        drift.rarely("misspelt-marker", "{invoke-opener}…>\n", "{invoke-opener}…\n"),
+        # A value that is closed by its key's name, or stands in an element of that name.
+        *(
+            drift.rarely(
+                "misspelt-marker",
+                "{parameter-opener}…{parameter-closer}",
+                opener + "…",
+                encoded=r"([\w.-]+)>[^<]*</\2>",
+                decode=lambda element: element[: element.rindex("</")],
+            )
+            for opener in ("{parameter-opener}", "<")
+        ),
         Drift("spacing", "{block-opener}\n{invoke-opener}", "{block-opener}{invoke-opener}"),
     ),
     siblings=("qwen25",),

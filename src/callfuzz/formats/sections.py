@@ -15,6 +15,7 @@ _KIMI = {
     "invoke-closer": "<|tool_call_end|>",
     "separator": "<|tool_call_argument_begin|>",
 }
+_KIMI_HEADER = "{invoke-opener}functions.…:0{separator}"
 _DEEPSEEK = {
     "block-opener": "<｜tool▁calls▁begin｜>",
     "block-closer": "<｜tool▁calls▁end｜>",
@@ -44,6 +45,12 @@ KIMI_K2 = Family(
         drift.arguments_as_string("{separator}"),
         Drift("call-header", "{invoke-opener}functions.…", "{invoke-opener}…"),
         Drift("call-header", ":0{separator}", "{separator}"),
+        *(
+            drift.rarely(
+                "call-header", _KIMI_HEADER, "{invoke-opener}" + name + "{separator}", r"[\w-]+"
+            )
+            for name in ("…", "functions.…")
+        ),
     ),
 )
 DEEPSEEK_V3 = KIMI_K2.variant(

@@ -18,6 +18,7 @@ from callfuzz.case import Case
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.triage import same_fault, traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
@@ -79,8 +80,10 @@ class Explainer:
         self, case: Case, target: str, mismatch: Mismatch
     ) -> list[tuple[Case, Mismatch]]:
         """What goes wrong with the calls or the prose even without the damage, drift or quotes."""
-        if explained := self.judge.in_plain_turn(case, target, mismatch):
-            return explained
+        if not property_named(mismatch.property).has_one_right_result:
+            # Asking for the plain turn costs as much again, and a known cause needs no other.
+            is_known = self._suspect(case, target, mismatch)
+            return [] if is_known else self.judge.in_plain_turn(case, target, mismatch)
         if mismatch.property != "recovery" or mismatch.symptom not in ("lost-call", "changed-call"):
             return []
         text = family_named(case.family).write(

@@ -81,7 +81,11 @@ class Judge:
             outcome or self.outcome(case, target),
             None if self.is_grammar(target) else self.policy(target, case.family),
             lambda: self.outcome(case.whole, target),
+            self.verdict(case),
         )
+
+    def verdict(self, case: Case) -> Verdict:
+        return read(case)
 
     def in_plain_turn(
         self, case: Case, target: str, strayed: Mismatch

@@ -2,7 +2,7 @@
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
-from callfuzz.oracles import read
+from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.result import Outcome
@@ -29,6 +29,10 @@ class MangledJudge(Judge):
     def __init__(self, judge: Judge) -> None:
         super().__init__(judge.engines)
         self._outcomes = judge._outcomes
+
+    def verdict(self, case: Case) -> Verdict:
+        """Spares the search for what was meant, which is slow and does not count here."""
+        return read(case).unsearched
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         return [

@@ -98,10 +98,10 @@ def properties(kind, engines, behave, case):
     return [mismatch.property for mismatch in judge.mismatches(case, PLANTED)]
 
 
-def test_mangled_text_is_held_to_no_crash_but_not_to_recovery(engines):
+def test_mangled_text_is_held_to_no_crash_but_not_to_drift(engines):
     case = written({"a": "x"})
     broken = with_text(case, case.text.removesuffix("</｜DSML｜tool_calls>") + "junk")
-    assert properties(Judge, engines, lambda _: Result(), broken) == ["recovery"]
+    assert properties(Judge, engines, lambda _: Result(), broken) == ["drift"]
     assert properties(MangledJudge, engines, lambda _: Result(), broken) == []
     assert properties(MangledJudge, engines, lambda _: Failure("crash", ""), broken) == ["no-crash"]
 

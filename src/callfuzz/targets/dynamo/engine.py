@@ -6,6 +6,7 @@ from callfuzz.policy import EXACT, LENIENT, Policy
 from callfuzz.targets.cache import Progress
 from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import CRATES, Selection, select
+from callfuzz.targets.dynamo.vocabulary import vocabulary
 from callfuzz.targets.engine import BuiltIn, Engine
 from callfuzz.targets.worker import WorkerCommand
 
@@ -62,7 +63,9 @@ DYNAMO_PARSERS = tuple(name for name, target in _TARGETS.items() if not target.i
 
 
 def bridge_command(selection: Selection, progress: Progress) -> WorkerCommand:
-    return WorkerCommand(DYNAMO.name, (str(bridge(selection, progress)),))
+    program = bridge(selection, progress)
+    env = {"TIKTOKEN_ENCODINGS_BASE": str(vocabulary(progress))}
+    return WorkerCommand(DYNAMO.name, (str(program),), env=env)
 
 
 DYNAMO: Engine = Engine(

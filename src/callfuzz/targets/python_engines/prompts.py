@@ -52,6 +52,8 @@ PROMPTS = {
     "qwen25": Prompts(_NO_REASONING, _ENVELOPE),
     "llama3_json": Prompts(_NO_REASONING),
     "mistral": Prompts(_NO_REASONING),
+    "mistral_args": Prompts(_NO_REASONING),
+    "glm45": Prompts(_EMPTY_THINK | {"model": ""}, r"</arg_key>\n<arg_value>(.*?)</arg_value>"),
     "phi4": Prompts(_NO_REASONING),
     "pythonic": Prompts(_NO_REASONING),
     "jamba": Prompts(_NO_REASONING),

@@ -47,5 +47,7 @@ SGLANG = PythonEngine(
         "qwen25": "qwen",
         "llama3_json": "llama3",
         "mistral": "mistral",
+        "mistral_args": "mistral",
+        "glm45": "glm/glm45",
     },
 )

@@ -30,6 +30,8 @@ VLLM = PythonEngine(
         "qwen25": "hermes",
         "llama3_json": "llama3_json",
         "mistral": "mistral",
+        "mistral_args": "mistral",
+        "glm45": "glm45/glm45",
         "phi4": "phi4_mini_json",
     },
 )

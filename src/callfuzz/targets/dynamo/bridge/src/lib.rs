@@ -13,9 +13,10 @@ mod v2;
 use std::ffi::{CStr, CString, c_char};
 use std::io::sink;
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::path::Path;
 use std::sync::{Mutex, Once};
 
-use protocol::{Reply, Request};
+use protocol::{Case, Reply, Request};
 use serde_json::{Map, json};
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
@@ -49,8 +50,25 @@ pub fn respond(line: &str) -> String {
     serde_json::to_string(&reply).expect("a reply is plain data")
 }
 
+/// Harmony's parsers turn text back into tokens, with a vocabulary that they would download.
+fn harmony_obstacle(case: &Case) -> Option<&'static str> {
+    let vocabulary = std::env::var_os("TIKTOKEN_ENCODINGS_BASE");
+    if case.family != "harmony" {
+        None
+    } else if !vocabulary.is_some_and(|folder| Path::new(&folder).is_dir()) {
+        Some("Harmony's vocabulary is not set up for this build")
+    } else if case.chunks.iter().map(String::len).sum::<usize>() > 4096 {
+        Some("this build tokenizes Harmony too slowly for more than 4,096 bytes")
+    } else {
+        None
+    }
+}
+
 fn dispatch(request: &Request) -> anyhow::Result<Reply> {
     let case = &request.case;
+    if let Some(why) = harmony_obstacle(case) {
+        return Ok(Reply::error("unsupported", why.into()));
+    }
     match request.target.as_str() {
         #[cfg(feature = "v1")]
         "v1-batch" => v1::batch(case),

@@ -20,6 +20,7 @@ fn pairing(case: &Case) -> Option<(&str, bool)> {
         "deepseek_v41" if !registered => ("deepseek_v4", false),
         "qwen3_coder" | "hermes" => ("qwen3", true),
         "glm47" => ("glm45", true),
+        "harmony" => ("gpt_oss", true),
         "kimi_k2" => ("kimi_k25", false),
         // Unless the request turned thinking off, M3 starts with one of its two reasoning markers.
         "minimax_m3" => {

@@ -1,5 +1,7 @@
 //! `dynamo-parsers`: the batch parser, the streaming jail and the structural tags.
 
+use std::sync::LazyLock;
+
 use dynamo_parsers::reasoning::ParserResult;
 use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream, JailedStreamBuilder};
 use dynamo_parsers::tool_calling::parsers::get_tool_parser_map;
@@ -8,8 +10,8 @@ use dynamo_parsers::tool_calling::{
     try_tool_call_parse_aggregate_finalize,
 };
 use futures::StreamExt;
-use futures::executor::block_on;
 use serde_json::{Map, Value, json};
+use tokio::runtime::{Builder, Runtime};
 
 use crate::protocol::{CallDelta, Case, Event, Reply, ToolChoice, target};
 use crate::reasoning;
@@ -17,6 +19,7 @@ use crate::reasoning;
 const ENGINE: &str = "dynamo-parsers";
 const V41: &str = "deepseek_v41";
 const NEMOTRON3: &str = "nemotron3";
+const MISTRAL_ARGS: &str = "mistral_args";
 
 pub fn describe(targets: &mut Map<String, Value>) {
     let parsers = get_tool_parser_map();
@@ -24,6 +27,7 @@ pub fn describe(targets: &mut Map<String, Value>) {
     if tool_parser(NEMOTRON3) != NEMOTRON3 && reasoning::knows("nemotron_v3") {
         families.push(NEMOTRON3);
     }
+    families.push(MISTRAL_ARGS);
     targets.insert("v1-stream".into(), target("stream", ENGINE, &families));
     #[cfg(feature = "grammars")]
     {
@@ -31,6 +35,8 @@ pub fn describe(targets: &mut Map<String, Value>) {
         tagged.retain(|family| parsers[family].structural_tag_builder.is_some());
         targets.insert("v1-grammar".into(), target("grammar", ENGINE, &tagged));
     }
+    // Harmony's batch parser expects whole messages, and the reasoning stage hands on bare prose.
+    families.retain(|family| *family != "harmony");
     let mut notes = json!({});
     if !parsers.contains_key(V41) {
         families.push(V41);
@@ -43,12 +49,22 @@ pub fn describe(targets: &mut Map<String, Value>) {
     targets.insert("v1-batch".into(), batch);
 }
 
-/// Nemotron 3 is served with Qwen's tool parser and a reasoning parser of its own.
+/// Nemotron 3 is served with Qwen's tool parser and a reasoning parser of its own, and all of
+/// Mistral's models with one parser.
 fn tool_parser(family: &str) -> &str {
     match family {
         NEMOTRON3 if !get_tool_parser_map().contains_key(family) => "qwen3_coder",
+        MISTRAL_ARGS => "mistral",
         _ => family,
     }
+}
+
+/// Harmony's parser loads its vocabulary on a Tokio runtime.
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    static RUNTIME: LazyLock<Runtime> =
+        LazyLock::new(|| Builder::new_current_thread().build().expect("a runtime"));
+    let _entered = RUNTIME.enter();
+    futures::executor::block_on(future)
 }
 
 /// Stands in for the builder's own method, in the releases that lack it.

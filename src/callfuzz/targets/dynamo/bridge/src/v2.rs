@@ -19,6 +19,8 @@ pub fn describe(targets: &mut Map<String, Value>) {
     {
         let mut tagged = [tool, unified].concat();
         tagged.retain(|name| dynamo_parsers_v2::structural_tag_builder_for_family(name).is_some());
+        // Harmony's tag leaves out the token that ends a call, so it matches no whole turn.
+        tagged.retain(|name| *name != "harmony");
         targets.insert("v2-grammar".into(), target("grammar", ENGINE, &tagged));
     }
 }
