@@ -41,6 +41,7 @@ def test_a_whole_run_is_refused(callfuzz, save, make_record, make_finding):
     ("changes", "reason", "instead"),
     [
         ({"target": "vllm"}, "is on vllm", "```python"),
+        ({"family": "harmony", "target": "v1-stream"}, "vocabulary", "callfuzz check"),
         ({"property": "growth"}, "cannot test growth", "callfuzz check"),
         ({"target": "v1-v2", "property": DIVERGENCE}, "is on v1-v2", "## v2"),
         (

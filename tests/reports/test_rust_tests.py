@@ -16,6 +16,7 @@ from callfuzz.formats.family import split
 from callfuzz.oracles import read
 from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Call, Result
+from callfuzz.runner.regression.suites import WITHOUT_RUST_TEST
 from callfuzz.targets.cache import cache_dir, exclusive
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.dynamo.selection import BRIDGE
@@ -198,6 +199,8 @@ def test_parsers_are_driven_as_the_bridge_drives_them(engines, cargo_test, make_
     judge, cases = Judge(engines), []
     for number, family in enumerate(FAMILIES):
         targets = engines.serving(family, DYNAMO_PARSERS)
+        if not targets or family in WITHOUT_RUST_TEST:
+            continue
         # The tags show whether a reasoning parser runs when the prompt opened no reasoning.
         tags = FAMILIES[family].reasoning
         tagged = make_case(family=family, content=f"{tags.opener}a{tags.closer}b" if tags else "")

@@ -23,7 +23,7 @@ from callfuzz.reports.evidence import caveats, escape_unprintable
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
 from callfuzz.result import Call, Outcome, Result
-from callfuzz.runner.regression.suites import ParserTest, Suite, subjects_of
+from callfuzz.runner.regression.suites import WITHOUT_RUST_TEST, ParserTest, Suite, subjects_of
 from callfuzz.targets.dynamo.engine import DYNAMO, DYNAMO_PARSERS
 from callfuzz.targets.dynamo.selection import CRATES, pinned
 from callfuzz.targets.registry import policy_of
@@ -60,6 +60,11 @@ def rust_test(finding: Finding) -> str:
     if not property_named(finding.property).has_rust_test:
         raise UsageError(
             f"a Rust test compares results, and cannot test {finding.property}; "
+            "use --format markdown"
+        )
+    if finding.case.family in WITHOUT_RUST_TEST:
+        raise UsageError(
+            f"a Rust test of {finding.case.family} would have to download a vocabulary; "
             "use --format markdown"
         )
     (subject,) = subjects_of(finding)

@@ -17,6 +17,8 @@ from callfuzz.triage.judge import Judge
 # What a requirement of a conformance suite asserts of a parser.
 _WHOLE_RESULT = tuple(Mismatch(name, "", "") for name in ("arguments", "reasoning", "content"))
 _BUILT_IN_TAG = "xgrammar"
+# Their parsers download a vocabulary, so a test of them would not stand alone.
+WITHOUT_RUST_TEST = ("harmony",)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ def build_suite(subjects: Iterable[Subject], judge: Judge) -> Suite:
     engines, suite = judge.engines, Suite()
     chosen = [target for target in engines.selected if target in (*DYNAMO.targets, _BUILT_IN_TAG)]
     for subject in subjects:
-        case = subject.case
+        if (case := subject.case).family in WITHOUT_RUST_TEST:
+            continue
         wanted = [
             t
             for t in engines.serving(case.family, chosen)
