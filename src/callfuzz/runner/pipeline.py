@@ -172,7 +172,9 @@ class Pipeline:
                 if not admitted[sample.case]:
                     tally.rejected += 1
                     tally.rejections.update(sample.features or ["plain"])
-        return ungated + [sample.case for sample in whole if self.judge.can_happen(sample.case)]
+        # Drift and quotes are judged on plain turns, or every fault would be found again with them.
+        clear = (sample.case for sample in whole if not read(sample.case).meant)
+        return ungated + [case for case in clear if self.judge.can_happen(case)]
 
     def _reads_as_drawn(self, sample: Sample) -> bool:
         if problem := misreading(sample):
