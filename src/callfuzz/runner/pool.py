@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeAlias, cast
 
@@ -22,9 +23,11 @@ from callfuzz.runner.units import Job, UnitRunner
 from callfuzz.targets import processes
 from callfuzz.targets.cache import keep_hypothesis_in_cache
 from callfuzz.targets.engines import Engines
+from callfuzz.targets.memory import release_free_memory
 
 _READY = "ready"
 _ALLOCATIONS_PER_COLLECTION = 50_000
+_UNITS_PER_RELEASE = 8
 MOST_ATTEMPTS = 3
 
 RunnerFactory: TypeAlias = Callable[[Job, Engines, Callable[[Event], None]], UnitRunner]
@@ -98,8 +101,10 @@ def _serve(connection: Connection, make_runner: RunnerFactory) -> None:
                 gc.freeze()
                 gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
                 connection.send(_READY)
-                while True:
+                for number in count(1):
                     runner.run(*connection.recv())
+                    if number % _UNITS_PER_RELEASE == 0:
+                        release_free_memory()
         except UsageError as error:
             connection.send(UsageError(str(error)))
         except (EOFError, BrokenPipeError, ConnectionResetError):

@@ -1,11 +1,15 @@
 """The worker that builds XGrammar's built-in tags, and matches text against anyone's tag."""
 
+import gc
 import json
 import sys
 from importlib.metadata import version
 from typing import Any
 
+from callfuzz.targets.memory import release_free_memory
 from callfuzz.targets.xgrammar import binding, walking
+
+_REQUESTS_PER_RELEASE = 1000
 
 BUILTINS = {
     "deepseek_v41": "deepseek_v4_1",
@@ -70,8 +74,11 @@ def main() -> None:
     about = {"engine": "xgrammar", "version": version("xgrammar"), "families": list(BUILTINS)}
     print(json.dumps({"protocol": 1, "targets": {"xgrammar": {"mode": "grammar", **about}}}))
     sys.stdout.flush()
-    for line in sys.stdin.buffer:
+    gc.freeze()
+    for number, line in enumerate(sys.stdin.buffer, 1):
         print(json.dumps(_respond(json.loads(line))), flush=True)
+        if number % _REQUESTS_PER_RELEASE == 0:
+            release_free_memory()
 
 
 if __name__ == "__main__":
