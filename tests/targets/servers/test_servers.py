@@ -28,6 +28,7 @@ from callfuzz.targets.engines import Engines, prepare
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import ENGINE_OF
 from callfuzz.targets.servers import responses
+from callfuzz.targets.servers.target import DOES_NOT_COMPILE
 from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation, Turn
 
@@ -38,8 +39,9 @@ TOOL = Tool("f", {"type": "object", "properties": {"a": {"type": "string"}}, "re
 ENTRIES = store.read_entries([store.SHIPPED])
 
 
-def plain(family, value="x", **request):
-    thinks = bool(FAMILIES[family].reasoning and FAMILIES[family].reasoning.always)
+def plain(family, value="x", thinks=False, **request):
+    reasoning = FAMILIES[family].reasoning
+    thinks = bool(reasoning and (reasoning.always or (thinks and reasoning.opened_by != "model")))
     turn = Turn((Invocation("f", {"a": value}),), reasoning="Hm" if thinks else None)
     text = FAMILIES[family].write(turn, in_reasoning=thinks)
     return Case(family, (TOOL,), (text,), starts_in_reasoning=thinks, **request)
@@ -69,11 +71,13 @@ def test_a_forced_call_arrives_in_every_family(server, running):
     judge = running(server)
     families = judge.engines.targets[server].about.families
     assert families == ENGINE_OF[server].parsers.keys()
-    for case in (plain(family, tool_choice="required") for family in sorted(families)):
+    for case in (plain(family, thinks=True, tool_choice="required") for family in sorted(families)):
         result = judge.outcome(case, server)
         assert isinstance(result, Result), (case.family, result)
         assert (len(result.calls), result.finish_reason) == (1, "tool_calls"), case.family
         assert judge.mismatches(case, server) == []
+        has_tag = isinstance(judge.engines.targets[server].tag(case.request), str)
+        assert has_tag == bool(judge.engines.serving(case.family, [f"{server}-grammar"]))
 
 
 @pytest.mark.parametrize(
@@ -100,6 +104,14 @@ def test_the_gate_is_the_grammar_that_reaches_the_model(running):
     cut = replace(lax, chunks=(lax.text[:20],))
     assert is_unsupported(judge.outcome(cut, DYNAMO))
     assert judge.outcome(replace(cut, finish="length"), DYNAMO).finish_reason == "length"
+
+
+def test_a_schema_that_does_not_compile_counts_only_if_the_server_broke_it(running):
+    dangling = {"type": "object", "properties": {"a": {"$ref": "#/definitions/A"}}}
+    sound = dangling | {"definitions": {"A": {"type": "string"}}}
+    forced = plain("jamba", tool_choice="required")
+    cases = [replace(forced, tools=(Tool("f", schema),)) for schema in (dangling, sound)]
+    assert [o.kind for o in running(DYNAMO).outcomes(cases, DYNAMO)] == ["unsupported", "refused"]
 
 
 def test_a_call_that_changes_on_its_way_back_is_a_finding(running):
@@ -144,9 +156,13 @@ def test_the_official_client_folds_each_stream_as_we_do(server, running, monkeyp
             http_client=httpx2.Client(transport=transport),
         )
         with client, client.chat.completions.stream(model="m", messages=[]) as stream:
+            if not isinstance(ours, Result):
+                pytest.raises(openai.APIError, stream.get_final_completion)
+                continue
             (choice,) = stream.get_final_completion().choices
         message, extra = choice.message, choice.message.model_extra
-        calls = tuple(Call(c.function.name, c.function.arguments) for c in message.tool_calls or ())
+        functions = [call.function for call in message.tool_calls or ()]
+        calls = tuple(Call(function.name, function.arguments or "") for function in functions)
         reasoning = extra.get("reasoning_content") or extra.get("reasoning") or ""
         assert (ours.reasoning, ours.content, ours.calls, ours.finish_reason) == (
             (reasoning, message.content or "", calls, choice.finish_reason)
@@ -202,12 +218,17 @@ def test_a_server_that_is_killed_mid_stream_gives_an_outcome_and_starts_again(se
 
 @pytest.mark.slow
 @pytest.mark.peers
-def test_a_server_that_waits_for_ever_is_a_timeout(running):
-    server = running("vllm-server").engines.targets["vllm-server"]
-    # The engine's thread fails on a finish reason that it does not know, and the frontend waits.
-    body = server._body(plain("qwen25"))
-    assert server._ask("qwen25", [body], [[]], "never", timeout=1)[0]["kind"] == "timeout"
-    assert server.run([plain("qwen25")])[0].calls
+def test_a_server_that_waits_for_ever_is_a_timeout(tmp_path, monkeypatch):
+    # The model's last message gets lost, so the frontend never answers.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import zmq\nsend = zmq.Socket.send\n"
+        "zmq.Socket.send = lambda self, data: b'HANG' in data or send(self, data)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Engines(prepare(["vllm-server"])) as engines:
+        server = engines.targets["vllm-server"]
+        assert server.run([plain("qwen25", "HANG", finish="length")], 1)[0].kind == "timeout"
+        assert server.run([plain("qwen25")])[0].calls
 
 
 def test_a_panic_is_a_finding_that_names_its_place(running):
@@ -262,8 +283,9 @@ def scripts_of(server, most):
     ways = {}
     for entry in ENTRIES:
         for saved, target in open_pins(entry):
-            if target == server:
-                given = saved.pins[target].result.to_json().keys()
+            given = saved.pins[target].result.to_json()
+            # A script about a grammar needs XGrammar too.
+            if target == server and DOES_NOT_COMPILE not in given.get("error", ""):
                 ways.setdefault(frozenset(given), pinned_finding(entry, saved, target))
     return list(ways.values())[:most]
 

@@ -57,6 +57,10 @@ DYNAMO_SERVER = ServerEngine(
     environment=Environment("dynamo-server", Path(__file__).parent, worker="servers.worker"),
     parsers=_PARSERS,
     parser_options=("--dyn-tool-call-parser", "--dyn-reasoning-parser"),
+    untagged=(
+        *("deepseek_v41", "deepseek_v3_1", "deepseek_v3", "minimax_m2", "minimax_m3", "gemma4"),
+        *("muse_glimmer", "nemotron_deci", "llama3_json", "mistral", "phi4", "pythonic", "jamba"),
+    ),
     omit_strict=True,
     renderers={
         "deepseek_v41": "deepseek_v41",

@@ -44,6 +44,8 @@ class ServerEngine(PythonEngine):
 
     # The options with which a user names the tool parser and the reasoning parser.
     parser_options: tuple[str, str]
+    # The families that it gives no structural tag, and for which its grammar is thus no target.
+    untagged: tuple[str, ...] = ()
     # What a user sets in the frontend's environment to get this server.
     variables: Mapping[str, str] = field(default_factory=dict)
     # The families for which it has the real template built in, with the `model_type` that picks it.
@@ -69,8 +71,9 @@ class ServerEngine(PythonEngine):
         tokens = {f: list(self.models(f))[-1].tokens for f in self.renderers if f in profiles}
         server = ServerTarget(about, worker, xgrammar, profiles, self.omit_strict, tokens)
         yield server
+        grammar = replace(about, mode="grammar", families=about.families.difference(self.untagged))
         for name in self.targets.keys() - {self.name}:
-            yield GrammarTarget(replace(about, name=name, mode="grammar"), server.tag, xgrammar)
+            yield GrammarTarget(replace(grammar, name=name), server.tag, xgrammar)
 
     def models(self, family: str) -> Iterator[Model]:
         """The second one, if any, renders history."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeAlias
 
+from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
@@ -142,9 +143,14 @@ class ServerTarget(ParserTarget):
         if isinstance(match, Acceptance):
             return None if match.accepts else _RULED_OUT
         assert isinstance(match, Failure)
-        # A tag that does not compile is a finding of the grammar's target, which sees no schema.
-        kind = "refused" if constraint.is_bare_json and match.kind == "refused" else "unsupported"
-        return Failure(kind, f"{DOES_NOT_COMPILE}: {match.error}")
+        # A tag that does not compile is a finding of the grammar's target, and a tool's own schema
+        # one of XGrammar. Only what the server made of sound schemas is left to this target.
+        broke = constraint.is_bare_json and match.kind == "refused" and self._schemas_compile(case)
+        return Failure("refused" if broke else "unsupported", f"{DOES_NOT_COMPILE}: {match.error}")
+
+    def _schemas_compile(self, case: Case) -> bool:
+        tags = (_bare_tag({"json": tool.parameters or {}}) for tool in case.tools)
+        return all(isinstance(m, Acceptance) for m in self._xgrammar.match([(t, "") for t in tags]))
 
     def _thinking(self, case: Case) -> str:
         return requests.thinking(case, self._profiles[case.family])
@@ -163,12 +169,8 @@ class ServerTarget(ParserTarget):
         (reply,) = self._ask(family, [body], [[END_ID]], "stop", report=report)
         if failure := _failure(reply):
             return _with_panic(failure, reply)
-        given, bare = reply["constraint"], None
-        if given.get("json") is not None:
-            bare = {"type": "json_schema", "json_schema": given["json"]}
-        elif given.get("regex"):
-            bare = {"type": "regex", "pattern": given["regex"]}
-        tag = {"type": "structural_tag", "format": bare} if bare else given.get("structural_tag")
+        bare = _bare_tag(reply["constraint"])
+        tag = bare or reply["constraint"].get("structural_tag")
         text = json.dumps(tag, ensure_ascii=False) if isinstance(tag, dict) else tag or ""
         return _Constraint(text, bool(bare), reply["covers_reasoning"], thinks(reply["prompt"]))
 
@@ -192,6 +194,17 @@ class ServerTarget(ParserTarget):
                 why = safe(reply["not_started"])
                 raise UsageError(f"{self.about.name} cannot be started for {model}: {why}")
         return replies
+
+
+def _bare_tag(constraint: JsonObject) -> str:
+    """A JSON schema or a pattern for the whole output, as a structural tag."""
+    if constraint.get("json") is not None:
+        bare = {"type": "json_schema", "json_schema": constraint["json"]}
+    elif constraint.get("regex"):
+        bare = {"type": "regex", "pattern": constraint["regex"]}
+    else:
+        return ""
+    return exact_json.dumps({"type": "structural_tag", "format": bare})
 
 
 def _failure(reply: JsonObject) -> Failure | None:

@@ -35,6 +35,7 @@ VLLM_SERVER = ServerEngine(
         "muse_spark": "muse/muse",
     },
     parser_options=("--tool-call-parser", "--reasoning-parser"),
+    untagged=("minimax_m3", "gemma4", "inkling", "muse_spark"),
     renderers={
         "deepseek_v41": "deepseek_v41",
         "deepseek_v4": "deepseek_v4",
