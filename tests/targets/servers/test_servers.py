@@ -157,7 +157,8 @@ def test_the_official_client_folds_each_stream_as_we_do(server, running, monkeyp
         )
         with client, client.chat.completions.stream(model="m", messages=[]) as stream:
             if not isinstance(ours, Result):
-                pytest.raises(openai.APIError, stream.get_final_completion)
+                with pytest.raises(openai.APIError):
+                    stream.get_final_completion()
                 continue
             (choice,) = stream.get_final_completion().choices
         message, extra = choice.message, choice.message.model_extra
