@@ -193,6 +193,12 @@ def test_drawn_drift_is_read_as_the_turn_that_it_came_from(family):
     assert sum(bool(read(sample.case).meant) for sample in samples) > 0.5 * len(samples)
 
 
+def test_the_untyped_values_of_an_unknown_tool_have_no_one_reading():
+    case = strayed("minimax_m3", "put", "store", (Invocation("put", {"a": ["x", "x"]}),))
+    assert symptoms(case, Result(calls=(Call("store", '{"a": {"item": ["x", "x"]}}'),))) == []
+    assert symptoms(case, Result(calls=(Call("store", "{}"),))) == ["wrong-arguments"]
+
+
 def test_the_slips_that_need_no_record_are_drawn():
     verdicts = (read(sample.case) for family in FAMILIES for sample in drifted(family))
     kinds = {verdict.meant.kind for verdict in verdicts if verdict.meant}
