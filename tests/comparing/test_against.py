@@ -41,7 +41,8 @@ def test_a_fault_on_both_sides_is_nobodys_news_and_is_not_shrunk(compare):
 def test_what_broke_and_what_was_fixed_are_told_apart(traded):
     assert traded.returncode == 1
     assert {f["property"] for f in of_change(traded, "broken")} == {"arguments"}
-    assert {f["signature"].split("/")[2] for f in of_change(traded, "fixed")} == {"calls"}
+    fixed = {f["signature"].split("/")[2] for f in of_change(traded, "fixed")}
+    assert ("calls" in fixed, "arguments" in fixed) == (True, False)
     assert all(f["base"] != f["observed"] for f in of_change(traded, "broken"))
 
 

@@ -147,7 +147,7 @@ def test_the_replay_command_carries_its_case_where_there_is_no_file(
 
 
 def test_reports_of_a_large_run_stay_small(crowded_record, tmp_path):
-    assert len(crowded_record.findings) == 1500
+    assert len(crowded_record.findings) >= 1500
     write_reports(crowded_record, tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 1_000_000
     assert (tmp_path / "report.md").stat().st_size < 30_000

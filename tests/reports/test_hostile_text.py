@@ -97,8 +97,9 @@ def test_a_bug_report_gives_back_the_exact_case(hostile_finding):
 def test_in_a_rust_test(hostile_finding):
     source = rust_test(hostile_finding)
     assert_shown(source)
-    code = re.sub(r'//.*|r#".*?"#|"(?:\\.|[^"\\])*"', "", source.partition("type Outcome")[0])
+    code = re.sub(r'//.*|r#".*?"#|"(?:\\.|[^"\\])*"', "", source.partition("struct Case")[0])
     assert "fn arguments_script_img" in code
+    assert "CASE_1: Case" in code
     assert not set(code) & set("`*'")
 
 

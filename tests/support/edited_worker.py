@@ -17,9 +17,11 @@ def command(*edits):
 
 
 def edited(example, text, edits):
-    if "forgives" in edits and text.endswith("}\n"):
-        text += "</tool_call>"
     content, calls = example["parse"](text)
+    if "forgives" in edits and len((closed := example["parse"](f"{text}</tool_call>"))[1]) > len(
+        calls
+    ):
+        content, calls = closed
     if "one-call" in edits:
         calls = calls[:1]
     if "no-calls" in edits:

@@ -74,8 +74,8 @@ class Difference:
     def change(self) -> Literal["broken", "changed", "fixed"]:
         if self.added and self.gone:
             # Half a cure gives one cause another symptom, and that is no new harm.
-            causes = {(m.property, m.cause) for m in self.gone if m.cause}
-            new = [m for m in self.added if (m.property, m.cause) not in causes]
+            half_cured = {m.property for m in self.gone if "+".join(m.cause) == self.shape}
+            new = [m for m in self.added if m.property not in half_cured]
             return "broken" if harm(new) > harm(self.in_base) else "changed"
         if self.added:
             return "broken"
