@@ -86,18 +86,41 @@ class Entry:
     cases: tuple[SavedCase, ...]
     # The engine's makers document the behaviour, or it follows from their design.
     deliberate: bool = False
+    # Where they say so.
+    citation: str = ""
+    # The fault in one line and in a user's words.
+    title: str = ""
+    # The ids of entries that were merged into this one.
+    aliases: tuple[str, ...] = ()
+    # Whether a client of the real server sees it, and under which setting.
+    served: str = ""
+    # The addresses of public reports. None if nobody has looked.
+    upstream: tuple[str, ...] | None = None
     # The conformance suite that this is a requirement of. Empty for a fault.
     suite: str = ""
     path: Path | None = field(default=None, compare=False)
     extra: JsonObject = field(default_factory=dict)
 
+    def open_on(self) -> set[tuple[str, str]]:
+        """Each family and target on which the fault is open."""
+        pins = ((s.case.family, t, pin) for s in self.cases for t, pin in s.pins.items())
+        return {(family, target) for family, target, pin in pins if pin.is_open}
+
     def to_json(self) -> JsonObject:
+        said = {
+            "deliberate": self.deliberate,
+            "citation": self.citation,
+            "aliases": list(self.aliases),
+            "served": self.served,
+            "suite": self.suite,
+        }
         return {
             "format": FORMAT,
             "id": self.id,
+            **({"title": self.title} if self.title else {}),
             "summary": self.summary,
-            **({"deliberate": True} if self.deliberate else {}),
-            **({"suite": self.suite} if self.suite else {}),
+            **{key: value for key, value in said.items() if value},
+            **({} if self.upstream is None else {"upstream": list(self.upstream)}),
             **self.extra,
             "cases": [case.to_json() for case in self.cases],
         }

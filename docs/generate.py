@@ -42,7 +42,7 @@ def faults(entries: Sequence[Entry]) -> Iterator[str]:
             where = f"{len(families)} families" if many else ", ".join(families)
             link = f"[{entry.id}](../corpus/faults/{entry.id}.json)"
             summary = entry.summary + (" Deliberate." if entry.deliberate else "")
-            row = [link, summary, ", ".join(sorted(targets)), where, entry.extra.get("served", "")]
+            row = [link, summary, ", ".join(sorted(targets)), where, entry.served]
             sections[_section(targets)].append(row)
     for title in sorted(sections, key=lambda title: (title == "Grammars", title)):
         yield f"\n## {title}\n"

@@ -276,7 +276,7 @@ def test_a_fault_that_a_server_shows_says_that_it_is_served():
     words["vllm-server"] = (*words[f"{DYNAMO}-v2"], "with VLLM_USE_RUST_FRONTEND=1")
     for entry in ENTRIES:
         for server in words.keys() & {ENGINE_OF[target].name for _, target in open_pins(entry)}:
-            assert entry.extra.get("served") in words[server], entry.id
+            assert entry.served in words[server], entry.id
 
 
 def scripts_of(server, most):
