@@ -5,10 +5,13 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import pytest
+
 from callfuzz.finding import SPLIT_TOKEN
 from callfuzz.properties import DIVERGENCE
 from callfuzz.reports import across_engines, evidence, figures, wire
 from callfuzz.reports.ci_summary import ci_summary
+from callfuzz.reports.comparison.junit import comparison_junit
 from callfuzz.reports.grouping import groups
 from callfuzz.reports.junit import junit
 from callfuzz.reports.overview import Overview
@@ -159,3 +162,10 @@ def test_a_summary_fits_whatever_the_findings_hold(make_record, make_finding, ma
     summary = ci_summary(Overview.of(make_record(*findings)), None)
     assert "60 new faults" in summary
     assert len(summary.encode()) < 2**20
+
+
+@pytest.mark.parametrize("write", [junit, comparison_junit])
+def test_junit_tells_what_a_run_left_undone(make_record, make_finding, write):
+    record = make_record(planned={"glm47": ["v1-batch"]}, unidentified=[make_finding()])
+    skipped = ElementTree.fromstring(write(record, None)).findall(".//skipped/..")
+    assert [test.get("name") for test in skipped] == ["not reached", "not identified"]

@@ -28,18 +28,26 @@ def junit(record: Record, folder: Path | None) -> str:
         else:
             excuse = finding.fault or ", ".join(finding.labels)
             test(place, f"{name} [{excuse}]", "skipped", finding.summary)
-    # Without these, a clean run would look like one that tested nothing.
-    for place in sorted({pair.replace("/", ".", 1) for pair in record.tally.judged} - failing):
-        test(place, "nothing new")
     for fault, family, target in sorted(record.fixed):
         test(f"{family}.{target}", f"fixed [{fault}]")
+    return run_document(suite, record, failing, passed="nothing new", verb="judged")
+
+
+def run_document(
+    suite: Element, record: Record, touched: set[str], *, passed: str, verb: str
+) -> str:
+    """Adds what went well outside the `touched` places, and what the run left undone."""
+    test = partial(add_test, suite)
+    # Without these, a clean run would look like one that tested nothing.
+    for place in sorted({pair.replace("/", ".", 1) for pair in record.tally.judged} - touched):
+        test(place, passed)
     for number, own in enumerate(record.own_faults, 1):
         problem = str(own["problem"])
         test("callfuzz", f"own fault {number}", "error", "a fault in callfuzz itself", problem)
     for name, sentence in gaps(record).items():
         test("callfuzz", name, "skipped", sentence, sentence)
     if not record.tally.cases:
-        test("callfuzz", "cases were judged", "error", "the run judged no case")
+        test("callfuzz", f"cases were {verb}", "error", f"the run {verb} no case")
     return document(suite, record.seconds)
 
 

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from callfuzz.reports.comparison.verdicts import Verdicts, details, gist
 from callfuzz.reports.evidence import replay
-from callfuzz.reports.junit import add_test, document
+from callfuzz.reports.junit import add_test, run_document
 from callfuzz.runner.record import Record
 
 
@@ -26,12 +26,4 @@ def comparison_junit(record: Record, folder: Path | None) -> str:
                 touched |= {f"{f.case.family}.{f.target}" for f in group.findings}
             place = f"{lead.case.family}.{lead.target}"
             add_test(suite, place, f"{kind}: {group.name}", outcomes[kind], gist(lead), body)
-    # Without these, a clean run would look like one that tested nothing.
-    for place in sorted({pair.replace("/", ".", 1) for pair in record.tally.judged} - touched):
-        add_test(suite, place, "nothing broken or changed")
-    for number, own in enumerate(record.own_faults, 1):
-        problem = str(own["problem"])
-        add_test(suite, "callfuzz", f"own fault {number}", "error", "a fault in callfuzz", problem)
-    if not record.tally.cases:
-        add_test(suite, "callfuzz", "cases were compared", "error", "the run compared no case")
-    return document(suite, record.seconds)
+    return run_document(suite, record, touched, passed="nothing broken or changed", verb="compared")
