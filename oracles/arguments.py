@@ -1,4 +1,4 @@
-"""The property `arguments`: every value is exact in type, byte and digit."""
+"""The property `arguments`: every value arrives with its type, its bytes and its number."""
 
 import html
 import json
@@ -61,6 +61,13 @@ def compare_arguments(
     yield from _compare(expected, observed, ())
 
 
+def arrives_as(written: Json, observed: Json) -> bool:
+    """An integer keeps its digits. RFC 8259 lets any other number be held in a double."""
+    if isinstance(written, Decimal):
+        return exact_json.same_as_read(written, observed)
+    return exact_json.same(written, observed)
+
+
 def _compare(expected: Json, observed: Json, path: tuple[str | int, ...]) -> Iterator[Mismatch]:
     if isinstance(expected, dict) and isinstance(observed, dict):
         yield from _compare_keys(expected, observed, path)
@@ -73,7 +80,7 @@ def _compare(expected: Json, observed: Json, path: tuple[str | int, ...]) -> Ite
         else:
             for index, pair in enumerate(zip(expected, observed, strict=True)):
                 yield from _compare(*pair, (*path, index))
-    elif not exact_json.same(expected, observed):
+    elif not arrives_as(expected, observed):
         for symptom, cause in _changes(expected, observed, nested=len(path) > 1):
             yield _mismatch(symptom, expected, observed, path, cause)
 
@@ -85,8 +92,6 @@ def _compare_keys(
     if lost or invented:
         symptom = "renamed-key" if lost and invented else "lost-key" if lost else "invented-key"
         yield _mismatch(symptom, expected, observed, path)
-    elif list(expected) != list(observed):
-        yield _mismatch("reordered", list(expected), list(observed), (*path, "keys"))
 
 
 def _changes(expected: Json, observed: Json, nested: bool) -> list[tuple[str, tuple[str, ...]]]:
@@ -143,7 +148,7 @@ def _went_through_a_double(expected: Decimal, observed: Decimal) -> bool:
 def _kind_of_number(number: int | Decimal) -> str:
     if isinstance(number, int):
         return "64-bit-integer" if number in _64_BITS else "big-integer"
-    return "misread-double" if Decimal(repr(float(number))) == number else "long-decimal"
+    return "misread-double"
 
 
 def _mismatch(

@@ -12,7 +12,7 @@ from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import family_named
-from callfuzz.oracles.arguments import parse_arguments
+from callfuzz.oracles.arguments import arrives_as, parse_arguments
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.prose import has_words, sure_prose
 from callfuzz.oracles.readers.untyped import json_readings
@@ -123,7 +123,7 @@ def _alike(expected: Json, observed: Json) -> bool:
         text, value = (expected, observed) if isinstance(expected, str) else (observed, expected)
         as_python = text.strip() == str(value)
         return as_python or any(_alike(read, value) for read in json_readings(text)[0])
-    return exact_json.same(expected, observed)
+    return arrives_as(expected, observed)
 
 
 def _wrong_call(call: Call, missing: Sequence[Invocation]) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """JSON that loses no digit, and tells `1` from `true`."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn, Self, TypeAlias
@@ -112,6 +113,15 @@ def same(left: Json, right: Json) -> bool:
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same, left, right))
     return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def same_as_read(left: Json, right: Json) -> bool:
+    """As `same`, or equal to a client that reads a number with a point or exponent as a double."""
+
+    def as_read(node: Json) -> Json:
+        return float(node) if isinstance(node, Decimal) and math.isfinite(node) else node
+
+    return same(left, right) or same(transform(left, as_read), transform(right, as_read))
 
 
 def nodes(value: Json) -> Iterator[Json]:

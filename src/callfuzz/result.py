@@ -107,7 +107,7 @@ def _same_call(left: Call, right: Call) -> bool:
     if left.name != right.name or left == right:
         return left == right
     try:
-        return exact_json.same(exact_json.loads(left.arguments), exact_json.loads(right.arguments))
+        return exact_json.same_as_read(*(exact_json.loads(c.arguments) for c in (left, right)))
     except ValueError:
         return False
 

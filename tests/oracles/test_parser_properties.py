@@ -10,7 +10,7 @@ from callfuzz.exact_json import Number
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import WHITESPACE, compare_arguments
-from callfuzz.oracles.parser_properties import judge_parser
+from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
 from callfuzz.policy import EXACT, LENIENT
 from callfuzz.result import Call, Failure, Result
 from callfuzz.targets.registry import policy_of
@@ -108,7 +108,10 @@ def symptoms(case, result, policy=EXACT):
         (" x ", '"x "', "changed-string"),
         ("&lt;", '"<"', "decoded"),
         ([1, 2], "[1]", "wrong-length"),
-        ({"b": 1, "c": 1}, '{"c": 1, "b": 1}', "reordered"),
+        (2**53 + 1, "9007199254740992", "rounded"),
+        (2**64, "1.8446744073709552e19", "rounded"),
+        (Number("1182.9058616076243"), "1182.9058616076245", "rounded"),
+        (Number("5e400"), "6e400", "changed-number"),
         (1, "NaN", "invalid-json"),
         (1, '1, "a": 1', "invalid-json"),
     ],
@@ -118,9 +121,25 @@ def test_arguments_are_exact_in_type_byte_and_digit(sent, arrived, symptom):
     assert symptoms(written({"a": sent}), result) == [("arguments", symptom)]
 
 
-def test_a_number_may_be_respelled():
-    result = Result(calls=(Call("f", '{"a":150.0}'),))
-    assert symptoms(written({"a": Number("1.5e2")}), result) == []
+@pytest.mark.parametrize(
+    ("sent", "arrived"),
+    [
+        ("1.5e2", "150.0"),
+        ("18.525843695470181", "18.52584369547018"),
+        ("0.1234567890123456789012", "0.12345678901234568"),
+        ("95e21", "94999999999999993708544"),
+        ("5e-400", "0"),
+        ('{"b": 1, "c": [2.00000000000000000001]}', '{"c": [2], "b": 1}'),
+    ],
+)
+def test_a_decimal_may_arrive_as_its_double_and_keys_in_any_order(sent, arrived):
+    case = written({"z": 1, "a": exact_json.loads(sent)})
+    result = Result(calls=(Call("f", f'{{"a": {arrived}, "z": 1}}'),))
+    assert symptoms(case, result) == []
+    drifted = replace(case, chunks=(case.text.replace("</｜DSML｜invoke>", ""),))
+    assert read(drifted).meant
+    assert symptoms(drifted, result) == []
+    assert judge_chunking(read(case), result, right(case), EXACT) == []
 
 
 def test_each_argument_is_judged_apart():
