@@ -1,0 +1,101 @@
+"""The other ways to write a turn, among which a grammar may choose for the model.
+
+A client gets the same calls from each: JSON gives the keys of an object no order, JSON Schema takes
+`5.0` and `5` for one integer, and what follows the last call is no part of any call.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+from itertools import product
+from typing import TypeAlias
+
+from callfuzz import schemas
+from callfuzz.case import Case
+from callfuzz.exact_json import Json, JsonObject
+from callfuzz.formats import family_named
+from callfuzz.formats.family import Spelling
+from callfuzz.oracles.oracle import read
+from callfuzz.turn import Turn
+
+# Takes a value, and the schemas that may describe it.
+_Change: TypeAlias = Callable[[Json, list[JsonObject]], Json]
+# A double has no more digits before its point.
+_MOST_DIGITS = 309
+
+
+def equivalents(case: Case) -> list[Case]:
+    """A grammar that rejects the case is incomplete only if it rejects all of these too."""
+    family, turn = family_named(case.family), read(case).turn
+    if not turn.calls:
+        return []
+    texts = []
+    endings = (family, replace(family, trail="", message_closer=""))
+    for writer, spelled in product(endings, (turn, _changed(case, turn, _as_integer))):
+        as_sent = writer.write(spelled, in_reasoning=case.starts_in_reasoning)
+        texts.append(as_sent)
+        for ordered in _other_orders(case, spelled):
+            text = writer.write(ordered, in_reasoning=case.starts_in_reasoning)
+            if text == as_sent:  # This template sorts the keys.
+                free = Spelling(as_grammar=True)
+                text = writer.write(ordered, free, in_reasoning=case.starts_in_reasoning)
+            texts.append(text)
+    return [replace(case, chunks=(text,)) for text in dict.fromkeys(texts) if text != case.text]
+
+
+def _other_orders(case: Case, turn: Turn) -> Iterator[Turn]:
+    for order in (_as_declared, _as_in_one_branch, _required_first):
+        # Dictionaries that differ only in order are equal, and their spellings are not.
+        if repr(ordered := _changed(case, turn, order)) != repr(turn):
+            yield ordered
+
+
+def _changed(case: Case, turn: Turn, change: _Change) -> Turn:
+    calls = []
+    for call in turn.calls:
+        root = tool.parameters if (tool := case.tool(call.name)) else None
+        described = schemas.described(call.arguments, [root], root)
+        calls.append(replace(call, arguments=_rebuilt(described, change)))
+    return replace(turn, calls=tuple(calls))
+
+
+def _rebuilt(described: Iterator[tuple[Json, list[JsonObject]]], change: _Change) -> Json:
+    """`described` gives each value before those inside it."""
+    value, options = next(described)
+    if isinstance(value, dict):
+        value = {key: _rebuilt(described, change) for key in value}
+    elif isinstance(value, list):
+        value = [_rebuilt(described, change) for _ in value]
+    return change(value, options)
+
+
+def _as_integer(value: Json, options: list[JsonObject]) -> Json:
+    """Where any number will do, `5.0` is an everyday spelling that a grammar must take."""
+    if not isinstance(value, Decimal) or value.adjusted() >= _MOST_DIGITS or value != int(value):
+        return value
+    types = [option.get("type", ()) for option in options]
+    is_listed = any("enum" in option or "const" in option for option in options)
+    is_integer = any("integer" in t for t in types) and not any("number" in t for t in types)
+    return int(value) if is_listed or is_integer else value
+
+
+def _as_declared(value: Json, options: list[JsonObject]) -> Json:
+    return _led_by([key for option in options for key in option.get("properties", ())], value)
+
+
+def _as_in_one_branch(value: Json, options: list[JsonObject]) -> Json:
+    if not isinstance(value, dict):
+        return value
+    branches = (list(option.get("properties", ())) for option in options)
+    return _led_by(max(branches, key=lambda keys: len(value.keys() & keys), default=[]), value)
+
+
+def _required_first(value: Json, options: list[JsonObject]) -> Json:
+    required = [key for option in options for key in option.get("required", ())]
+    return _led_by(required, _as_declared(value, options))
+
+
+def _led_by(keys: list[str], value: Json) -> Json:
+    if not isinstance(value, dict):
+        return value
+    return {key: value[key] for key in keys if key in value} | value
