@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from callfuzz.case import Case
 from callfuzz.policy import LENIENT, Policy
 from callfuzz.targets.cache import Progress
+from callfuzz.targets.matching import Matching
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.target import Target, targets_of
 from callfuzz.targets.worker import Worker, WorkerCommand
@@ -51,8 +52,10 @@ class Engine:
     is_default: bool = False
     # Its worker is one program, which runs on another machine as it is.
     is_portable: bool = False
+    # Its worker matches its grammars itself, in place of XGrammar.
+    has_matcher: bool = False
     # The engine that `--parser-version` turns into this one, and the version that does so.
     variant_of: tuple[str, str] | None = None
 
     def targets_of(self, worker: Worker, xgrammar: XGrammar) -> Iterable[Target]:
-        return targets_of(worker, xgrammar)
+        return targets_of(worker, Matching(worker) if self.has_matcher else xgrammar)

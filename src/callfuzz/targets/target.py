@@ -14,8 +14,8 @@ from callfuzz.finding import slug
 from callfuzz.policy import EXACT, LENIENT, Policy
 from callfuzz.result import Failure, Outcome, failure_from_json
 from callfuzz.targets.events import fold
+from callfuzz.targets.matching import Matching
 from callfuzz.targets.worker import Worker
-from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.walk import Walk
 
 MODES = ("batch", "stream", "grammar")
@@ -66,12 +66,12 @@ class ParserTarget:
 
 
 class GrammarTarget:
-    """Any builder's structural tags, compiled and matched by XGrammar."""
+    """Any builder's tags, compiled and matched by XGrammar unless the engine has a matcher."""
 
-    def __init__(self, about: Description, build: TagBuilder, xgrammar: XGrammar) -> None:
+    def __init__(self, about: Description, build: TagBuilder, matching: Matching) -> None:
         self.about = about
         self.tag = lru_cache(maxsize=64)(build)
-        self._xgrammar = xgrammar
+        self._xgrammar = matching
 
     def run(self, cases: Sequence[Case]) -> list[Outcome]:
         tags = [self.tag(case.request) for case in cases]
@@ -90,7 +90,7 @@ class Target(Protocol):
     def run(self, cases: Sequence[Case]) -> list[Outcome]: ...
 
 
-def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
+def targets_of(worker: Worker, matching: Matching) -> Iterator[Target]:
     """The targets that the worker announces in its greeting."""
     greeting = worker.greeting()
     with located(f"the greeting from {worker.command.name}"):
@@ -104,7 +104,7 @@ def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
             suffix = f"-{slug(name)}" if len(descriptions) > 1 else ""
             about = replace(about, name=command.name + suffix)
         if about.is_grammar:
-            yield GrammarTarget(about, _tag_builder(worker, name), xgrammar)
+            yield GrammarTarget(about, _tag_builder(worker, name), matching)
         else:
             yield ParserTarget(about, worker, name)
 

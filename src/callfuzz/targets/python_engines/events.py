@@ -1,6 +1,7 @@
 """The events of the protocol."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 
 from callfuzz.targets.python_engines.profile import Data
 
@@ -14,3 +15,17 @@ def prose(reasoning: str | None = None, content: str | None = None) -> Iterator[
 
 def call(index: int, name: str | None, arguments: str | None, call_id: str | None = None) -> Data:
     return {"call": {"index": index, "name": name, "arguments": arguments, "id": call_id}}
+
+
+def reply_of(parsed: Iterable[Data], case: Data) -> Data:
+    events = list(parsed)
+    deltas = [event["call"] for event in events if "call" in event]
+    if deltas and case["finish"] == "length":
+        # The finish reason tells a client that the last call may be cut short.
+        last = [delta for delta in deltas if delta["index"] == deltas[-1]["index"]]
+        try:
+            json.loads("".join(delta["arguments"] or "" for delta in last))
+        except (ValueError, RecursionError):
+            for delta in last:
+                delta["complete"] = False
+    return {"events": events}

@@ -54,23 +54,27 @@ class Profile:
         return state == "prompt" or (state == "model" and self.reasoning_parser != "minimax-m3")
 
     def request(self, case: Data) -> Data:
-        """The body of the chat completion request."""
-        state, choice = self.thinking(case), case["tool_choice"]
-        mode = {"prompt": "enabled", "model": "adaptive", "off": "disabled"}[state]
-        # Each template reads one of these three switches.
-        switches = {"thinking": state != "off", "enable_thinking": state != "off"}
-        body: Data = {
-            "model": "model",
-            "messages": [{"role": "user", "content": "Hello"}],
-            "chat_template_kwargs": {**switches, "thinking_mode": mode},
-        }
-        if case["tools"]:
-            functions = ({k: v for k, v in t.items() if v is not None} for t in case["tools"])
-            body["tools"] = [{"type": "function", "function": f} for f in functions]
-            named = {"type": "function", "function": choice}
-            body["tool_choice"] = choice if isinstance(choice, str) else named
-            body["parallel_tool_calls"] = case["parallel_tool_calls"]
-        return body
+        return chat_request(case, self.thinking(case))
+
+
+def chat_request(case: Data, state: Thinking) -> Data:
+    """The body of the chat completion request."""
+    choice = case["tool_choice"]
+    mode = {"prompt": "enabled", "model": "adaptive", "off": "disabled"}[state]
+    # Each template reads one of these three switches.
+    switches = {"thinking": state != "off", "enable_thinking": state != "off"}
+    body: Data = {
+        "model": "model",
+        "messages": [{"role": "user", "content": "Hello"}],
+        "chat_template_kwargs": {**switches, "thinking_mode": mode},
+    }
+    if case["tools"]:
+        functions = ({k: v for k, v in t.items() if v is not None} for t in case["tools"])
+        body["tools"] = [{"type": "function", "function": f} for f in functions]
+        named = {"type": "function", "function": choice}
+        body["tool_choice"] = choice if isinstance(choice, str) else named
+        body["parallel_tool_calls"] = case["parallel_tool_calls"]
+    return body
 
 
 def forces_call(case: Data) -> bool:

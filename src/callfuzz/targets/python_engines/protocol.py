@@ -16,6 +16,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, TextIO
 
+from callfuzz.targets.python_engines.events import reply_of
 from callfuzz.targets.python_engines.profile import Data, Profile, Refused, Unsupported
 from callfuzz.targets.python_engines.vocabulary import Vocabulary
 
@@ -111,14 +112,4 @@ def _tag(server: Any, case: Data) -> Data:
 
 
 def _events(server: Any, case: Data) -> Data:
-    events = list(server.parse(case))
-    deltas = [event["call"] for event in events if "call" in event]
-    if deltas and case["finish"] == "length":
-        # The finish reason tells a client that the last call may be cut short.
-        last = [delta for delta in deltas if delta["index"] == deltas[-1]["index"]]
-        try:
-            json.loads("".join(delta["arguments"] or "" for delta in last))
-        except (ValueError, RecursionError):
-            for delta in last:
-                delta["complete"] = False
-    return {"events": events}
+    return reply_of(server.parse(case), case)

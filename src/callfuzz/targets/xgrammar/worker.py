@@ -6,8 +6,9 @@ import sys
 from importlib.metadata import version
 from typing import Any
 
+from callfuzz.targets import walking
 from callfuzz.targets.memory import release_free_memory
-from callfuzz.targets.xgrammar import binding, walking
+from callfuzz.targets.xgrammar import binding
 
 _REQUESTS_PER_RELEASE = 1000
 
@@ -54,7 +55,13 @@ def _match(tag: str, text: bytes, may_go_on: bool) -> dict[str, bool]:
     if may_go_on or matcher.can_end():
         return {"accepts": True}
     goes_on = any(matcher.accept(bytes([byte])) for byte in range(256))
-    return {"accepts": False, "dead_end": not goes_on and walking.is_dead_end(tag, text)}
+    return {"accepts": False, "dead_end": not goes_on and _is_dead_end(tag, text)}
+
+
+def _is_dead_end(tag: str, text: bytes) -> bool:
+    """Whether the mask is empty after a text that the grammar takes but cannot end on."""
+    matcher = binding.Matcher(tag, with_vocabulary=True)
+    return matcher.accept(text) and not matcher.can_end() and not matcher.next_bytes()
 
 
 def _respond(request: dict[str, Any]) -> dict[str, Any]:
@@ -62,7 +69,8 @@ def _respond(request: dict[str, Any]) -> dict[str, Any]:
         if "case" in request:
             return {"tag": binding.builtin_tag(**builtin_request(request["case"]))}
         if "pieces" in request:
-            return {"text": walking.follow(request["tag"], request["pieces"], request["endings"])}
+            matcher = binding.Matcher(request["tag"])
+            return {"text": walking.follow(matcher, request["pieces"], request["endings"])}
         return _match(request["tag"], request["text"].encode(), request.get("may_go_on", False))
     except (RuntimeError, ValueError) as error:
         # XGrammar starts a message with the time of day, which would make each one differ.

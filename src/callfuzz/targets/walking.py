@@ -1,8 +1,7 @@
-"""Follows a compiled grammar along a plan, and tells a dead end from a long way."""
+"""Follows a compiled grammar along a plan. It runs in the worker that has the matcher."""
 
 from collections.abc import Sequence
-
-from callfuzz.targets.xgrammar.binding import Matcher
+from typing import Protocol
 
 _MOST_ROUNDS = 60
 # When the grammar takes no ending, the walk goes on by the first of these bytes that it takes.
@@ -10,8 +9,15 @@ _PREFERRED = b'"]}>0a1-_./:,=<|' + bytes(range(0x21, 0x7F)) + bytes(range(0x80, 
 _FALLBACK = list(dict.fromkeys(_PREFERRED + bytes(range(0x21))))
 
 
-def follow(tag: str, pieces: Sequence[str], endings: Sequence[str]) -> str | None:
-    matcher, text = Matcher(tag), bytearray()
+class Matcher(Protocol):
+    def accept(self, data: bytes) -> bool:
+        """Takes all of the data, or none."""
+
+    def can_end(self) -> bool: ...
+
+
+def follow(matcher: Matcher, pieces: Sequence[str], endings: Sequence[str]) -> str | None:
+    text = bytearray()
 
     def offer(data: bytes) -> bool:
         if taken := matcher.accept(data):
@@ -29,12 +35,6 @@ def follow(tag: str, pieces: Sequence[str], endings: Sequence[str]) -> str | Non
         if not moved and not any(offer(bytes([byte])) for byte in _FALLBACK):
             return _decoded(text)
     return None
-
-
-def is_dead_end(tag: str, text: bytes) -> bool:
-    """Whether the mask is empty after a text that the grammar takes but cannot end on."""
-    matcher = Matcher(tag, with_vocabulary=True)
-    return matcher.accept(text) and not matcher.can_end() and not matcher.next_bytes()
 
 
 def _decoded(text: bytearray) -> str | None:
