@@ -46,7 +46,7 @@ PROMPTS = {
     "minimax_m2": Prompts({"prompt": "<think>\n"}, r'<parameter name="[^"]*">(.*?)</parameter>'),
     "minimax_m3": Prompts({"prompt": "<mm:think>", "model": "", "off": "</mm:think>"}),
     "gemma4": Prompts(
-        {"model": "", "off": "<|channel>thought\n<channel|>"}, r'<\|"\|>(.*?)<\|"\|>'
+        {"model": "", "off": "<|channel>thought\n<channel|>"}, r'(?<=[:,\[])<\|"\|>(.*?)<\|"\|>'
     ),
     "hermes": Prompts(_QWEN | {"model": ""}, _ENVELOPE),
     "qwen25": Prompts(_NO_REASONING, _ENVELOPE),
