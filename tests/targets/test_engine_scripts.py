@@ -134,6 +134,11 @@ CASES = {
         streamed(batch("qwen25", "café", content="Hi.", finish="length")),
     ],
     "sglang-grammar": [batch("hermes", "café")],
+    "transformers": [
+        batch("gemma4", "café", content="Hi."),
+        streamed(batch("qwen3_coder", HOSTILE, reasoning="Hm.")),
+        streamed(batch("hermes", "</tool_call>", tokenization="spelled-out")),
+    ],
 }
 
 

@@ -9,11 +9,13 @@ from callfuzz.targets.deepseek_recipe.engine import DEEPSEEK_RECIPE
 from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.dynamo_server.engine import DYNAMO_SERVER, DYNAMO_SERVER_V2
 from callfuzz.targets.engine import Engine
+from callfuzz.targets.llama_cpp.engine import LLAMA_CPP
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.reference.engine import REFERENCE
 from callfuzz.targets.sglang.engine import SGLANG
 from callfuzz.targets.target import Target
 from callfuzz.targets.target import targets_of as announced_targets
+from callfuzz.targets.transformers.engine import TRANSFORMERS
 from callfuzz.targets.vllm.engine import VLLM
 from callfuzz.targets.vllm_server.engine import VLLM_SERVER
 from callfuzz.targets.worker import Worker
@@ -27,6 +29,8 @@ ENGINES: tuple[Engine, ...] = (
     VLLM,
     SGLANG,
     DEEPSEEK_RECIPE,
+    LLAMA_CPP,
+    TRANSFORMERS,
     DYNAMO_SERVER,
     DYNAMO_SERVER_V2,
     VLLM_SERVER,

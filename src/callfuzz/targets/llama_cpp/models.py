@@ -1,0 +1,49 @@
+"""What stands in for a model's GGUF file: a template that comes with llama.cpp, and end tokens."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Model:
+    # A file's stem in `models/templates`.
+    template: str
+    # For a request that starts in reasoning, if that is another model's.
+    reasoning_template: str = ""
+    # Those of the family's special tokens that end generation.
+    end_tokens: tuple[str, ...] = ()
+    # For a template that writes `eos_token`.
+    eos: str = ""
+    # For a template that turns thinking off by a word in the user's message.
+    no_thinking: str = ""
+
+    @property
+    def templates(self) -> list[str]:
+        return [name for name in (self.template, self.reasoning_template) if name]
+
+
+_NEMOTRON = Model("NVIDIA-Nemotron-3-Nano-30B-A3B-BF16")
+
+MODELS = {
+    "deepseek_v4": Model("deepseek-ai-DeepSeek-V4"),
+    "deepseek_v3_2": Model("deepseek-ai-DeepSeek-V3.2"),
+    "deepseek_v3_1": Model("deepseek-ai-DeepSeek-V3.1"),
+    "deepseek_v3": Model("deepseek-ai-DeepSeek-R1-Distill-Qwen-32B"),
+    "qwen3_coder": Model("Qwen3-Coder", "Qwen3.5-4B"),
+    "nemotron3": _NEMOTRON,
+    "nemotron_nano": _NEMOTRON,
+    "nemotron_deci": Model("NVIDIA-Nemotron-Nano-v2", no_thinking=" /no_think"),
+    "glm47": Model("GLM-4.7-Flash"),
+    "glm45": Model("GLM-4.6"),
+    "kimi_k2": Model("Kimi-K2-Thinking"),
+    "kimi_k3": Model("Kimi-K3", end_tokens=("<|end_of_msg|>",)),
+    "minimax_m2": Model("MiniMax-M2"),
+    "minimax_m3": Model("MiniMax-M3"),
+    "gemma4": Model("google-gemma-4-31B-it"),
+    "hermes": Model("Qwen-Qwen3-0.6B"),
+    "qwen25": Model("Qwen-Qwen2.5-7B-Instruct"),
+    "llama3_json": Model("meta-llama-Llama-3.1-8B-Instruct"),
+    "mistral": Model("mistralai-Mistral-Nemo-Instruct-2407", eos="</s>"),
+    "mistral_args": Model("mistralai-Ministral-3-14B-Reasoning-2512", eos="</s>"),
+    "muse_glimmer": Model("muse-glimmer", end_tokens=("<|eot|>",)),
+    "harmony": Model("openai-gpt-oss-120b", end_tokens=("<|call|>", "<|return|>")),
+}

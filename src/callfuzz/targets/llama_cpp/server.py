@@ -1,0 +1,118 @@
+"""Serves a case as llama-server would, had its model written the case's output."""
+
+import json
+from functools import cache, lru_cache
+from pathlib import Path
+
+from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import Family, any_of
+from callfuzz.targets.llama_cpp.binding import Bridge, Request, Thrown
+from callfuzz.targets.llama_cpp.models import MODELS
+from callfuzz.targets.python_engines.profile import Data, Thinking, Unsupported, chat_request
+
+
+class RequestRefused(Exception):
+    """The server answers the request with an error, before the model runs."""
+
+
+class Generation:
+    """The output of one response, under the request's grammar. A request has one at a time."""
+
+    def __init__(self, request: Request, family: Family, opener: str) -> None:
+        self.request, self._family = request, family
+        # What the model writes before the case's text, where the prompt leaves that to it.
+        self._opener = opener
+        self._end_tokens = MODELS[family.name].end_tokens
+        self._end = any_of(self._end_tokens)
+        self._taken, self._has_ended = bytearray(), False
+        if request.grammar:
+            request.restart()
+        self._can_start = self._takes(opener.encode())
+
+    def accept(self, data: bytes) -> bool:
+        """Takes all of the data, or none. An end token must come alone."""
+        if self._has_ended or not self._can_start:
+            return not data
+        if data.decode(errors="replace") in self._end_tokens:
+            self._has_ended = self._may_stop()
+            return self._has_ended
+        return self._takes(data)
+
+    def accept_text(self, text: str) -> bool:
+        start, end = found.span() if (found := self._end.search(text)) else (0, 0)
+        return all(
+            self.accept(part.encode()) for part in (text[:start], text[start:end], text[end:])
+        )
+
+    def can_end(self) -> bool:
+        """A call's closer that is an end token is part of the text, unlike other end tokens."""
+        markers = self._family.markers
+        closer_is_due = (
+            markers.get("invoke-closer") in self._end_tokens
+            and markers["invoke-opener"].encode() in self._taken
+        )
+        return self._has_ended or (self._may_stop() and not closer_is_due)
+
+    def is_stuck(self) -> bool:
+        return not self._may_stop() and not any(self.accept(bytes([b])) for b in range(256))
+
+    def parse(self, chunks: list[str]) -> list[Data]:
+        def shown(token: str) -> str:
+            return token if token in self.request.preserved_tokens else ""
+
+        steps = [self._end.sub(lambda end: shown(end.group()), chunk) for chunk in chunks]
+        steps = [self._opener, *steps] if self._opener else steps
+        streamed = len(chunks) > 1
+        return list(self.request.parse(steps if streamed else ["".join(steps)], streamed=streamed))
+
+    def _takes(self, data: bytes) -> bool:
+        if taken := not self.request.grammar or self.request.accept(data):
+            self._taken += data
+        return taken
+
+    def _may_stop(self) -> bool:
+        return not self.request.grammar or self.request.can_end()
+
+
+class Server:
+    def __init__(self, library: Path, templates: Path) -> None:
+        self._bridge, self._folder = Bridge(library), templates
+        self._template = cache(self._load_template)
+        self._request = lru_cache(maxsize=32)(self._build_request)
+
+    def start(self, case: Data, text: str) -> Generation:
+        """Asks for thinking if the text has reasoning, and else for none."""
+        family, model = FAMILIES[case["family"]], MODELS[case["family"]]
+        state = _thinking(family, case, text)
+        name = (state == "prompt" and model.reasoning_template) or model.template
+        body = chat_request(case, state)
+        body["messages"][0]["content"] += model.no_thinking if state == "off" else ""
+        request = self._request(name, model.eos, json.dumps(body))
+        if isinstance(request, str):
+            raise RequestRefused(request)
+        opener = family.reasoning.opener if family.reasoning else ""
+        is_open = bool(opener) and request.generation_prompt.rstrip().endswith(opener.rstrip())
+        if is_open and state != "prompt":
+            raise Unsupported(f"the prompt of {name} would open reasoning")
+        return Generation(request, family, opener if state == "prompt" and not is_open else "")
+
+    def _load_template(self, name: str, eos: str) -> int:
+        source = (self._folder / f"{name}.jinja").read_bytes()
+        return int(self._bridge.call("template", source, eos.encode()))
+
+    def _build_request(self, name: str, eos: str, body: str) -> Request | str:
+        """Or the error, which is as slow to come by."""
+        template = self._template(name, eos)
+        try:
+            return Request(self._bridge, template, body)
+        except Thrown as error:
+            return str(error)
+
+
+def _thinking(family: Family, case: Data, text: str) -> Thinking:
+    if case["starts_in_reasoning"]:
+        return "prompt"
+    if not (reasoning := family.reasoning) or reasoning.opened_by == "prompt":
+        return "off"
+    openers = reasoning.opener, *[reasoning.closer] * reasoning.bare_when_empty
+    return "model" if text.startswith(openers) else "off"

@@ -1,0 +1,89 @@
+"""The worker for llama.cpp's parser and grammar: `python -m … SETTINGS`."""
+
+import json
+import sys
+from pathlib import Path
+
+from callfuzz.targets import walking
+from callfuzz.targets.llama_cpp.binding import Thrown
+from callfuzz.targets.llama_cpp.models import MODELS
+from callfuzz.targets.llama_cpp.server import RequestRefused, Server
+from callfuzz.targets.python_engines.events import reply_of
+from callfuzz.targets.python_engines.profile import Data, Unsupported
+
+# The one error that the parser raises on purpose.
+_NO_MATCH = "The model produced output that does not match"
+
+
+def _parse(server: Server, case: Data) -> Data:
+    """The server always applies its grammar, so its parser meets no other text."""
+    text = "".join(case["chunks"])
+    try:
+        generation = server.start(case, text)
+    except RequestRefused as error:
+        raise Unsupported(f"the server refuses the request: {error}") from None
+    if not (generation.accept_text(text) and (case["finish"] == "length" or generation.can_end())):
+        raise Unsupported("its grammar rules this output out")
+    try:
+        return reply_of(generation.parse(case["chunks"]), case)
+    except Thrown as error:
+        kind = "refused" if str(error).startswith(_NO_MATCH) else "crash"
+        return {"error": str(error), "kind": kind}
+
+
+def _tag(server: Server, case: Data) -> Data:
+    """The request itself, since the prompt that goes with it depends on the output."""
+    try:
+        has_grammar = bool(server.start(case, "").request.grammar)
+    except RequestRefused:
+        has_grammar = True  # It has no fallback, so the refusal counts against the grammar.
+    return {"tag": json.dumps(case) if has_grammar else None}
+
+
+def _match(server: Server, case: Data, text: str, may_go_on: bool) -> Data:
+    generation = server.start(case, text)
+    if not generation.accept_text(text):
+        return {"accepts": False}
+    if may_go_on or generation.can_end():
+        return {"accepts": True}
+    return {"accepts": False, "dead_end": generation.is_stuck()}
+
+
+def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
+    try:
+        if "case" in request:
+            answer = _tag if modes[request["target"]] == "grammar" else _parse
+            return answer(server, request["case"])
+        case = json.loads(request["tag"])
+        if "pieces" in request:
+            generation = server.start(case, "".join(request["pieces"]))
+            return {"text": walking.follow(generation, request["pieces"], request["endings"])}
+        return _match(server, case, request["text"], request.get("may_go_on", False))
+    except Unsupported as error:
+        return {"error": str(error), "kind": "unsupported"}
+    except RequestRefused as error:
+        return {"error": str(error), "kind": "refused"}
+
+
+def _note(family: str) -> str:
+    first, *others = (f"models/templates/{name}.jinja" for name in MODELS[family].templates)
+    rest = "".join(f" In reasoning, the template is {name}." for name in others)
+    return f"As llama-server serves it with --chat-template-file {first}.{rest}"
+
+
+def main() -> None:
+    settings = json.loads(sys.argv[1])
+    server = Server(Path(settings["library"]), Path(settings["templates"]))
+    about = {
+        **settings["release"],
+        "families": list(MODELS),
+        "notes": {family: _note(family) for family in MODELS},
+    }
+    targets = {name: {"mode": mode, **about} for name, mode in settings["modes"].items()}
+    print(json.dumps({"protocol": 1, "targets": targets}), flush=True)
+    for line in sys.stdin.buffer:
+        print(json.dumps(_respond(server, settings["modes"], json.loads(line))), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The response parser of Hugging Face transformers, as `transformers serve` drives it."""
