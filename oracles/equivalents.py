@@ -1,7 +1,7 @@
 """The other ways to write a turn, among which a grammar may choose for the model.
 
 A client gets the same calls from each: JSON gives the keys of an object no order, JSON Schema takes
-`5.0` and `5` for one integer, and what follows the last call is no part of any call.
+`5.0` and `5` for one integer, and a newline after the last call is no part of it.
 """
 
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ def equivalents(case: Case) -> list[Case]:
     if not turn.calls:
         return []
     texts = []
-    endings = (family, replace(family, trail="", message_closer=""))
+    endings = (family, replace(family, trail=""))
     for writer, spelled in product(endings, (turn, _changed(case, turn, _as_integer))):
         as_sent = writer.write(spelled, in_reasoning=case.starts_in_reasoning)
         texts.append(as_sent)
