@@ -1,7 +1,9 @@
 """What a target returns for a case."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 from callfuzz import exact_json, records
@@ -99,15 +101,20 @@ def is_unsupported(outcome: Outcome) -> bool:
     return isinstance(outcome, Failure) and outcome.kind == "unsupported"
 
 
-def same_calls(left: tuple[Call, ...], right: tuple[Call, ...]) -> bool:
-    return len(left) == len(right) and all(map(_same_call, left, right))
+def same_calls(
+    left: tuple[Call, ...],
+    right: tuple[Call, ...],
+    same: Callable[[Json, Json], bool] = exact_json.same_as_read,
+) -> bool:
+    """To a client, unless `same` is stricter."""
+    return len(left) == len(right) and all(map(partial(_same_call, same), left, right))
 
 
-def _same_call(left: Call, right: Call) -> bool:
+def _same_call(same: Callable[[Json, Json], bool], left: Call, right: Call) -> bool:
     if left.name != right.name or left == right:
         return left == right
     try:
-        return exact_json.same_as_read(*(exact_json.loads(c.arguments) for c in (left, right)))
+        return same(exact_json.loads(left.arguments), exact_json.loads(right.arguments))
     except ValueError:
         return False
 
@@ -117,7 +124,8 @@ def same_outcome(left: Outcome, right: Outcome) -> bool:
     if isinstance(left, Result) and isinstance(right, Result):
         if left.unstreamed and right.unstreamed and same_outcome(left.unstreamed, right.unstreamed):
             right = replace(right, unstreamed=left.unstreamed)
-        return same_calls(left.calls, right.calls) and left == replace(right, calls=left.calls)
+        has_same_calls = same_calls(left.calls, right.calls, exact_json.same)
+        return has_same_calls and left == replace(right, calls=left.calls)
     if isinstance(left, Failure) and isinstance(right, Failure):
         return left.kind == right.kind and (
             left.kind != "crash" or crash_site(left) == crash_site(right)

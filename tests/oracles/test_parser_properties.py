@@ -12,7 +12,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.arguments import WHITESPACE, compare_arguments
 from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
 from callfuzz.policy import EXACT, LENIENT
-from callfuzz.result import Call, Failure, Result
+from callfuzz.result import Call, Failure, Result, same_calls, same_outcome
 from callfuzz.targets.registry import policy_of
 from callfuzz.turn import Turn
 
@@ -140,6 +140,12 @@ def test_a_decimal_may_arrive_as_its_double_and_keys_in_any_order(sent, arrived)
     assert read(drifted).meant
     assert symptoms(drifted, result) == []
     assert judge_chunking(read(case), result, right(case), EXACT) == []
+
+
+def test_two_spellings_of_one_double_are_one_call_and_two_results():
+    exact, rounded = (Result(calls=(Call("f", f'{{"a": {n}}}'),)) for n in (2**64, float(2**64)))
+    assert same_calls(exact.calls, rounded.calls)
+    assert not same_outcome(exact, rounded)
 
 
 def test_each_argument_is_judged_apart():
