@@ -104,6 +104,7 @@ def is_unsupported(outcome: Outcome) -> bool:
 def same_calls(
     left: tuple[Call, ...],
     right: tuple[Call, ...],
+    *,
     same: Callable[[Json, Json], bool] = exact_json.same_as_read,
 ) -> bool:
     """To a client, unless `same` is stricter."""
@@ -124,7 +125,7 @@ def same_outcome(left: Outcome, right: Outcome) -> bool:
     if isinstance(left, Result) and isinstance(right, Result):
         if left.unstreamed and right.unstreamed and same_outcome(left.unstreamed, right.unstreamed):
             right = replace(right, unstreamed=left.unstreamed)
-        has_same_calls = same_calls(left.calls, right.calls, exact_json.same)
+        has_same_calls = same_calls(left.calls, right.calls, same=exact_json.same)
         return has_same_calls and left == replace(right, calls=left.calls)
     if isinstance(left, Failure) and isinstance(right, Failure):
         return left.kind == right.kind and (
