@@ -93,7 +93,8 @@ def test_a_closer_that_ends_generation_is_part_of_the_text(grammar):
     case = case_of("harmony", PLAIN)
     texts = case.text, case.text.removesuffix("<|call|>"), case.text + "x"
     outcomes = grammar.run([replace(case, chunks=(text,)) for text in texts])
-    assert [outcome.accepts for outcome in outcomes] == [True, False, False]
+    assert outcomes[:2] == [Acceptance(True), Acceptance(False)]
+    assert is_unsupported(outcomes[2])
 
 
 def test_a_named_choice_is_served_as_auto(grammar):
@@ -107,7 +108,7 @@ def test_a_refused_request_counts_against_the_grammar_alone(parser, grammar):
     case = case_of("hermes", Invocation("f", {}), tool=tool)
     (refusal,) = grammar.run([case])
     assert isinstance(refusal, Failure)
-    assert refusal.kind == "refused"
+    assert (refusal.kind, refusal.error.partition(":")[0]) == ("refused", "cannot resolve $ref")
     assert is_unsupported(parser.run([case])[0])
 
 

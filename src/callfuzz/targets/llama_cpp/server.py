@@ -1,6 +1,7 @@
 """Serves a case as llama-server would, had its model written the case's output."""
 
 import json
+import re
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from callfuzz.formats.family import Family, any_of
 from callfuzz.targets.llama_cpp.binding import Bridge, Request, Thrown
 from callfuzz.targets.llama_cpp.models import MODELS
 from callfuzz.targets.python_engines.profile import Data, Thinking, Unsupported, chat_request
+
+_PREAMBLE = re.compile(
+    r"^(Unable to generate parser.*?: )?(JSON schema error at #.*?: )?", re.DOTALL
+)
 
 
 class RequestRefused(Exception):
@@ -39,10 +44,10 @@ class Generation:
         return self._takes(data)
 
     def accept_text(self, text: str) -> bool:
-        start, end = found.span() if (found := self._end.search(text)) else (0, 0)
-        return all(
-            self.accept(part.encode()) for part in (text[:start], text[start:end], text[end:])
-        )
+        start, end = found.span() if (found := self._end.search(text)) else (len(text),) * 2
+        if text[end:]:
+            raise Unsupported(f"generation would end at {text[start:end]}")
+        return self.accept(text[:start].encode()) and self.accept(text[start:].encode())
 
     def can_end(self) -> bool:
         """A call's closer that is an end token is part of the text, unlike other end tokens."""
@@ -89,7 +94,9 @@ class Server:
         body["messages"][0]["content"] += model.no_thinking if state == "off" else ""
         request = self._request(name, model.eos, json.dumps(body))
         if isinstance(request, str):
-            raise RequestRefused(request)
+            # The reason comes first, since it names the fault and the place in the schema does not.
+            reason = _PREAMBLE.sub("", request).partition(" #")[0]
+            raise RequestRefused(request if reason == request else f"{reason}: {request}")
         opener = family.reasoning.opener if family.reasoning else ""
         is_open = bool(opener) and request.generation_prompt.rstrip().endswith(opener.rstrip())
         if is_open and state != "prompt":

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import lru_cache
 from pathlib import Path
 
 from callfuzz.targets import walking
@@ -13,35 +14,42 @@ from callfuzz.targets.python_engines.profile import Data, Unsupported
 
 # The one error that the parser raises on purpose.
 _NO_MATCH = "The model produced output that does not match"
+_OF_THE_OUTPUT = ("chunks", "finish", "tokenization")
 
 
 def _parse(server: Server, case: Data) -> Data:
     """The server always applies its grammar, so its parser meets no other text."""
     text = "".join(case["chunks"])
     try:
-        generation = server.start(case, text)
+        match = _match(server, _tag_of(case), text, case["finish"] == "length")
     except RequestRefused as error:
         raise Unsupported(f"the server refuses the request: {error}") from None
-    if not (generation.accept_text(text) and (case["finish"] == "length" or generation.can_end())):
+    if not match["accepts"]:
         raise Unsupported("its grammar rules this output out")
     try:
-        return reply_of(generation.parse(case["chunks"]), case)
+        return reply_of(server.start(case, text).parse(case["chunks"]), case)
     except Thrown as error:
         kind = "refused" if str(error).startswith(_NO_MATCH) else "crash"
         return {"error": str(error), "kind": kind}
 
 
-def _tag(server: Server, case: Data) -> Data:
+def _tag_of(case: Data) -> str:
     """The request itself, since the prompt that goes with it depends on the output."""
+    return json.dumps({key: value for key, value in case.items() if key not in _OF_THE_OUTPUT})
+
+
+def _tag(server: Server, case: Data) -> Data:
     try:
         has_grammar = bool(server.start(case, "").request.grammar)
     except RequestRefused:
         has_grammar = True  # It has no fallback, so the refusal counts against the grammar.
-    return {"tag": json.dumps(case) if has_grammar else None}
+    return {"tag": _tag_of(case) if has_grammar else None}
 
 
-def _match(server: Server, case: Data, text: str, may_go_on: bool) -> Data:
-    generation = server.start(case, text)
+@lru_cache(maxsize=64)
+def _match(server: Server, tag: str, text: str, may_go_on: bool) -> Data:
+    """Kept, because a text is matched as a gate and again for each way in which it is chunked."""
+    generation = server.start(json.loads(tag), text)
     if not generation.accept_text(text):
         return {"accepts": False}
     if may_go_on or generation.can_end():
@@ -54,11 +62,10 @@ def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
         if "case" in request:
             answer = _tag if modes[request["target"]] == "grammar" else _parse
             return answer(server, request["case"])
-        case = json.loads(request["tag"])
         if "pieces" in request:
-            generation = server.start(case, "".join(request["pieces"]))
+            generation = server.start(json.loads(request["tag"]), "".join(request["pieces"]))
             return {"text": walking.follow(generation, request["pieces"], request["endings"])}
-        return _match(server, case, request["text"], request.get("may_go_on", False))
+        return _match(server, request["tag"], request["text"], request.get("may_go_on", False))
     except Unsupported as error:
         return {"error": str(error), "kind": "unsupported"}
     except RequestRefused as error:

@@ -18,5 +18,8 @@ bridge := $(wildcard *.cpp)
 bridge.so: chat.o parsers.o jinja.o schema.o json.o support.o grammar.o bridge.o
 	$(CXX) -shared -pthread -Wl,--gc-sections -Wl,--no-undefined $^ -o $@
 
+# A run spends most of its time in these.
+grammar.o schema.o: FLAGS += -O2
+
 %.o:
 	$(CXX) $(FLAGS) $(addprefix -include ,$($*)) -x c++ -c /dev/null -o $@

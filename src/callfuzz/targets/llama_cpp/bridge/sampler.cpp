@@ -143,13 +143,15 @@ bool Sampler::feed(const std::string & text) {
     for (size_t at = 0; at < text.size();) {
         const size_t prose = before_any_trigger(text, at);
         const llama_token token = prose ? token_for(text.substr(at, prose)) : uint8_t(text[at]);
-        if (!allows(token)) {
+        // For a plain character, accepting tells as much as the mask does, at half the cost.
+        const bool is_plain = token > 0 && token < 0x80 && grammar->partial_utf8.n_remain == 0;
+        if (!is_plain && !allows(token)) {
             return false;
         }
         try {
             llama_grammar_accept_impl(*grammar, token);
         } catch (const std::runtime_error &) {
-            return false;  // The trigger fired, and the grammar does not begin with it.
+            return false;  // No way through the grammar is left.
         }
         at += std::max<size_t>(prose, 1);
     }
