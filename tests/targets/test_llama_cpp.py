@@ -41,7 +41,8 @@ def grammar(targets):
 
 def case_of(name, *calls, content="", reasoning=None, tool=TOOL, **settings):
     rules = FAMILIES[name].reasoning
-    opened = bool(rules) and (rules.always or (bool(reasoning) and rules.opened_by != "model"))
+    always = name == "deepseek_v3" or bool(rules and rules.always)
+    opened = always or (bool(reasoning) and rules.opened_by != "model")
     text = FAMILIES[name].write(Turn(calls, content, reasoning), in_reasoning=opened)
     return Case(name, (tool,), (text,), starts_in_reasoning=opened, **settings)
 
@@ -95,6 +96,13 @@ def test_a_closer_that_ends_generation_is_part_of_the_text(grammar):
     outcomes = grammar.run([replace(case, chunks=(text,)) for text in texts])
     assert outcomes[:2] == [Acceptance(True), Acceptance(False)]
     assert is_unsupported(outcomes[2])
+
+
+def test_the_parser_is_shown_an_end_token_only_if_it_asks_for_that(parser):
+    for family in ("kimi_k3", "muse_glimmer", "harmony", "mistral", "deepseek_v3"):
+        case = case_of(family, content="Hi.")
+        ended = replace(case, chunks=(case.text + MODELS[family].eos,))
+        assert [result.content for result in parser.run([case, ended])] == ["Hi.", "Hi."]
 
 
 def test_a_named_choice_is_served_as_auto(grammar):

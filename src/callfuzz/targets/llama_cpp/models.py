@@ -9,12 +9,15 @@ class Model:
     template: str
     # For a request that starts in reasoning, if that is another model's.
     reasoning_template: str = ""
-    # Those of the family's special tokens that end generation.
+    # The tokens that end generation, the usual one first. They matter only if the template writes
+    # `eos_token`, the parser is shown them, or the family has them among its markers.
     end_tokens: tuple[str, ...] = ()
-    # For a template that writes `eos_token`.
-    eos: str = ""
     # For a template that turns thinking off by a word in the user's message.
     no_thinking: str = ""
+
+    @property
+    def eos(self) -> str:
+        return next(iter(self.end_tokens), "")
 
     @property
     def templates(self) -> list[str]:
@@ -27,7 +30,8 @@ MODELS = {
     "deepseek_v4": Model("deepseek-ai-DeepSeek-V4"),
     "deepseek_v3_2": Model("deepseek-ai-DeepSeek-V3.2"),
     "deepseek_v3_1": Model("deepseek-ai-DeepSeek-V3.1"),
-    "deepseek_v3": Model("deepseek-ai-DeepSeek-R1-Distill-Qwen-32B"),
+    # llama.cpp's manual says to use this in place of DeepSeek's own. It always opens reasoning.
+    "deepseek_v3": Model("llama-cpp-deepseek-r1", end_tokens=("<｜end▁of▁sentence｜>",)),
     "qwen3_coder": Model("Qwen3-Coder", "Qwen3.5-4B"),
     "nemotron3": _NEMOTRON,
     "nemotron_nano": _NEMOTRON,
@@ -42,8 +46,8 @@ MODELS = {
     "hermes": Model("Qwen-Qwen3-0.6B"),
     "qwen25": Model("Qwen-Qwen2.5-7B-Instruct"),
     "llama3_json": Model("meta-llama-Llama-3.1-8B-Instruct"),
-    "mistral": Model("mistralai-Mistral-Nemo-Instruct-2407", eos="</s>"),
-    "mistral_args": Model("mistralai-Ministral-3-14B-Reasoning-2512", eos="</s>"),
+    "mistral": Model("mistralai-Mistral-Nemo-Instruct-2407", end_tokens=("</s>",)),
+    "mistral_args": Model("mistralai-Ministral-3-14B-Reasoning-2512", end_tokens=("</s>",)),
     "muse_glimmer": Model("muse-glimmer", end_tokens=("<|eot|>",)),
-    "harmony": Model("openai-gpt-oss-120b", end_tokens=("<|call|>", "<|return|>")),
+    "harmony": Model("openai-gpt-oss-120b", end_tokens=("<|return|>", "<|call|>")),
 }

@@ -61,12 +61,13 @@ class Generation:
     def is_stuck(self) -> bool:
         return not self._may_stop() and not any(self.accept(bytes([b])) for b in range(256))
 
-    def parse(self, chunks: list[str]) -> list[Data]:
+    def parse(self, chunks: list[str], finish: str) -> list[Data]:
         def shown(token: str) -> str:
             return token if token in self.request.preserved_tokens else ""
 
-        steps = [self._end.sub(lambda end: shown(end.group()), chunk) for chunk in chunks]
-        steps = [self._opener, *steps] if self._opener else steps
+        stops = finish == "stop" and not "".join(chunks).endswith(self._end_tokens)
+        steps = [self._opener, *chunks, MODELS[self._family.name].eos if stops else ""]
+        steps = [self._end.sub(lambda end: shown(end.group()), step) for step in steps if step]
         streamed = len(chunks) > 1
         return list(self.request.parse(steps if streamed else ["".join(steps)], streamed=streamed))
 

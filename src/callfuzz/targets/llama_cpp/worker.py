@@ -27,7 +27,7 @@ def _parse(server: Server, case: Data) -> Data:
     if not match["accepts"]:
         raise Unsupported("its grammar rules this output out")
     try:
-        return reply_of(server.start(case, text).parse(case["chunks"]), case)
+        return reply_of(server.start(case, text).parse(case["chunks"], case["finish"]), case)
     except Thrown as error:
         kind = "refused" if str(error).startswith(_NO_MATCH) else "crash"
         return {"error": str(error), "kind": kind}
