@@ -1,5 +1,6 @@
 """The real parser and grammar of llama.cpp."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -124,3 +125,11 @@ def test_a_walk_skips_what_the_grammar_rules_out(grammar):
     case = case_of("hermes", PLAIN)
     before, after = case.text.split("5")
     assert grammar.follow(case.request, Walk([before, "5x", "5", after], ["}"])) == case.text
+
+
+def test_a_tool_that_is_not_strict_meets_the_grammar_too(callfuzz, tmp_path):
+    schema = {"type": "object", "properties": {"on": {"type": "boolean"}, "a": {"items": False}}}
+    (tmp_path / "tools.json").write_text(json.dumps([{"name": "f", "parameters": schema}]))
+    done = callfuzz("run", "--tools=tools.json", "--target=llama-cpp", "--family=hermes")
+    assert done.returncode == 1
+    assert "schema must be an object" in " ".join(done.stdout.split())

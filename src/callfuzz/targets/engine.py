@@ -26,6 +26,8 @@ class BuiltIn:
     # Of a parser: its policy on prose, and the families for which it has another.
     policy: Policy = LENIENT
     policies: Mapping[str, Policy] = field(default_factory=dict)
+    # Of a parser: its server applies its grammar by itself, to tools that are not strict too.
+    is_constrained: bool = False
     # It is given token ids, so the way in which text becomes tokens matters.
     sees_tokens: bool = False
     # A case costs it ten times what it costs a parser alone.

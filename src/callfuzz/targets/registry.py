@@ -80,6 +80,10 @@ def policy_of(target: str, family: str, stated: Policy | None = None) -> Policy:
     return stated or LENIENT
 
 
+def is_constrained(target: str) -> bool:
+    return target in BUILT_IN and BUILT_IN[target].is_constrained
+
+
 def is_served_by(target: str, command: str) -> bool:
     """Whether the target is one of those of the `--parser-command` with this name."""
     return target not in BUILT_IN and (target + "-").startswith(command + "-")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
 from callfuzz.targets.engines import Engines
-from callfuzz.targets.servers.target import ServerTarget
+from callfuzz.targets.registry import is_constrained
 from callfuzz.user_tools.reading.own_tool import OwnTool
 
 MODES = {
@@ -27,7 +27,7 @@ def targets_in(mode: str, families: Sequence[str], engines: Engines) -> dict[str
     for family in families or FAMILIES:
         names = engines.serving(family)
         if mode == "off":
-            for name in (n for n in names if isinstance(engines.targets[n], ServerTarget)):
+            for name in filter(is_constrained, names):
                 raise UsageError(f"{name} applies its grammar by itself; leave out --schema-mode")
             names = [name for name in names if not engines.targets[name].about.is_grammar]
         if names:

@@ -10,7 +10,7 @@ from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.result import Failure, Outcome, Result, is_unsupported
-from callfuzz.targets.registry import ENGINE_OF
+from callfuzz.targets.registry import ENGINE_OF, is_constrained
 from callfuzz.targets.servers.target import ServerTarget
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools import causes
@@ -81,7 +81,7 @@ class Trial:
         """The grammar under which a model writes this tool's calls for the parser."""
         engines = self.judge.engines
         engine = engines.targets[target].about.engine
-        if isinstance(engines.targets[target], ServerTarget):  # It needs no `strict` for that.
+        if is_constrained(target):
             (grammar,) = (t for t, about in ENGINE_OF[target].targets.items() if about.is_grammar)
             return None if self.obstacles.declines(grammar) else grammar
         if self.grammars and self.own.tool.strict:

@@ -39,7 +39,12 @@ _MUSE = Policy(drops_partial_marker=True)
 def _targets(name: str, policy: Policy, **policies: Policy) -> dict[str, BuiltIn]:
     return {
         name: BuiltIn(
-            _PACKAGE, "The OpenAI frontend", policy=policy, policies=policies, is_slow=True
+            _PACKAGE,
+            "The OpenAI frontend",
+            policy=policy,
+            policies=policies,
+            is_constrained=True,
+            is_slow=True,
         ),
         f"{name}-grammar": BuiltIn(_PACKAGE, "The frontend's structural tag", is_grammar=True),
     }

@@ -10,7 +10,7 @@ from callfuzz.targets.worker import WorkerCommand
 _PACKAGE = "llama-cpp-python"
 _REPLY_SECONDS = 8.0
 _TARGETS = {
-    "llama-cpp": BuiltIn(_PACKAGE, "llama.cpp's common_chat_parse"),
+    "llama-cpp": BuiltIn(_PACKAGE, "llama.cpp's common_chat_parse", is_constrained=True),
     "llama-cpp-grammar": BuiltIn(_PACKAGE, "llama.cpp's GBNF grammar for tools", is_grammar=True),
 }
 

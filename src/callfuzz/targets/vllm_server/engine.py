@@ -8,7 +8,11 @@ VLLM_SERVER = ServerEngine(
     name="vllm-server",
     targets={
         "vllm-server": BuiltIn(
-            "vllm", "The Rust frontend, `vllm-rs`,", sees_tokens=True, is_slow=True
+            "vllm",
+            "The Rust frontend, `vllm-rs`,",
+            is_constrained=True,
+            sees_tokens=True,
+            is_slow=True,
         ),
         "vllm-server-grammar": BuiltIn("vllm", "The structural tag of `vllm-rs`", is_grammar=True),
     },
