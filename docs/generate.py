@@ -71,7 +71,11 @@ def pages(engines: Engines) -> dict[Path, str]:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
     with Engines(prepare(defaults=READY_TARGETS)) as running:
         for path, text in pages(running).items():
             path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

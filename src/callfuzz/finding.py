@@ -49,6 +49,10 @@ class Finding:
     # The changed lines of source that the case runs, and those that it may run.
     changed_lines: tuple[str, ...] = ()
     candidate_lines: tuple[str, ...] = ()
+    # Of a fault that has no shipped measurement: the share of everyday cases that it spoils, and
+    # the most harmful case of the population that has it.
+    reach: float | None = None
+    example: "Finding | None" = None
 
     def signature(self) -> str:
         return f"{self.case.family}/{self.target}/{self.property}/{self.cause}"
@@ -95,6 +99,8 @@ class Finding:
             "engines": self.engines,
             "nearest_passing": passing and passing.to_json(),
             **(self._comparison(self.base) if self.base else {}),
+            **({} if self.reach is None else {"reach": self.reach}),
+            **({"example": self.example.to_json()} if self.example else {}),
         }
 
     def _comparison(self, base: Outcome) -> JsonObject:
@@ -141,6 +147,7 @@ class Finding:
             results={target: outcome_from_json(result) for target, result in results.items()},
             nearest_passing=Case.from_json(passing) if passing else None,
             base=outcome_from_json(base) if base else None,
+            example=cls.from_json(data["example"]) if data.get("example") else None,
         )
 
 

@@ -22,9 +22,15 @@ from callfuzz.triage.judge import mismatches_as_saved
 Mark: TypeAlias = Literal["wrong", "allowed", "right"]
 SIGNS: dict[Mark, str] = {"wrong": "✕", "allowed": "~", "right": "✓"}
 
+CHUNKING = "chunking"
+DIFFERS_WHEN_STREAMED = (
+    "The result differs when streamed. What the engine returns for the whole text is only its "
+    "own answer, and may be wrong too."
+)
+
 _LONGEST_INLINE_CASE = 4000
 _CAVEATS = {
-    DELIBERATE: "The engine's makers document this behaviour, or it follows from their design.",
+    DELIBERATE: "The engine's makers say that they mean this behaviour.",
     UNCONSTRAINED: "No grammar admits this text, so only unconstrained decoding produces it.",
     UNIDENTIFIED: "The run had no time left to shrink it. No known fault could be its cause.",
     SPLIT_TOKEN: "It needs a chunk to end inside one token, which a server never does.",
@@ -48,7 +54,7 @@ def mark_of(finding: Finding, target: str) -> Mark:
         return "wrong"
     case, outcome = finding.case, finding.results[target]
     if same_outcome(outcome, finding.expected):
-        return "right"
+        return "allowed" if finding.property == CHUNKING else "right"
     as_given = finding.expected if isinstance(finding.expected, Acceptance) else outcome
     return "wrong" if mismatches_as_saved(case, target, outcome, as_given) else "allowed"
 
@@ -64,10 +70,22 @@ def result_rows(finding: Finding) -> list[Row]:
     ]
 
 
+def expected_label(property_: str) -> str:
+    """Under `chunking` no result is known to be right, so none is called expected."""
+    return "whole" if property_ == CHUNKING else "expected"
+
+
+def impact(example: Finding) -> str:
+    """What an example stands for, in a few words."""
+    share = f"{example.reach:.0%} of everyday cases" if example.reach else "an occasional case"
+    return f"{share} on {example.case.family}/{example.target}"
+
+
 def caveats(finding: Finding) -> list[str]:
     unshrunk = "" if finding.shrunk else "A smaller case may show the same fault."
     labels = (_CAVEATS.get(label, label) for label in finding.labels)
-    return [sentence for sentence in (finding.note, *labels, unshrunk) if sentence]
+    streamed = DIFFERS_WHEN_STREAMED if finding.property == CHUNKING else ""
+    return [sentence for sentence in (streamed, finding.note, *labels, unshrunk) if sentence]
 
 
 def request_lines(case: Case) -> list[str]:

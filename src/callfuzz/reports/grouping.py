@@ -9,6 +9,8 @@ from pathlib import Path
 
 from callfuzz import exact_json
 from callfuzz.finding import Finding
+from callfuzz.ranking.examples import example_of
+from callfuzz.ranking.order import ALL, Rank, Scope, rank_of
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import options_for
@@ -26,6 +28,17 @@ class Group:
     def lead(self) -> Finding:
         return self.findings[0]
 
+    def rank(self, scope: Scope) -> Rank:
+        return min((rank_of(finding, scope) for finding in self.findings), key=Rank.key)
+
+    def example(self) -> Finding | None:
+        """The most harmful realistic case, on one of its own families and targets if it can."""
+        if own := [finding for finding in self.findings if finding.example]:
+            return min(own, key=lambda finding: rank_of(finding, ALL).key()).example
+        by_family = self.places()
+        seen = Scope(tuple(by_family), tuple({t for found in by_family.values() for t in found}))
+        return example_of(self.lead.fault, seen, ALL) if self.lead.fault else None
+
     def places(self) -> dict[str, list[str]]:
         """Targets, by family."""
         places: dict[str, dict[str, None]] = defaultdict(dict)
@@ -35,9 +48,9 @@ class Group:
 
 
 def groups(findings: Iterable[Finding]) -> list[Group]:
-    """New ones first, then by harm."""
+    """In the order of each one's first finding."""
     grouped: dict[tuple[str, bool, bool], list[Finding]] = defaultdict(list)
-    for finding in sorted(findings, key=Finding.order):
+    for finding in findings:
         on_grammar = isinstance(finding.expected, Acceptance)
         grouped[finding.fault or finding.cause, on_grammar, finding.is_new()].append(finding)
 

@@ -5,15 +5,18 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from callfuzz.ranking.order import FOLDED
+from callfuzz.reports.catalogue import folded
 from callfuzz.reports.grouping import Group, groups, program, replay_command
-from callfuzz.reports.overview import Overview
-from callfuzz.reports.terminal import badge, places, row, show_group
+from callfuzz.reports.overview import Overview, counted
+from callfuzz.reports.terminal import badge, in_words, row, show_group
 from callfuzz.runner.record import Record
 from callfuzz.visible import safe
 
 _NEW_IN_FULL = 30
+_LONGEST_PLACES = 45
 _KNOWN_IN_FULL = 3
-_KNOWN_IN_BRIEF = 25
+_KNOWN_IN_BRIEF = 12
 
 
 def show_run(out: Console, record: Record, folder: Path | None) -> None:
@@ -21,18 +24,18 @@ def show_run(out: Console, record: Record, folder: Path | None) -> None:
     everything = groups(record.findings)
     new = [group for group in everything if not group.lead.fault]
     known = [group for group in everything if group.lead.fault]
-    in_full = new[:_NEW_IN_FULL] or known[:_KNOWN_IN_FULL]
+    worth_a_line = [group for group in known if group.rank(record.scope).tier not in FOLDED]
+    in_full = new[:_NEW_IN_FULL] or worth_a_line[:_KNOWN_IN_FULL]
     for group in in_full:
         explanation = record.explanations.get(group.name, "")
         command = replay_command(group.lead, folder, record.plan.engines) if folder else ""
         show_group(out, group, explanation, command)
-    rest = [group for group in known if group not in in_full]
+    rest = [group for group in worth_a_line if group not in in_full]
     for group in new[_NEW_IN_FULL:] + rest[:_KNOWN_IN_BRIEF]:
-        _brief(out, group)
-    if len(rest) > _KNOWN_IN_BRIEF:
-        out.print(
-            f"       … and {len(rest) - _KNOWN_IN_BRIEF} more known faults, all in the report"
-        )
+        _brief(out, group, record)
+    more = counted(len(rest) - _KNOWN_IN_BRIEF, "more fault") * (len(rest) > _KNOWN_IN_BRIEF)
+    if left_out := ", ".join(filter(None, (more, folded(g.rank(record.scope) for g in known)))):
+        out.print(Text.assemble(("KNOWN  ", "yellow"), f"… and {left_out}, all in the report"))
     _aside(out, record)
     _totals(out, record, new, known)
     if folder:
@@ -41,9 +44,10 @@ def show_run(out: Console, record: Record, folder: Path | None) -> None:
             out.print(f"To make the new ones known: {program()} promote {safe(str(folder))}")
 
 
-def _brief(out: Console, group: Group) -> None:
-    name, where = safe(group.name), safe(places(group))
-    out.print(Text.assemble(badge(group.lead), (name, "bold"), (f"  {where}", "dim")))
+def _brief(out: Console, group: Group, record: Record) -> None:
+    name, where = safe(group.name), safe(in_words(group.places(), _LONGEST_PLACES))
+    rank = f"  {group.rank(record.scope).in_words()}"
+    out.print(Text.assemble(badge(group.lead), (name, "bold"), rank, (f"  {where}", "dim")))
 
 
 def _aside(out: Console, record: Record) -> None:

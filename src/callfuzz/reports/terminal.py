@@ -8,9 +8,13 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.case import Case, Named
 from callfuzz.finding import Finding
+from callfuzz.oracles import read
+from callfuzz.ranking.harm import HARMS, harm_of
+from callfuzz.reports.evidence import CHUNKING, DIFFERS_WHEN_STREAMED, impact
 from callfuzz.reports.grouping import Group, alike_results, in_one_line
+from callfuzz.reports.overview import counted
 from callfuzz.reports.wire import wire_pieces
-from callfuzz.result import Outcome
+from callfuzz.result import Outcome, Result
 from callfuzz.visible import safe, shared_ends
 
 _STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}
@@ -31,8 +35,8 @@ def row(out: Console, label: str, value: Text | str, style: str = "") -> None:
     out.print(Text.assemble((f"  {label:<{_LABEL}}", "dim"), text))
 
 
-def show_case(out: Console, case: Case) -> None:
-    for index, tool in enumerate(case.tools[:5]):
+def show_case(out: Console, case: Case, *, tools: bool = True) -> None:
+    for index, tool in enumerate(case.tools[:5] if tools else ()):
         schema = exact_json.dumps(tool.parameters, compact=True) if tool.parameters else ""
         strictness = "" if tool.strict else " (not strict)"
         row(out, "" if index else "tools", f"{tool.name} {schema}{strictness}")
@@ -46,11 +50,17 @@ def show_case(out: Console, case: Case) -> None:
 
 
 def show_results(
-    out: Console, expected: Outcome | None, results: Mapping[str, Outcome], wrong: set[str]
+    out: Console,
+    expected: Outcome | None,
+    results: Mapping[str, Outcome],
+    wrong: set[str],
+    property_: str = "",
 ) -> None:
     """Underlines where each wrong result parts from the expected one."""
     right = in_one_line(expected) if expected else ""
-    if expected:
+    if expected and property_ == CHUNKING:
+        row(out, "whole", Text(right))
+    elif expected:
         row(out, "expected", Text(right, "green"))
     for index, (targets, outcome) in enumerate(alike_results(results)):
         line = Text(in_one_line(outcome))
@@ -60,6 +70,17 @@ def show_results(
             line.stylize("bold underline", head, len(line) - tail)
         names = Text(f"  ← {safe(', '.join(targets))}", "dim")
         row(out, "" if index else "got", line[: _LONGEST_LINE - 100] + names)
+    if property_ == CHUNKING:
+        row(out, "note", DIFFERS_WHEN_STREAMED)
+
+
+def show_example(out: Console, example: Finding) -> None:
+    """Calls that a model meant to make read more easily than their markup."""
+    row(out, "realistic", f"{impact(example)}: {HARMS[harm_of(example)]}", "bold")
+    verdict, results = read(example.case), {example.target: example.observed}
+    if verdict.meant or not verdict.is_whole or not isinstance(example.expected, Result):
+        show_case(out, example.case.whole, tools=False)
+    show_results(out, example.expected, results, {example.target})
 
 
 def show_group(out: Console, group: Group, explanation: str = "", command: str = "") -> None:
@@ -72,14 +93,15 @@ def show_group(out: Console, group: Group, explanation: str = "", command: str =
         row(out, "note", finding.note)
     show_case(out, finding.case)
     wrong = {other.target for other in group.findings if other.case.family == finding.case.family}
-    show_results(
-        out, finding.expected, finding.results or {finding.target: finding.observed}, wrong
-    )
+    results = finding.results or {finding.target: finding.observed}
+    show_results(out, finding.expected, results, wrong, finding.property)
     if finding.admitted_by and finding.target not in finding.admitted_by:
         row(out, "admitted", "by " + ", ".join(finding.admitted_by))
     if len(group.findings) > 1:
         row(out, "seen on", places(group))
     row(out, "engines", ", ".join(dict.fromkeys(finding.engines.values())))
+    if example := group.example():
+        show_example(out, example)
     if command:
         row(out, "replay", command, "cyan")
     out.print()
@@ -92,11 +114,19 @@ def badge(finding: Finding) -> Text:
 
 
 def places(group: Group) -> str:
-    by_family = group.places()
-    if len(by_family) <= _MOST_FAMILIES:
-        return "; ".join(f"{family}: {', '.join(found)}" for family, found in by_family.items())
+    return in_words(group.places())
+
+
+def in_words(by_family: Mapping[str, list[str]], longest: int = 250) -> str:
+    """As exactly as fits."""
     targets = sorted({target for found in by_family.values() for target in found})
-    return f"{len(by_family)} families: {', '.join(targets)}"
+    families = counted(len(by_family), "family", "families")
+    exact = "; ".join(f"{family}: {', '.join(found)}" for family, found in by_family.items())
+    ways = [f"{families}: {', '.join(targets)}"]
+    if len(by_family) <= _MOST_FAMILIES:
+        ways = [exact, f"{', '.join(by_family)}: {', '.join(targets)}", *ways]
+    fitting = (way for way in ways if len(way) <= longest)
+    return next(fitting, f"{families}, {counted(len(targets), 'target')}")
 
 
 def _labels(finding: Finding) -> Text:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from callfuzz import exact_json, records
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.properties import DIVERGENCE
+from callfuzz.ranking.order import Scope, rank_of
 from callfuzz.runner.plan import Plan
 from callfuzz.runner.tally import Tally
 
@@ -67,8 +69,15 @@ class Record:
 
     @property
     def findings(self) -> list[Finding]:
-        """New ones first, then by harm."""
-        return sorted((f for f in self._by_file.values() if f.blames_target()), key=Finding.order)
+        """New ones first, then the worst."""
+        found = sorted((f for f in self._by_file.values() if f.blames_target()), key=Finding.order)
+        return sorted(
+            found, key=lambda finding: (not finding.is_new(), rank_of(finding, self.scope).key())
+        )
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.plan.families, self.plan.engines.targets)
 
     @property
     def divergences(self) -> list[Finding]:

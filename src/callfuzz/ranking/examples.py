@@ -1,0 +1,55 @@
+"""The most harmful case of the population that has a fault, as a finding."""
+
+from callfuzz.case import Case
+from callfuzz.finding import Finding
+from callfuzz.oracles import read
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
+from callfuzz.ranking.measurements import Hit, Pair, shipped
+from callfuzz.ranking.order import Scope, damage, hits_of, reach_of
+from callfuzz.ranking.population import case_named
+from callfuzz.result import Acceptance, Outcome, outcome_from_json
+from callfuzz.targets.registry import BUILT_IN
+from callfuzz.triage.judge import mismatches_as_saved
+
+
+def example_of(fault: str, *scopes: Scope) -> Finding | None:
+    """From the shipped measurements, in the first of the scopes where the population meets it."""
+    hits = next(filter(None, (hits_of(fault, scope) for scope in scopes)), [])
+    worst = [(pair, hit) for pair, hit in hits if damage(hit) == damage(hits[0][1])]
+    # A parser alone makes a shorter reproduction than its server.
+    worst.sort(key=lambda found: BUILT_IN[found[0].target].is_slow)
+    return measured_example(*worst[0]) if worst else None
+
+
+def measured_example(pair: Pair, hit: Hit) -> Finding | None:
+    if not (case := case_named(pair.family, hit.case)):
+        return None
+    observed = outcome_from_json(shipped().results[hit.result])
+    kind = Mismatch(hit.property, hit.symptom, hit.symptom.replace("-", " "))
+    found = mismatches_as_saved(case, pair.target, observed, _expected(case, kind))
+    alike = (m for m in found if (m.property, m.symptom) == (hit.property, hit.symptom))
+    release = shipped().releases[pair.target]
+    return example(case, pair.target, release, next(alike, kind), observed, hit.spoiled)
+
+
+def example(
+    case: Case, target: str, release: str, mismatch: Mismatch, observed: Outcome, spoiled: int
+) -> Finding:
+    return Finding(
+        target=target,
+        property=mismatch.property,
+        cause="everyday" if spoiled else "occasional",
+        symptom=mismatch.symptom,
+        summary=mismatch.detail,
+        case=case,
+        expected=_expected(case, mismatch),
+        observed=observed,
+        engines={target: release},
+        reach=reach_of(spoiled),
+    )
+
+
+def _expected(case: Case, mismatch: Mismatch) -> Outcome:
+    broken = property_named(mismatch.property)
+    return Acceptance(broken.wants_acceptance) if broken.of_grammars else read(case).result

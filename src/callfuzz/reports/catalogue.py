@@ -1,0 +1,108 @@
+"""The corpus's faults, worst first, each with its realistic case and its smallest."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from callfuzz.corpus.entry import Entry
+from callfuzz.exact_json import JsonObject
+from callfuzz.finding import Finding
+from callfuzz.ranking.examples import example_of
+from callfuzz.ranking.harm import HARMS
+from callfuzz.ranking.order import (
+    ALL,
+    BY_DESIGN,
+    EXOTIC,
+    FOLDED,
+    Rank,
+    Scope,
+    measured_rank,
+    rank_of,
+)
+from callfuzz.reports.overview import counted
+from callfuzz.runner.regression.pinned import open_pins, pinned_finding
+from callfuzz.targets.registry import BUILT_IN
+
+
+@dataclass(frozen=True)
+class Listed:
+    entry: Entry
+    scope: Scope = ALL
+
+    @cached_property
+    def rank(self) -> Rank:
+        entry = self.entry
+        if not self.places:
+            return Rank(BY_DESIGN if entry.deliberate else EXOTIC, [*HARMS][-1], 0, name=entry.id)
+        return measured_rank(entry.id, entry.deliberate, self.scope) or rank_of(
+            self.smallest, self.scope
+        )
+
+    @property
+    def title(self) -> str:
+        return self.entry.title or self.entry.summary
+
+    @cached_property
+    def places(self) -> dict[str, list[str]]:
+        """By family, the targets on which it is open."""
+        places: dict[str, list[str]] = {}
+        for family, target in sorted(self.entry.open_on()):
+            if self.scope.holds(family, target):
+                places.setdefault(family, []).append(target)
+        return places
+
+    @cached_property
+    def pin(self) -> int:
+        """The index of the open pin that shows it best: where it is worst, on a parser alone."""
+
+        def merit(family: str, target: str) -> tuple[object, ...]:
+            here = measured_rank(self.entry.id, False, Scope((family,), (target,)))
+            is_slow = target in BUILT_IN and BUILT_IN[target].is_slow
+            return not self.scope.holds(family, target), here.key() if here else (), is_slow
+
+        merits = [merit(saved.case.family, target) for saved, target in open_pins(self.entry)]
+        return merits.index(min(merits))
+
+    @cached_property
+    def smallest(self) -> Finding:
+        """Only a fault that is open has one."""
+        return pinned_finding(self.entry, *open_pins(self.entry)[self.pin])
+
+    @cached_property
+    def example(self) -> Finding | None:
+        return example_of(self.entry.id, self.scope) if self.places else None
+
+    def to_json(self) -> JsonObject:
+        entry, rank = self.entry, self.rank
+        shown = self.example or (self.smallest if self.places else entry.cases[0])
+        return {
+            "id": entry.id,
+            "aliases": list(entry.aliases),
+            "title": entry.title,
+            "summary": entry.summary,
+            "tier": rank.tier,
+            "harm": rank.harm,
+            "reach": rank.reach or 0,
+            "measured": rank.reach is not None,
+            "served": entry.served or None,
+            "open_on": self.places,
+            "example": shown.case.to_json(),
+            "upstream": list(entry.upstream or ()),
+            "looked_up": entry.upstream is not None,
+            "citation": entry.citation,
+        }
+
+
+def catalogue(entries: Iterable[Entry], scope: Scope = ALL) -> list[Listed]:
+    """A narrower scope leaves out the faults that are not open in it."""
+    faults = (Listed(entry, scope) for entry in entries if not entry.suite)
+    kept = (fault for fault in faults if fault.places or not any(scope))
+    return sorted(kept, key=lambda fault: fault.rank.key())
+
+
+def folded(ranks: Iterable[Rank]) -> str:
+    """Such as `3 exotic faults and 1 by-design fault`. Empty if there are none."""
+    counts = Counter(rank.tier for rank in ranks if rank.tier in FOLDED)
+    parts = (counted(counts[tier], f"{tier} fault") for tier in FOLDED if counts[tier])
+    return " and ".join(parts)

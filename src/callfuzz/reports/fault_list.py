@@ -1,0 +1,66 @@
+"""What a terminal shows of the corpus's faults."""
+
+import shlex
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from callfuzz.ranking.order import FOLDED, TIERS
+from callfuzz.reports.catalogue import Listed, folded
+from callfuzz.reports.grouping import program
+from callfuzz.reports.terminal import in_words, row, show_case, show_example, show_results
+from callfuzz.reports.wire import clip
+from callfuzz.visible import safe
+
+_LONGEST_TITLE = 160
+_LONGEST_PLACES = 45
+
+
+def show_faults(out: Console, faults: Sequence[Listed], *, everything: bool) -> None:
+    shown = [fault for fault in faults if everything or fault.rank.tier not in FOLDED]
+    for tier, numbered in groupby(enumerate(shown, 1), lambda item: item[1].rank.tier):
+        out.print(Text.assemble((tier.capitalize(), "bold"), (f"  {TIERS[tier]}", "dim")))
+        out.print(Text("   #  reach  harm          fault", "dim"))
+        for number, fault in numbered:
+            figures = f"{number:>4}  {fault.rank.share():>5}  {fault.rank.harm:<12}  "
+            where = f"  {safe(in_words(fault.places, _LONGEST_PLACES) or 'fixed')}"
+            out.print(Text.assemble(figures, (safe(fault.entry.id), "bold"), (where, "dim")))
+            out.print(Text(" " * 13 + safe(clip(fault.title, _LONGEST_TITLE), keep=" ")))
+        out.print()
+    if not faults:
+        out.print("No fault of the corpus is open there.")
+    elif not everything and (rest := folded(fault.rank for fault in faults)):
+        out.print(f"Not shown: {rest}. --all lists them.")
+    if any(fault.rank.reach is None for fault in shown):
+        out.print("A reach of ? was not measured. Only the shipped corpus is.")
+
+
+def show_fault(out: Console, fault: Listed) -> None:
+    entry, rank = fault.entry, fault.rank
+    out.print(Text.assemble((safe(entry.id), "bold"), (f"  [{rank.tier}]", "dim")))
+    for line in filter(None, (entry.title, entry.summary)):
+        out.print(Text(f"  {safe(line, keep=' ')}"))
+    reports = "not looked up" if entry.upstream is None else " ".join(entry.upstream)
+    facts = {
+        "open on": in_words(fault.places) or "nothing: it is fixed",
+        "served": entry.served,
+        "citation": entry.citation,
+        "upstream": reports or "no report was found",
+        "aliases": ", ".join(entry.aliases),
+    }
+    for label in filter(facts.get, facts):
+        row(out, label, facts[label])
+    if not fault.places:
+        return
+    if fault.example:
+        out.print()
+        show_example(out, fault.example)
+    smallest = fault.smallest
+    out.print()
+    row(out, "smallest", f"on {smallest.case.family}/{smallest.target}: {smallest.summary}", "bold")
+    show_case(out, smallest.case)
+    show_results(out, smallest.expected, smallest.results, {smallest.target}, smallest.property)
+    row(out, "engine", smallest.engines[smallest.target])
+    row(out, "report", f"{program()} export {shlex.quote(entry.id)} --pin {fault.pin + 1}", "cyan")
