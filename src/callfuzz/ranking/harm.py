@@ -27,7 +27,10 @@ def weight(harm: str) -> int:
 
 
 def harm_of(finding: Finding) -> str:
-    return harm(finding.case, finding.property, finding.symptom, finding.observed)
+    try:
+        return harm(finding.case, finding.property, finding.symptom, finding.observed)
+    except UsageError:  # Such as a schema that is too slow to validate. No order may fail on it.
+        return OF_CALLS[0]
 
 
 @lru_cache(maxsize=4096)
@@ -59,7 +62,4 @@ def _to_calls(case: Case, result: Result) -> str:
 
 def _validates(case: Case, call: Call) -> bool:
     tool, arguments = case.tool(call.name), parse_arguments(call.arguments)
-    try:
-        return tool is not None and arguments is not None and not schema_errors(tool, arguments)
-    except UsageError:  # The schema is too slow to tell, which must not cost a report.
-        return True
+    return tool is not None and arguments is not None and not schema_errors(tool, arguments)

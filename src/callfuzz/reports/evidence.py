@@ -75,12 +75,6 @@ def expected_label(property_: str) -> str:
     return "whole" if property_ == CHUNKING else "expected"
 
 
-def impact(example: Finding) -> str:
-    """What an example stands for, in a few words."""
-    share = f"{example.reach:.0%} of everyday cases" if example.reach else "an occasional case"
-    return f"{share} on {example.case.family}/{example.target}"
-
-
 def caveats(finding: Finding) -> list[str]:
     unshrunk = "" if finding.shrunk else "A smaller case may show the same fault."
     labels = (_CAVEATS.get(label, label) for label in finding.labels)

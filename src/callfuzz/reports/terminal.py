@@ -8,13 +8,12 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.case import Case, Named
 from callfuzz.finding import Finding
-from callfuzz.oracles import read
-from callfuzz.ranking.harm import HARMS, harm_of
-from callfuzz.reports.evidence import CHUNKING, DIFFERS_WHEN_STREAMED, impact
+from callfuzz.reports import realistic
+from callfuzz.reports.evidence import CHUNKING, DIFFERS_WHEN_STREAMED
 from callfuzz.reports.grouping import Group, alike_results, in_one_line
 from callfuzz.reports.overview import counted
 from callfuzz.reports.wire import wire_pieces
-from callfuzz.result import Outcome, Result
+from callfuzz.result import Outcome
 from callfuzz.visible import safe, shared_ends
 
 _STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}
@@ -75,12 +74,11 @@ def show_results(
 
 
 def show_example(out: Console, example: Finding) -> None:
-    """Calls that a model meant to make read more easily than their markup."""
-    row(out, "realistic", f"{impact(example)}: {HARMS[harm_of(example)]}", "bold")
-    verdict, results = read(example.case), {example.target: example.observed}
-    if verdict.meant or not verdict.is_whole or not isinstance(example.expected, Result):
+    row(out, "realistic", realistic.impact(example), "bold")
+    if realistic.needs_its_text(example):
         show_case(out, example.case.whole, tools=False)
-    show_results(out, example.expected, results, {example.target})
+    expected, observed = realistic.essentials(example)
+    show_results(out, expected, {example.target: observed}, {example.target})
 
 
 def show_group(out: Console, group: Group, explanation: str = "", command: str = "") -> None:

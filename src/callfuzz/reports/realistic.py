@@ -1,0 +1,29 @@
+"""What every report says of a fault's realistic example."""
+
+from callfuzz.finding import Finding
+from callfuzz.oracles import read
+from callfuzz.ranking.harm import HARMS, harm_of
+from callfuzz.result import Outcome, Result
+
+
+def impact(example: Finding) -> str:
+    share = f"{example.reach:.0%} of everyday cases" if example.reach else "an occasional case"
+    return f"{share} on {example.case.family}/{example.target}: {HARMS[harm_of(example)]}"
+
+
+def needs_its_text(example: Finding) -> bool:
+    """False for a valid turn, which reads more easily as its calls than in their markup."""
+    verdict = read(example.case)
+    return bool(verdict.meant) or not verdict.is_whole or not isinstance(example.expected, Result)
+
+
+def essentials(example: Finding) -> tuple[Outcome, Outcome]:
+    """The expected and the observed result, without their prose if an argument is at fault."""
+    expected, observed = example.expected, example.observed
+    if (
+        example.property == "arguments"
+        and isinstance(expected, Result)
+        and isinstance(observed, Result)
+    ):
+        return Result(calls=expected.calls), Result(calls=observed.calls)
+    return expected, observed
