@@ -6,6 +6,7 @@ from dataclasses import replace
 from callfuzz.case import Case
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.constrained import rewritten
+from callfuzz.oracles.equivalents import equivalents
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.parser_properties import judge_stream
@@ -76,13 +77,17 @@ class Judge:
 
     def mismatches(self, case: Case, target: str, outcome: Outcome | None = None) -> list[Mismatch]:
         """The most harmful first."""
-        return mismatches_of(
+        found = mismatches_of(
             case,
             outcome or self.outcome(case, target),
             None if self.is_grammar(target) else self.policy(target, case.family),
             lambda: self.outcome(case.whole, target),
             self.verdict(case),
         )
+        if found and found[0].property == "complete":
+            others = (self.outcome(other, target) for other in equivalents(case))
+            return [] if Acceptance(True) in others else found
+        return found
 
     def verdict(self, case: Case) -> Verdict:
         return read(case)

@@ -1,0 +1,77 @@
+"""A grammar may choose among the ways to write one turn, and is blamed only if it takes none."""
+
+from dataclasses import replace
+
+import pytest
+from planting import written
+
+from callfuzz.case import Named
+from callfuzz.exact_json import Number
+from callfuzz.oracles import read
+from callfuzz.oracles.equivalents import equivalents
+from callfuzz.result import same_calls
+from callfuzz.triage.judge import Judge
+
+
+def of(**properties):
+    return {"type": "object", "properties": properties}
+
+
+INTEGER, STRING = {"type": "integer"}, {"type": "string"}
+BACKWARDS = of(b=STRING, a=STRING)
+TWO = {"a": "x", "b": "y"}
+HARMLESS = {
+    "whole decimal": ("xgrammar", written({"a": Number("5.0")}, schema=of(a=INTEGER))),
+    "listed integer": (
+        "xgrammar",
+        written({"a": [Number("5e0")]}, schema=of(a={"type": "array", "items": {"enum": [5]}})),
+    ),
+    "key order": ("xgrammar", written(TWO, schema=BACKWARDS)),
+    "nested key order": ("xgrammar", written({"c": TWO}, "hermes", schema=of(c=BACKWARDS))),
+    "order in a branch": (
+        "xgrammar",
+        written({"c": TWO}, schema=of(c={"anyOf": [of(a=INTEGER), BACKWARDS]})),
+    ),
+    "sorted by the template": ("xgrammar", written(TWO, "gemma4", schema=BACKWARDS)),
+    "required first": (
+        "v2-grammar",
+        written(TWO, "kimi_k3", schema=of(a=STRING, b=STRING) | {"required": ["b"]}),
+    ),
+    "last newline": ("v1-grammar", written(TWO, "nemotron_nano", parallel_tool_calls=False)),
+    "all at once": (
+        "v1-grammar",
+        written(
+            {"a": Number("5.0"), "b": "x"},
+            "nemotron_nano",
+            schema=of(b=STRING, a=INTEGER),
+            tool_choice=Named("f"),
+        ),
+    ),
+}
+HARMFUL = {
+    "undeclared key": ("xgrammar", written(TWO | {"c": "z"}, schema=BACKWARDS)),
+    "exponent in a number": (
+        "xgrammar",
+        written({"a": Number("5e0")}, schema=of(a={"type": "number", "maximum": 9})),
+    ),
+    "message closer": ("v1-grammar", written(TWO, "kimi_k3")),
+    "no arguments": ("v1-grammar", written({}, "nemotron_nano", parallel_tool_calls=False)),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS | HARMFUL)
+def test_a_grammar_is_incomplete_only_if_it_takes_no_equivalent(engines, name):
+    grammar, case = (HARMLESS | HARMFUL)[name]
+    judge = Judge(engines)
+    assert not judge.outcome(case, grammar).accepts
+    assert read(case).is_native
+    blamed = [mismatch.property for mismatch in judge.mismatches(case, grammar)]
+    assert blamed == ([] if name in HARMLESS else ["complete"])
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_an_equivalent_is_the_same_request_with_the_same_calls(name):
+    _, case = HARMLESS[name]
+    for other in equivalents(case):
+        assert replace(other, chunks=case.chunks) == case
+        assert same_calls(read(other).result.calls, read(case).result.calls)
