@@ -34,7 +34,6 @@ def problems(faults: Sequence[Fault]) -> Iterator[str]:
 @dataclass(frozen=True)
 class _Seen:
     outcome: Outcome
-    # These tell that the keys are out of order, whichever order a hash map gave them.
     symptoms: frozenset[str]
 
     @classmethod

@@ -16,7 +16,7 @@ from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 # Symptoms that harm a client less than their property suggests, from the least.
 _MINOR = {
     **dict.fromkeys(("trimmed", "lost-whitespace", "added-whitespace", "leaked-framing"), 1),
-    **dict.fromkeys(("reordered", "rounded", "decoded"), 2),
+    **dict.fromkeys(("rounded", "decoded"), 2),
     "invalid-json": 4,
 }
 # A crash ends the request. A wrong call that still runs is worse than a lost one.

@@ -102,8 +102,7 @@ class Judge:
         return [
             (plain, found)
             for found in self.mismatches(plain, target)
-            if found.symptom == strayed.symptom
-            or (property_named(found.property).about_calls and found.symptom != "reordered")
+            if found.symptom == strayed.symptom or property_named(found.property).about_calls
         ]
 
     def policy(self, target: str, family: str) -> Policy:
