@@ -50,14 +50,18 @@ def _does_not_compile(failure: Failure) -> Mismatch:
 
 
 def must_accept(case: Case, verdict: Verdict) -> bool:
-    reasoning = family_named(case.family).reasoning
-    if reasoning and reasoning.always and not case.starts_in_reasoning:
+    family, calls = family_named(case.family), verdict.turn.calls
+    if family.reasoning and family.reasoning.always and not case.starts_in_reasoning:
         return False
+    if (calls and verdict.turn.content and not family.allows_content) or (
+        len(calls) > 1 and not family.allows_parallel
+    ):
+        return False  # The writer can spell such a turn, and the family's template cannot.
     if verdict.turn.reasoning is not None and not case.starts_in_reasoning:
         return False  # A server that expects the model to open reasoning starts the grammar later.
     if case.forces_call and verdict.turn.content:
         return False  # A request that forces a call asks for nothing before it.
-    if isinstance(case.tool_choice, Named) and len(verdict.turn.calls) > 1:
+    if isinstance(case.tool_choice, Named) and len(calls) > 1:
         return False  # Engines differ on whether a named choice allows a second call.
     clean = verdict.is_whole and verdict.is_native and not verdict.errors
     return clean and not any(objections(case, verdict)) and _keeps_to_formats(case, verdict)

@@ -7,12 +7,14 @@ import pytest
 from planting import PLANTED, among, fuzz, written
 
 from callfuzz import schemas
+from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.grammar_properties import judge_grammar
 from callfuzz.result import Acceptance
 from callfuzz.targets.reference.engine import REFERENCE_GRAMMAR
 from callfuzz.targets.target import GrammarTarget
 from callfuzz.triage.judge import Judge
+from callfuzz.turn import Invocation, Turn
 
 
 def grammar(engines, build):
@@ -114,3 +116,19 @@ def test_a_number_too_large_for_the_oracle_is_not_held_against_a_grammar(family)
     case = written({"a": 7}, family)
     huge = replace(case, chunks=(case.text.replace("7", "7e" + "9" * 30),))
     assert judge_grammar(huge, read(huge), Acceptance(True)) == []
+
+
+@pytest.mark.parametrize(
+    ("family", "count", "content", "blamed"),
+    [
+        ("muse_glimmer", 1, "", True),
+        ("muse_glimmer", 1, "Hi.", False),
+        ("harmony", 1, "", True),
+        ("harmony", 2, "", False),
+    ],
+)
+def test_a_grammar_may_reject_a_turn_that_the_family_rules_out(family, count, content, blamed):
+    turn = Turn((Invocation("f", {"a": 1}),) * count, content)
+    case = replace(written({"a": 1}, family), chunks=(FAMILIES[family].write(turn),))
+    assert read(case).is_native
+    assert bool(judge_grammar(case, read(case), Acceptance(False))) == blamed
