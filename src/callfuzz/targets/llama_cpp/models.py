@@ -1,4 +1,4 @@
-"""What stands in for a model's GGUF file: a template that comes with llama.cpp, and end tokens."""
+"""What stands in for a model's GGUF file: a template that comes with llama.cpp, and special tokens."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ class Model:
     # The tokens that end generation, the usual one first. They matter only if the template writes
     # `eos_token`, the parser is shown them, or the family has them among its markers.
     end_tokens: tuple[str, ...] = ()
+    # Its other control tokens. The server hides those that the parser does not ask for.
+    control_tokens: tuple[str, ...] = ()
     # For a template that turns thinking off by a word in the user's message.
     no_thinking: str = ""
 
@@ -45,7 +47,7 @@ MODELS = {
     "gemma4": Model("google-gemma-4-31B-it"),
     "hermes": Model("Qwen-Qwen3-0.6B"),
     "qwen25": Model("Qwen-Qwen2.5-7B-Instruct"),
-    "llama3_json": Model("meta-llama-Llama-3.1-8B-Instruct"),
+    "llama3_json": Model("meta-llama-Llama-3.1-8B-Instruct", control_tokens=("<|python_tag|>",)),
     "mistral": Model("mistralai-Mistral-Nemo-Instruct-2407", end_tokens=("</s>",)),
     "mistral_args": Model("mistralai-Ministral-3-14B-Reasoning-2512", end_tokens=("</s>",)),
     "muse_glimmer": Model("muse-glimmer", end_tokens=("<|eot|>",)),

@@ -27,7 +27,8 @@ class Generation:
         self.request, self._family = request, family
         # What the model writes before the case's text, where the prompt leaves that to it.
         self._opener = opener
-        self._end_tokens = MODELS[family.name].end_tokens
+        self._model = MODELS[family.name]
+        self._end_tokens = self._model.end_tokens
         self._end = any_of(self._end_tokens)
         self._taken, self._has_ended = bytearray(), False
         if request.grammar:
@@ -62,12 +63,11 @@ class Generation:
         return not self._may_stop() and not any(self.accept(bytes([b])) for b in range(256))
 
     def parse(self, chunks: list[str], finish: str) -> list[Data]:
-        def shown(token: str) -> str:
-            return token if token in self.request.preserved_tokens else ""
-
+        controls = {*self._end_tokens, *self._model.control_tokens}
+        hidden = any_of(list(controls.difference(self.request.preserved_tokens)))
         stops = finish == "stop" and not "".join(chunks).endswith(self._end_tokens)
-        steps = [self._opener, *chunks, MODELS[self._family.name].eos if stops else ""]
-        steps = [self._end.sub(lambda end: shown(end.group()), step) for step in steps if step]
+        steps = [self._opener, *chunks, self._model.eos if stops else ""]
+        steps = [hidden.sub("", step) for step in steps if step]
         streamed = len(chunks) > 1
         return list(self.request.parse(steps if streamed else ["".join(steps)], streamed=streamed))
 
