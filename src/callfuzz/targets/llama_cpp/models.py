@@ -1,4 +1,4 @@
-"""What stands in for a model's GGUF file: a template that comes with llama.cpp, and special tokens."""
+"""What stands in for a model's GGUF file: one of llama.cpp's templates, and special tokens."""
 
 from dataclasses import dataclass
 
