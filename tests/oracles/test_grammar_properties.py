@@ -20,7 +20,7 @@ from callfuzz.turn import Invocation, Turn
 def grammar(engines, build):
     reference = engines.grammar(REFERENCE_GRAMMAR)
     about = replace(reference.about, name=PLANTED)
-    return among(engines, GrammarTarget(about, build, reference._xgrammar))
+    return among(engines, GrammarTarget(about, build, reference._matching))
 
 
 def for_another_request(engines, change):

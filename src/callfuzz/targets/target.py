@@ -71,17 +71,17 @@ class GrammarTarget:
     def __init__(self, about: Description, build: TagBuilder, matching: Matching) -> None:
         self.about = about
         self.tag = lru_cache(maxsize=64)(build)
-        self._xgrammar = matching
+        self._matching = matching
 
     def run(self, cases: Sequence[Case]) -> list[Outcome]:
         tags = [self.tag(case.request) for case in cases]
         pairs = [(t, c.text) for t, c in zip(tags, cases, strict=True) if isinstance(t, str)]
-        matched = iter(self._xgrammar.match(pairs))
+        matched = iter(self._matching.match(pairs))
         return [next(matched) if isinstance(tag, str) else tag for tag in tags]
 
     def follow(self, request: Case, walk: Walk) -> str | None:
         tag = self.tag(request)
-        return self._xgrammar.follow(tag, walk) if isinstance(tag, str) else None
+        return self._matching.follow(tag, walk) if isinstance(tag, str) else None
 
 
 class Target(Protocol):
