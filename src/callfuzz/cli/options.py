@@ -67,10 +67,10 @@ _ENGINE_OPTIONS = (
         "pythons",
         multiple=True,
         metavar="ENGINE=PATH",
-        help="An interpreter that has vllm, sglang, deepseek-recipe or a server.",
+        help="An interpreter that has this engine, such as vllm or transformers.",
     ),
     click.option(
-        "--tokenizer", metavar="FILE", help="A tokenizer.json for vllm, sglang and deepseek-recipe."
+        "--tokenizer", metavar="FILE", help="A tokenizer.json for the parsers that see token ids."
     ),
     click.option(
         "--release",

@@ -89,7 +89,8 @@ def _steps(finding: Finding) -> Iterator[str]:
             yield markdown.folded(title, block(write(finding), language))
         except UsageError:
             continue  # It is for other targets or properties.
-    if isinstance(finding.expected, Acceptance):
+    engine = ENGINE_OF.get(finding.target)
+    if isinstance(finding.expected, Acceptance) and not (engine and engine.has_matcher):
         yield (
             "Build the structural tag for the request, and compile it with XGrammar's "
             "`GrammarCompiler.compile_structural_tag`. The grammar accepts the output if "
