@@ -94,7 +94,8 @@ def entries_named(names: Sequence[Path], user_corpus: str | None) -> list[Entry]
     entries = read_entries(paths)
     corpus = load_corpus(user_corpus) if len(paths) < len(names) else []
     for name in (str(name) for name in names if name not in paths):
-        if not (found := [e for e in corpus if name.lower() in (e.id.lower(), e.suite.lower())]):
+        found = [e for e in corpus if name.lower() in map(str.lower, (e.id, e.suite, *e.aliases))]
+        if not found:
             nearest = get_close_matches(name, [entry.id for entry in corpus], n=1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise UsageError(f"{name} is no file or folder, and no id of a corpus entry.{hint}")
