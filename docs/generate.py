@@ -1,21 +1,33 @@
-"""Rewrites the two pages that are made from the corpus: `python docs/generate.py`."""
+"""Rewrites what is made from the corpus and its ranking: `python docs/generate.py`."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
 from pathlib import Path
+
+from rich.console import Console
 
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
+from callfuzz.ranking.harm import OF_CALLS
+from callfuzz.ranking.order import EVERYDAY, FOLDED, TIERS
+from callfuzz.reports import engine_choice, markdown
+from callfuzz.reports.catalogue import Listed, catalogue
+from callfuzz.reports.fault_list import show_fault
+from callfuzz.reports.overview import counted
 from callfuzz.reports.replay_summary import remedy, suite_table
+from callfuzz.reports.terminal import in_words
 from callfuzz.runner.regression.replaying import replay
-from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.engines import Engines, prepare
-from callfuzz.targets.registry import READY_TARGETS, engine_name
+from callfuzz.targets.registry import READY_TARGETS
 from callfuzz.triage.judge import Judge
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest of this page is written by docs/generate.py. -->\n"
-_MOST_FAMILIES = 4
+_BEGIN, _END = "<!-- Written by docs/generate.py. -->", "<!-- End of what it writes. -->"
+_PART = re.compile(f"{re.escape(_BEGIN)}.*?{re.escape(_END)}", re.DOTALL)
+_LONGEST_PLACES = 70
+_FAMILIES_IN_THE_README = 6
 
 
 def _table(headings: Sequence[str], *rows: Sequence[str]) -> Iterator[str]:
@@ -23,31 +35,75 @@ def _table(headings: Sequence[str], *rows: Sequence[str]) -> Iterator[str]:
         yield "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
 
 
-def _section(targets: set[str]) -> str:
-    if all("grammar" in target for target in targets):
-        return "Grammars"
-    engines = sorted(set(map(engine_name, targets)))
-    of_dynamo = any(engine.lower().startswith(DYNAMO.name.lower()) for engine in engines)
-    return "Parsers of " + (DYNAMO.name if of_dynamo else " and ".join(engines))
+def _link(fault: str) -> str:
+    return f"[{fault}](../corpus/faults/{fault}.json)"
 
 
-def faults(entries: Sequence[Entry]) -> Iterator[str]:
-    sections = defaultdict(list)
-    for entry in entries:
-        pins = [(s.case.family, t) for s in entry.cases for t, pin in s.pins.items() if pin.is_open]
-        # What only callfuzz's own configuration of an engine shows is no fault of that engine.
-        if pins and not entry.suite and not entry.extra.get("own_configuration"):
-            families, targets = list(dict(pins)), {target for _, target in pins}
-            many = len(families) > _MOST_FAMILIES
-            where = f"{len(families)} families" if many else ", ".join(families)
-            link = f"[{entry.id}](../corpus/faults/{entry.id}.json)"
-            summary = entry.summary + (" Deliberate." if entry.deliberate else "")
-            row = [link, summary, ", ".join(sorted(targets)), where, entry.served]
-            sections[_section(targets)].append(row)
-    for title in sorted(sections, key=lambda title: (title == "Grammars", title)):
-        yield f"\n## {title}\n"
-        headings = ["Fault", "What goes wrong", "Targets", "Families", "[Served](servers.md)"]
-        yield from _table(headings, *sections[title])
+def _upstream(entry: Entry) -> str:
+    links = (f"[{n}]({address})" for n, address in enumerate(entry.upstream or (), 1))
+    return "" if entry.upstream is None else " ".join(links) or "none found"
+
+
+def faults(listed: Sequence[Listed]) -> Iterator[str]:
+    def row(fault: Listed) -> list[str]:
+        entry, rank = fault.entry, fault.rank
+        what = f"**{entry.title}.** {entry.summary}" if entry.title else entry.summary
+        what = " ".join(filter(None, (f"{_link(entry.id)}<br>{what}", entry.citation)))
+        where = in_words(fault.places, _LONGEST_PLACES)
+        return [what, rank.share(), rank.harm, where, entry.served, _upstream(entry)]
+
+    headings = ["Fault", "Reach", "Harm", "Where", "[Served](servers.md)", "Reported"]
+    for tier, meaning in TIERS.items():
+        rows = [row(fault) for fault in listed if fault.rank.tier == tier]
+        table = "\n".join(_table(headings, *rows))
+        yield f"\n## {tier.capitalize()}\n\n{meaning}\n"
+        yield markdown.folded(counted(len(rows), "fault"), table) if tier in FOLDED else table
+
+
+def _shares(choice: engine_choice.Table, families: Iterable[str], page: str) -> Iterator[str]:
+    def shown(cell: engine_choice.Cell | None) -> str:
+        text = cell.text.replace("*", "\\*") if cell else ""
+        return f"[{text}]({page}#{cell.anchor})" if cell and cell.has_details else text
+
+    rows = ([f, *(shown(choice.rows[f].get(t)) for t in choice.targets)] for f in families)
+    return _table(["Family", *choice.targets], *rows)
+
+
+def engines_page() -> Iterator[str]:
+    choice = engine_choice.table()
+    yield ""
+    yield from _shares(choice, choice.rows, "")
+    yield f"\nMeasured on {', '.join(choice.releases())}."
+    for family, cells in choice.rows.items():
+        for target in (t for t in choice.targets if t in cells and cells[t].has_details):
+            cell = cells[target]
+            yield f"\n### {family} on {target}\n"
+            yield f"{cell.pair.intact} of {counted(cell.pair.counted, 'call')} arrive intact.\n"
+            for fault in cell.faults:
+                name = f" {_link(fault.id)}" if fault.id else ""
+                yield f"- {fault.title.removesuffix('.')} ({fault.effect}).{name}"
+            yield from (f"- {note}" for note in cell.notes())
+
+
+def worst(listed: Sequence[Listed]) -> Iterator[str]:
+    """For the README."""
+    everyday = [fault for fault in listed if fault.rank.tier == EVERYDAY]
+    harmful = sum(fault.rank.harm in OF_CALLS for fault in everyday)
+    yield (
+        f"\nIt has found [{len(everyday)} faults that everyday use meets](docs/faults.md) in the "
+        f"engines' pinned releases.\n{harmful} of them change, lose or block a call. The worst:\n"
+    )
+    out = Console(file=(text := StringIO()), color_system=None, soft_wrap=True)
+    show_fault(out, everyday[0], briefly=True)
+    yield markdown.block(f"$ callfuzz faults {everyday[0].entry.id}\n{text.getvalue()}", "console")
+
+
+def widely_served() -> Iterator[str]:
+    """For the README."""
+    choice = engine_choice.table()
+    families = sorted(choice.rows, key=lambda family: -len(choice.rows[family]))
+    yield ""
+    yield from _shares(choice, families[:_FAMILIES_IN_THE_README], "docs/engines.md")
 
 
 def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:
@@ -62,13 +118,25 @@ def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:
         yield f"- {verb} {', '.join(f'`{name}`' for name in names)}"
 
 
+def _readme(*parts: Iterator[str]) -> str:
+    """Each part stands between a pair of marks."""
+    left = iter(parts)
+    text = (DOCS.parent / "README.md").read_text("utf-8")
+    return _PART.sub(lambda _: "\n".join([_BEGIN, *next(left), "", _END]), text)
+
+
 def pages(engines: Engines) -> dict[Path, str]:
     entries = store.read_entries([store.SHIPPED])
-    made = {"faults.md": faults(entries), "conformance.md": conformance(entries, engines)}
-    intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
-    return {
-        DOCS / name: intros[name] + MARK + "\n".join(lines) + "\n" for name, lines in made.items()
+    # What only callfuzz's own configuration of an engine shows is no fault of that engine.
+    listed = catalogue(e for e in entries if e.open_on() and not e.extra.get("own_configuration"))
+    made = {
+        "faults.md": faults(listed),
+        "engines.md": engines_page(),
+        "conformance.md": conformance(entries, engines),
     }
+    intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
+    texts = {DOCS / n: intros[n] + MARK + "\n".join(lines) + "\n" for n, lines in made.items()}
+    return texts | {DOCS.parent / "README.md": _readme(worst(listed), widely_served())}
 
 
 def main() -> None:

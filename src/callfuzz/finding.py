@@ -10,7 +10,7 @@ from callfuzz.case import Case
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.properties import DIVERGENCE, rank
-from callfuzz.result import Outcome, outcome_from_json
+from callfuzz.result import Acceptance, Outcome, outcome_from_json
 
 FORMAT = 1
 UNCONSTRAINED = "unconstrained"
@@ -53,6 +53,8 @@ class Finding:
     # the most harmful case of the population that has it.
     reach: float | None = None
     example: "Finding | None" = None
+    # Of an example: its harm as measured, which for a grammar takes more than one result to tell.
+    harm: str = ""
 
     def signature(self) -> str:
         return f"{self.case.family}/{self.target}/{self.property}/{self.cause}"
@@ -72,6 +74,10 @@ class Finding:
         identity = f"{self.signature()} {self.fault or self.change}"
         digest = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()
         return f"{slug(self.signature())[:120]}-{digest[:6]}.json"
+
+    def fault_key(self) -> tuple[str, bool, bool]:
+        """The same for all findings of one fault. It starts with the fault's name."""
+        return self.fault or self.cause, isinstance(self.expected, Acceptance), self.is_new()
 
     def order(self) -> tuple[bool, int, str, str]:
         return not self.is_new(), rank(self.property), self.cause, self.file_name()
@@ -100,6 +106,7 @@ class Finding:
             "nearest_passing": passing and passing.to_json(),
             **(self._comparison(self.base) if self.base else {}),
             **({} if self.reach is None else {"reach": self.reach}),
+            **({"harm": self.harm} if self.harm else {}),
             **({"example": self.example.to_json()} if self.example else {}),
         }
 

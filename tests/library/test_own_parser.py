@@ -65,6 +65,7 @@ def test_a_death_is_a_finding_and_the_run_goes_on(run):
     assert (done.returncode, done.json["cases"]) == (1, 8)
     assert {finding["property"] for finding in done.json["findings"]} == {"no-crash"}
     assert "no calls" in done.json["findings"][0]["observed"]["error"]
+    assert "reach" not in done.json["findings"][0]  # The population would cost a restart a case.
 
 
 @pytest.mark.slow

@@ -1,24 +1,31 @@
 """What the reports say."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from io import StringIO
 from xml.etree import ElementTree
 
 import pytest
+from rich.console import Console
 
 from callfuzz.finding import SPLIT_TOKEN
 from callfuzz.properties import DIVERGENCE
-from callfuzz.reports import across_engines, evidence, figures, wire
+from callfuzz.ranking.measurements import shipped
+from callfuzz.reports import across_engines, engine_choice, evidence, figures, wire
+from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.ci_summary import ci_summary
 from callfuzz.reports.comparison.junit import comparison_junit
 from callfuzz.reports.grouping import groups
 from callfuzz.reports.junit import junit
 from callfuzz.reports.overview import Overview
 from callfuzz.reports.page import page
+from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.writing import write_reports
 from callfuzz.result import Acceptance, Result
 from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import BUILT_IN
 
 
 def test_new_findings_fail_and_known_ones_are_skipped(make_record, make_finding):
@@ -169,3 +176,52 @@ def test_junit_tells_what_a_run_left_undone(make_record, make_finding, write):
     record = make_record(planned={"glm47": ["v1-batch"]}, unidentified=[make_finding()])
     skipped = ElementTree.fromstring(write(record, None)).findall(".//skipped/..")
     assert [test.get("name") for test in skipped] == ["not reached", "not identified"]
+
+
+def test_known_faults_come_worst_first_and_exotic_ones_are_folded(make_record, make_finding):
+    exotic = next(f for f in shipped().faults if f not in shipped().hits)
+    names = (exotic, "xml-decodes-entities", "v1-dsml-trims-strings")
+    record = make_record(*(make_finding(fault=name) for name in names))
+    record.explanations[names[2]] = "`trim` eats <b>"
+    out = Console(file=StringIO(), width=300)
+    show_run(out, record, None)
+    overview = Overview.of(record)
+    html = page(overview, None)
+    for text in (out.file.getvalue(), ci_summary(overview, None), html):
+        assert text.index(names[2]) < text.index(names[1]) < text.index("1 exotic fault")
+        assert exotic not in text.partition("1 exotic fault")[0]
+    assert "apply_patch(" in out.file.getvalue()
+    assert "apply_patch(" in html
+    assert "<code>trim</code> eats &lt;b&gt;" in html
+
+
+def test_an_engines_own_answer_is_never_called_expected(make_record, make_finding):
+    finding = make_finding(property="chunking", target="v1-stream")
+    record, out = make_record(finding), Console(file=StringIO(), width=300)
+    show_run(out, record, None)
+    overview = Overview.of(record)
+    html = re.sub(r"<style>.*?</style>|<[^>]*>", "", page(overview, None), flags=re.DOTALL)
+    written = (
+        ci_summary(overview, None),
+        junit(record, None),
+        bug_report(finding).split("```rust")[0],
+    )
+    for text in (out.file.getvalue(), html, *written):
+        assert "differs when streamed" in text
+        assert "expected" not in text.lower()
+
+
+def test_every_measured_parser_has_a_column_of_shares():
+    table = engine_choice.table()
+    assert set(table.targets) == {name for name, t in BUILT_IN.items() if not t.is_grammar}
+    nothing, everything = table.rows["phi4"]["vllm"], table.rows["kimi_k2"]["v2-unified"]
+    assert (nothing.text, nothing.faults[0].id) == ("0%", "vllm-phi4-streams-nothing")
+    assert (everything.text, everything.has_details) == ("100%", False)
+    # Qwen's template spells null `None`, which is also a string.
+    assert [table.rows[f]["v2-unified"].pair.ambiguous for f in ("qwen3_coder", "kimi_k2")] == [
+        6,
+        0,
+    ]
+    # What a server's grammar rules out counts against the server.
+    gated = table.rows["kimi_k2"]["dynamo-server"]
+    assert (gated.text, gated.faults[0].id) == ("98%", "grammar-anchors-patterns")

@@ -43,7 +43,7 @@ def test_a_whole_run_is_refused(callfuzz, save, make_record, make_finding):
         ({"target": "vllm"}, "is on vllm", "```python"),
         ({"family": "harmony", "target": "v1-stream"}, "vocabulary", "callfuzz check"),
         ({"property": "growth"}, "cannot test growth", "callfuzz check"),
-        ({"target": "v1-v2", "property": DIVERGENCE}, "is on v1-v2", "## v2"),
+        ({"target": "v1-v2", "property": DIVERGENCE}, "is on v1-v2", "### v2"),
         (
             {"target": "xgrammar", "expected": Acceptance(False), "results": {}},
             "is on xgrammar",
@@ -78,10 +78,10 @@ def test_the_header_names_the_release_that_was_tested(make_finding):
 def test_each_pin_of_a_corpus_file_can_be_exported(callfuzz):
     path = store.SHIPPED / "faults" / "v1-dsml-trims-strings.json"
     pins = open_pins(store.read_entry(path))
-    first, last = callfuzz("export", path), callfuzz("export", path, "--pin", len(pins))
-    for done, (saved, target) in ((first, pins[0]), (last, pins[-1])):
-        assert done.stdout.startswith(f"# {saved.case.family} on {target}: ")
-    assert f"{len(pins)} {pins[-1][0].case.family}/" in first.stderr
+    for number in (1, len(pins)):
+        saved, target = pins[number - 1]
+        assert f"{saved.case.family}/{target}/" in callfuzz("export", path, "--pin", number).stdout
+    assert f"{len(pins)} {pins[-1][0].case.family}/" in callfuzz("export", path).stderr
     beyond = callfuzz("export", path, "--pin", len(pins) + 1)
     assert (beyond.returncode, f"has {len(pins)} open pins" in beyond.stderr) == (2, True)
 
@@ -93,4 +93,24 @@ def test_every_shipped_pin_is_a_finding_that_has_a_bug_report():
             finding.observed != finding.expected or finding.property == "growth"
             for finding in findings
         )
-        assert all(bug_report(finding) for finding in findings[:1])
+        assert all(bug_report(finding, entry) for finding in findings[:1])
+
+
+def test_a_fault_is_reported_in_a_users_words_with_both_cases(callfuzz, make_finding):
+    entry = store.read_entry(store.SHIPPED / "faults" / "v1-dsml-trims-strings.json")
+    known = exact_json.dumps(make_finding(fault=entry.id).to_json())
+    for done in (callfuzz("export", entry.id), callfuzz("export", "-", stdin=known)):
+        parts = (f"# {entry.title}\n", "dynamo-parsers 11.0.1", "dsml/parser.rs", "+ apply_patch(")
+        parts += ("## The smallest case", "```rust")
+        assert sorted(parts, key=done.stdout.index) == list(parts)
+
+
+def test_a_report_says_what_the_tracker_holds(make_finding):
+    entry = store.read_entry(store.SHIPPED / "faults" / "v1-dsml-trims-strings.json")
+    unknown, none, some = (
+        bug_report(make_finding(), replace(entry, upstream=upstream))
+        for upstream in (None, (), ("https://example.com/issues/1",))
+    )
+    assert "Earlier reports" not in unknown
+    assert "Earlier reports:** none was found" in none
+    assert "Earlier reports:** <https://example.com/issues/1>" in some

@@ -86,3 +86,13 @@ def test_it_reads_without_scripts(show, make_record, make_finding):
     page.click("#known summary")
     assert page.locator(".expected .changed").inner_text() == "·"
     assert page.locator(".command").inner_text().endswith(".json --target v1-batch")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_share_of_an_engine_opens_its_faults(show, make_record, scripts):
+    page = show(make_record(), java_script_enabled=scripts)
+    assert page.locator(".panel:visible").count() == 0
+    page.click("a[href='#pythonic-on-v1-batch']")
+    assert "v1-pythonic-drops-negative-numbers" in page.locator(".panel:visible").inner_text()
+    page.click(".panel:visible >> text=Close")
+    assert page.locator(".panel:visible").count() == 0

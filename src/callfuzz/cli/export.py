@@ -11,15 +11,21 @@ from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
 from callfuzz.reports.bug_report import bug_report
+from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.progress import say
 from callfuzz.reports.rust_test import rust_test
-from callfuzz.runner.regression.loading import entries_named, is_a_path, read_findings_or_entry
+from callfuzz.runner.regression.loading import (
+    entries_named,
+    is_a_path,
+    load_corpus,
+    read_findings_or_entry,
+)
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.targets.options import EngineOptions
 from callfuzz.visible import safe
 
-_WRITERS = {"markdown": bug_report, "rust": rust_test, "python": engine_script}
+_WRITERS = {"rust": rust_test, "python": engine_script}
 _SUFFIXES = {".rs": "rust", ".py": "python"}
 
 
@@ -28,7 +34,7 @@ _SUFFIXES = {".rs": "rust", ".py": "python"}
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(list(_WRITERS), case_sensitive=False),
+    type=click.Choice(["markdown", *_WRITERS], case_sensitive=False),
     help="A bug report, a test of a Dynamo parser, or a script for another engine.  "
     "[default: as --out's suffix says, or markdown]",
 )
@@ -37,7 +43,7 @@ _SUFFIXES = {".rs": "rust", ".py": "python"}
     "--pin",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Which of a corpus file's open pins to write.  [default: 1]",
+    help="Which of a corpus file's open pins to write.  [default: where it is worst]",
 )
 @click.option(
     "--suite",
@@ -82,10 +88,11 @@ def export(
         return 0
     if len(sources) > 1:
         raise UsageError("give one finding, or add --suite for several")
-    found = _chosen(sources[0], pin, corpus)
+    found, entry = _chosen(sources[0], pin, corpus)
     if out and out.is_file() and sources[0].is_file() and out.samefile(sources[0]):
         raise UsageError(f"--out {out} is the file that is being exported; choose another")
-    text = _WRITERS[format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")](found)
+    format_ = format_ or _SUFFIXES.get(out.suffix if out else "", "markdown")
+    text = bug_report(found, entry) if format_ == "markdown" else _WRITERS[format_](found)
     if out and str(out) != "-":
         files.write_text(out, text)
     else:
@@ -93,25 +100,30 @@ def export(
     return 0
 
 
-def _chosen(path: Path, pin: int | None, corpus: str | None) -> Finding:
+def _chosen(path: Path, pin: int | None, corpus: str | None) -> tuple[Finding, Entry | None]:
     source = read_findings_or_entry(path) if is_a_path(path) else entries_named([path], corpus)[0]
     if isinstance(source, Entry):
         with located(files.label(path)):
-            return _of_entry(source, pin)
+            return _of_entry(source, pin), source
     if pin:
         raise UsageError(f"--pin is for a corpus file, and {files.label(path)} is none")
     if len(source) != 1:
         raise UsageError(
             f"{files.label(path)} holds {len(source)} findings; give one file, or add --suite"
         )
-    return source[0]
+    (finding,) = source
+    entries = load_corpus(corpus) if finding.fault else []
+    return finding, next((e for e in entries if finding.fault in (e.id, *e.aliases)), None)
 
 
 def _of_entry(entry: Entry, pin: int | None) -> Finding:
     pins = open_pins(entry)
     if (pin or 1) > len(pins):
         raise UsageError(f"has {len(pins)} open pins, so there is no pin {pin or 1}")
-    if pin is None and len(pins) > 1:
+    if pin:
+        return pinned_finding(entry, *pins[pin - 1])
+    number, finding = Listed(entry).best_pin or (1, pinned_finding(entry, *pins[0]))
+    if len(pins) > 1:
         listed = (f"{n} {saved.case.family}/{t}" for n, (saved, t) in enumerate(pins, 1))
-        say(f"Writing pin 1. --pin chooses among: {safe(', '.join(listed))}")
-    return pinned_finding(entry, *pins[(pin or 1) - 1])
+        say(f"Writing pin {number}. --pin chooses among: {safe(', '.join(listed))}")
+    return finding

@@ -6,6 +6,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.ranking.measurements import Hit, Pair, shipped
+from callfuzz.ranking.measuring import Spoiled
 from callfuzz.ranking.order import Scope, damage, hits_of, reach_of
 from callfuzz.ranking.population import case_named
 from callfuzz.result import Acceptance, Outcome, outcome_from_json
@@ -29,24 +30,25 @@ def measured_example(pair: Pair, hit: Hit) -> Finding | None:
     kind = Mismatch(hit.property, hit.symptom, hit.symptom.replace("-", " "))
     found = mismatches_as_saved(case, pair.target, observed, _expected(case, kind))
     alike = (m for m in found if (m.property, m.symptom) == (hit.property, hit.symptom))
-    release = shipped().releases[pair.target]
-    return example(case, pair.target, release, next(alike, kind), observed, hit.spoiled)
+    spoiled = Spoiled(hit.case, case, observed, next(alike, kind), hit.harm, bool(hit.spoiled))
+    return example(spoiled, hit.spoiled, pair.target, shipped().releases[pair.target])
 
 
-def example(
-    case: Case, target: str, release: str, mismatch: Mismatch, observed: Outcome, spoiled: int
-) -> Finding:
+def example(spoiled: Spoiled, count: int, target: str, release: str) -> Finding:
+    """`count` is the number of everyday cases that its fault spoils."""
+    mismatch = spoiled.mismatch
     return Finding(
         target=target,
         property=mismatch.property,
-        cause="everyday" if spoiled else "occasional",
+        cause=spoiled.name,
         symptom=mismatch.symptom,
         summary=mismatch.detail,
-        case=case,
-        expected=_expected(case, mismatch),
-        observed=observed,
+        case=spoiled.case,
+        expected=_expected(spoiled.case, mismatch),
+        observed=spoiled.observed,
         engines={target: release},
-        reach=reach_of(spoiled),
+        reach=reach_of(count),
+        harm=spoiled.harm,
     )
 
 

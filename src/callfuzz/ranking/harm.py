@@ -13,7 +13,7 @@ from callfuzz.validation import schema_errors
 # The worst first. Each counts four times as much as the next.
 HARMS = {
     "wrong-call": "a wrong call that still validates",
-    "lost-call": "a call is lost or invented",
+    "lost-call": "a call is lost, blocked or invented",
     "invalid-call": "a call that does not validate",
     "wrong-text": "prose is lost, or markup leaks",
     "minor": "only whitespace, spelling or time",
@@ -27,6 +27,8 @@ def weight(harm: str) -> int:
 
 
 def harm_of(finding: Finding) -> str:
+    if finding.harm in HARMS:
+        return finding.harm
     try:
         return harm(finding.case, finding.property, finding.symptom, finding.observed)
     except UsageError:  # Such as a schema that is too slow to validate. No order may fail on it.

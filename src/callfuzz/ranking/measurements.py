@@ -35,13 +35,14 @@ class Hit(NamedTuple):
 class Pair(NamedTuple):
     family: str
     target: str
-    # Of the everyday cases with calls: how many the family can write, and the target takes.
+    # Of the everyday cases with calls: how many the family can write, and how many have a verdict.
     calls: int
-    taken: int
-    # Of those taken: the calls arrive as they were meant, or differ only in a value that the
-    # format lets a parser read in two ways.
+    counted: int
+    # Of those counted: the calls arrive as they were meant, differ only in a value that the format
+    # lets a parser read in two ways, or hold a value that the engine's grammar rules out.
     intact: int
     ambiguous: int
+    blocked: int
     hits: tuple[Hit, ...]
 
 
@@ -52,6 +53,8 @@ class Filed(NamedTuple):
     harm: str
     # False if no server shows it with default settings.
     served: bool
+    # Only of a fault that spoils everyday cases.
+    title: str = ""
 
 
 @dataclass

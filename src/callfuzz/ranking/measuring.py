@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from callfuzz.case import Case
 from callfuzz.exact_json import JsonObject
+from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.formats.family import SPELLINGS
 from callfuzz.oracles import read
@@ -13,6 +14,8 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.ranking.harm import harm, weight
 from callfuzz.ranking.population import everyday_cases, occasional_cases
 from callfuzz.result import Acceptance, Outcome, is_unsupported
+from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
 from callfuzz.turn import Invocation, Turn
 
@@ -43,18 +46,45 @@ def spoiled(judge: Judge, family: str, target: str) -> Iterator[Spoiled]:
     for name, outcome in outcomes(judge, cases, target).items():
         case = cases[name]
         for mismatch in judge.mismatches(case, target, outcome):
-            steers = mismatch.property == "complete" and not _blocks_a_value(judge, case, target)
+            steers = mismatch.property == "complete" and not blocks_a_value(judge, case, target)
             done = "minor" if steers else harm(case, mismatch.property, mismatch.symptom, outcome)
             yield Spoiled(name, case, outcome, mismatch, done, name in everyday)
+
+
+def cause(explainer: Explainer, case: Case, target: str, mismatch: Mismatch) -> Fault | None:
+    """The mismatch's own. Any further faults lie hidden behind it, and so spoil nothing more."""
+    return next(explainer.explain(case, target, [mismatch]), None)
+
+
+def sharing_a_fault(explainer: Explainer, finding: Finding, found: list[Spoiled]) -> list[Spoiled]:
+    """Those that go wrong in the finding's way, and for its reason."""
+
+    def is_alike(mismatch: Mismatch) -> bool:
+        return (mismatch.property, mismatch.symptom) == (finding.property, finding.symptom)
+
+    def name(case: Case, mismatch: Mismatch) -> str | None:
+        fault = cause(explainer, case, finding.target, mismatch)
+        return None if fault is None else fault.entry.id if fault.entry else fault.cause
+
+    alike = [each for each in found if is_alike(each.mismatch)]
+    own = filter(
+        is_alike, explainer.judge.mismatches(finding.case, finding.target) if alike else ()
+    )
+    names = {name(finding.case, mismatch) for mismatch in own} - {None}
+    return [each for each in alike if names and name(each.case, each.mismatch) in names]
 
 
 def telling(found: list[Spoiled]) -> tuple[int, Spoiled]:
     """Of one fault: how many everyday cases it spoils, and the first of its most harmful."""
     count = len({each.name for each in found if each.is_everyday})
-    return count, max(found, key=lambda each: (each.is_everyday, weight(each.harm)))
+
+    def merit(each: Spoiled) -> tuple[bool, int, bool]:
+        return each.is_everyday, weight(each.harm), not read(each.case).ambiguous_arguments
+
+    return count, max(found, key=merit)
 
 
-def _blocks_a_value(judge: Judge, case: Case, grammar: str) -> bool:
+def blocks_a_value(judge: Judge, case: Case, grammar: str) -> bool:
     """Whether it rejects a call in every spelling, and admits it with plainer values.
 
     Any other rejection may only steer the model to another spelling of the same call.

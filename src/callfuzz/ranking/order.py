@@ -1,5 +1,7 @@
 """The one order of faults and findings, worst first. docs/ranking.md explains it."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -57,6 +59,23 @@ class Rank:
         if self.reach is None and self.tier != BY_DESIGN:
             return self.harm
         return ", ".join([self.tier, self.harm, *([self.share()] if self.reach else [])])
+
+
+def worst_first(findings: Sequence[Finding], scope: Scope) -> list[Finding]:
+    """New ones first. Those of one fault stay together."""
+    by_fault = defaultdict(list)
+    for finding in sorted(findings, key=Finding.order):
+        by_fault[finding.fault_key()].append(finding)
+    faults = sorted(
+        by_fault.values(), key=lambda f: (not f[0].is_new(), joint_rank(f, scope).key())
+    )
+    return [finding for found in faults for finding in found]
+
+
+def joint_rank(findings: Sequence[Finding], scope: Scope) -> Rank:
+    """Of the findings of one fault: the worst that was measured."""
+    ranks = (rank_of(finding, scope) for finding in findings)
+    return min(ranks, key=lambda rank: (rank.reach is None, rank.key()))
 
 
 def rank_of(finding: Finding, scope: Scope) -> Rank:

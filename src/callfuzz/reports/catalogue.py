@@ -1,11 +1,12 @@
 """The corpus's faults, worst first, each with its realistic case and its smallest."""
 
-from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from callfuzz.corpus.entry import Entry
+from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.ranking.examples import example_of
@@ -14,13 +15,11 @@ from callfuzz.ranking.order import (
     ALL,
     BY_DESIGN,
     EXOTIC,
-    FOLDED,
     Rank,
     Scope,
     measured_rank,
     rank_of,
 )
-from callfuzz.reports.overview import counted
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.targets.registry import BUILT_IN
 
@@ -33,11 +32,11 @@ class Listed:
     @cached_property
     def rank(self) -> Rank:
         entry = self.entry
-        if not self.places:
-            return Rank(BY_DESIGN if entry.deliberate else EXOTIC, [*HARMS][-1], 0, name=entry.id)
-        return measured_rank(entry.id, entry.deliberate, self.scope) or rank_of(
-            self.smallest, self.scope
-        )
+        if self.places and (measured := measured_rank(entry.id, entry.deliberate, self.scope)):
+            return measured
+        if self.best_pin:
+            return rank_of(self.best_pin[1], self.scope)
+        return Rank(BY_DESIGN if entry.deliberate else EXOTIC, [*HARMS][-1], 0, name=entry.id)
 
     @property
     def title(self) -> str:
@@ -53,21 +52,20 @@ class Listed:
         return places
 
     @cached_property
-    def pin(self) -> int:
-        """The index of the open pin that shows it best: where it is worst, on a parser alone."""
+    def best_pin(self) -> tuple[int, Finding] | None:
+        """The number and finding of the open pin where it is worst, on a parser alone."""
 
-        def merit(family: str, target: str) -> tuple[object, ...]:
+        def merit(index: int) -> tuple[object, ...]:
+            family, target = pins[index][0].case.family, pins[index][1]
             here = measured_rank(self.entry.id, False, Scope((family,), (target,)))
             is_slow = target in BUILT_IN and BUILT_IN[target].is_slow
             return not self.scope.holds(family, target), here.key() if here else (), is_slow
 
-        merits = [merit(saved.case.family, target) for saved, target in open_pins(self.entry)]
-        return merits.index(min(merits))
-
-    @cached_property
-    def smallest(self) -> Finding:
-        """Only a fault that is open has one."""
-        return pinned_finding(self.entry, *open_pins(self.entry)[self.pin])
+        pins = open_pins(self.entry)
+        for index in sorted(range(len(pins)), key=merit):
+            with suppress(UsageError):  # An older corpus may pin what is no longer held wrong.
+                return index + 1, pinned_finding(self.entry, *pins[index])
+        return None
 
     @cached_property
     def example(self) -> Finding | None:
@@ -75,7 +73,7 @@ class Listed:
 
     def to_json(self) -> JsonObject:
         entry, rank = self.entry, self.rank
-        shown = self.example or (self.smallest if self.places else entry.cases[0])
+        shown = self.example or (self.best_pin[1] if self.best_pin else entry.cases[0])
         return {
             "id": entry.id,
             "aliases": list(entry.aliases),
@@ -99,10 +97,3 @@ def catalogue(entries: Iterable[Entry], scope: Scope = ALL) -> list[Listed]:
     faults = (Listed(entry, scope) for entry in entries if not entry.suite)
     kept = (fault for fault in faults if fault.places or not any(scope))
     return sorted(kept, key=lambda fault: fault.rank.key())
-
-
-def folded(ranks: Iterable[Rank]) -> str:
-    """Such as `3 exotic faults and 1 by-design fault`. Empty if there are none."""
-    counts = Counter(rank.tier for rank in ranks if rank.tier in FOLDED)
-    parts = (counted(counts[tier], f"{tier} fault") for tier in FOLDED if counts[tier])
-    return " and ".join(parts)

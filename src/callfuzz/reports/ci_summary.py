@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from callfuzz.reports import across_engines, figures, markdown
+from callfuzz.reports import across_engines, figures, markdown, realistic
 from callfuzz.reports.evidence import caveats, replay, request_lines
 from callfuzz.reports.grouping import Group
 from callfuzz.reports.markdown import block, code, codes, prose
@@ -51,9 +51,10 @@ def _parts(overview: Overview, folder: Path | None) -> Iterator[str]:
         ]
         yield _short_table(("Fault", "Now right on"), rows)
     if overview.known:
-        yield markdown.folded(
-            f"Still open: {len(overview.known)}", _faults(overview, overview.known)
-        )
+        prominent, rest = overview.prominent, overview.folded_in_words()
+        parts = [prominent and _faults(overview, prominent), rest and f"`report.html` has {rest}."]
+        body = "\n\n".join(str(part) for part in parts if part)
+        yield markdown.folded(f"Still open: {len(overview.known)}", body)
     yield from _asides(overview)
 
 
@@ -63,12 +64,15 @@ def _faults(overview: Overview, faults: Sequence[Group]) -> str:
         marks = across_engines.marks(group)
         return (
             code(group.name),
-            prose(explanation) if explanation else code(group.lead.summary),
+            overview.rank(group).in_words(),
+            markdown.sentence(explanation) if explanation else code(group.lead.summary),
             code(places(group)),
             codes(target for target in marks if marks[target] == "right"),
         )
 
-    return _short_table(("Fault", "What happens", "Wrong on", "Right on"), [*map(row, faults)])
+    return _short_table(
+        ("Fault", "Rank", "What happens", "Wrong on", "Right on"), [*map(row, faults)]
+    )
 
 
 def _in_full(group: Group, command: str) -> Iterator[str]:
@@ -77,6 +81,8 @@ def _in_full(group: Group, command: str) -> Iterator[str]:
     yield block(clip("\n".join(request_lines(finding.case))) + "\n\n" + wire_text(finding.case))
     yield markdown.results_table(finding)
     yield " ".join(map(prose, caveats(finding)))
+    if example := group.example():
+        yield block(realistic.in_lines(example))
     yield block(command, "sh")
 
 

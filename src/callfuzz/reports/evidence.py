@@ -70,9 +70,9 @@ def result_rows(finding: Finding) -> list[Row]:
     ]
 
 
-def expected_label(property_: str) -> str:
+def expected_label(finding: Finding) -> str:
     """Under `chunking` no result is known to be right, so none is called expected."""
-    return "whole" if property_ == CHUNKING else "expected"
+    return "Whole" if finding.property == CHUNKING else "Expected"
 
 
 def caveats(finding: Finding) -> list[str]:

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.text import Text
 
 from callfuzz.ranking.order import FOLDED, TIERS
-from callfuzz.reports.catalogue import Listed, folded
+from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.grouping import program
+from callfuzz.reports.overview import folded_in_words
 from callfuzz.reports.terminal import in_words, row, show_case, show_example, show_results
 from callfuzz.reports.wire import clip
 from callfuzz.visible import safe
@@ -31,13 +32,14 @@ def show_faults(out: Console, faults: Sequence[Listed], *, everything: bool) -> 
         out.print()
     if not faults:
         out.print("No fault of the corpus is open there.")
-    elif not everything and (rest := folded(fault.rank for fault in faults)):
+    elif not everything and (rest := folded_in_words(fault.rank for fault in faults)):
         out.print(f"Not shown: {rest}. --all lists them.")
     if any(fault.rank.reach is None for fault in shown):
         out.print("A reach of ? was not measured. Only the shipped corpus is.")
 
 
-def show_fault(out: Console, fault: Listed) -> None:
+def show_fault(out: Console, fault: Listed, *, briefly: bool = False) -> None:
+    """`briefly` ends after the realistic case."""
     entry, rank = fault.entry, fault.rank
     out.print(Text.assemble((safe(entry.id), "bold"), (f"  [{rank.tier}]", "dim")))
     for line in filter(None, (entry.title, entry.summary)):
@@ -52,15 +54,15 @@ def show_fault(out: Console, fault: Listed) -> None:
     }
     for label in filter(facts.get, facts):
         row(out, label, facts[label])
-    if not fault.places:
-        return
     if fault.example:
         out.print()
         show_example(out, fault.example)
-    smallest = fault.smallest
+    if briefly or not fault.best_pin:
+        return
+    number, smallest = fault.best_pin
     out.print()
     row(out, "smallest", f"on {smallest.case.family}/{smallest.target}: {smallest.summary}", "bold")
     show_case(out, smallest.case)
     show_results(out, smallest.expected, smallest.results, {smallest.target}, smallest.property)
     row(out, "engine", smallest.engines[smallest.target])
-    row(out, "report", f"{program()} export {shlex.quote(entry.id)} --pin {fault.pin + 1}", "cyan")
+    row(out, "report", f"{program()} export {shlex.quote(entry.id)} --pin {number}", "cyan")

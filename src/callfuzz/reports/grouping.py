@@ -10,7 +10,7 @@ from pathlib import Path
 from callfuzz import exact_json
 from callfuzz.finding import Finding
 from callfuzz.ranking.examples import example_of
-from callfuzz.ranking.order import ALL, Rank, Scope, rank_of
+from callfuzz.ranking.order import ALL, Scope, rank_of
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import options_for
@@ -27,9 +27,6 @@ class Group:
     @property
     def lead(self) -> Finding:
         return self.findings[0]
-
-    def rank(self, scope: Scope) -> Rank:
-        return min((rank_of(finding, scope) for finding in self.findings), key=Rank.key)
 
     def example(self) -> Finding | None:
         """The most harmful realistic case, on one of its own families and targets if it can."""
@@ -51,8 +48,7 @@ def groups(findings: Iterable[Finding]) -> list[Group]:
     """In the order of each one's first finding."""
     grouped: dict[tuple[str, bool, bool], list[Finding]] = defaultdict(list)
     for finding in findings:
-        on_grammar = isinstance(finding.expected, Acceptance)
-        grouped[finding.fault or finding.cause, on_grammar, finding.is_new()].append(finding)
+        grouped[finding.fault_key()].append(finding)
 
     def clearest(finding: Finding) -> tuple[bool, bool, int]:
         return bool(finding.note), bool(finding.labels), len(finding.case.text)

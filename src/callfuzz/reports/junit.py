@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from callfuzz.finding import Finding
-from callfuzz.reports.evidence import caveats, replay, request_lines
+from callfuzz.reports import realistic
+from callfuzz.reports.evidence import caveats, expected_label, replay, request_lines
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.overview import gaps
 from callfuzz.reports.wire import clip, wire_text
@@ -64,8 +65,9 @@ def _details(finding: Finding, command: str) -> str:
     sections = {
         "request": clip("\n".join(request_lines(finding.case))),
         "output": wire_text(finding.case),
-        "expected": clip(in_one_line(finding.expected)),
+        expected_label(finding).lower(): clip(in_one_line(finding.expected)),
         "got": clip(in_one_line(finding.observed)),
+        "realistic": realistic.in_lines(finding.example) if finding.example else "",
         "note": "\n".join(caveats(finding)),
         "replay": command,
     }

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from callfuzz.finding import Finding
-from callfuzz.reports.evidence import SIGNS, result_rows
+from callfuzz.reports.evidence import SIGNS, expected_label, result_rows
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
 from callfuzz.visible import safe
 
 # What can open markup, a list or a link, on GitHub too. A `_` inside a word cannot.
 _ACTIVE = re.compile(r"[\\`*\[\]<>&~#$@]|(?<![^\W_])_|:(?=\S)|^[-+=]|(?<=\d)[.)](?= )|(?<=www)\.")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def code(text: str, limit: int = 300) -> str:
@@ -27,6 +28,24 @@ def codes(texts: Iterable[str]) -> str:
 
 def prose(text: str, limit: int = 400) -> str:
     return _ACTIVE.sub(r"\\\g<0>", safe(clip(text, limit), keep=" ").strip())
+
+
+def code_spans(sentence: str) -> list[tuple[str, bool]]:
+    """Its stretches, each with whether it stood between backticks."""
+    parts = _CODE_SPAN.split(sentence)
+    return [(part, bool(index % 2)) for index, part in enumerate(parts) if part]
+
+
+def sentence(text: str) -> str:
+    """Prose in which code spans are the only markup that counts, as in the corpus."""
+    return "".join(
+        code(part) if is_code else _ACTIVE.sub(r"\\\g<0>", safe(part, keep=" "))
+        for part, is_code in code_spans(clip(text.strip(), 1000))
+    )
+
+
+def link(address: str) -> str:
+    return f"<{address}>" if re.fullmatch(r"https://[\w./#?=&%~-]+", address) else code(address)
 
 
 def block(text: str, language: str = "text") -> str:
@@ -57,7 +76,8 @@ def results_table(finding: Finding) -> str:
         (f"{prose(SIGNS[row.mark])} {codes(row.targets)}", code(in_one_line(row.outcome)))
         for row in result_rows(finding)
     ]
-    return table(("Target", "Result"), [("Expected", code(in_one_line(finding.expected))), *rows])
+    expected = expected_label(finding), code(in_one_line(finding.expected))
+    return table(("Target", "Result"), [expected, *rows])
 
 
 def _ticks(text: str, least: int) -> str:

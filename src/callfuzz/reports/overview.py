@@ -1,9 +1,11 @@
 """What every written report leads with: which faults are new, fixed and still open."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from callfuzz.ranking.order import FOLDED, Rank, joint_rank
 from callfuzz.reports.grouping import Group, groups
 from callfuzz.runner.record import Record
 
@@ -38,6 +40,21 @@ class Overview:
     def faults(self) -> list[Group]:
         """Those that can happen in production."""
         return self.new + self.known
+
+    def rank(self, group: Group) -> Rank:
+        return joint_rank(group.findings, self.record.scope)
+
+    @property
+    def prominent(self) -> list[Group]:
+        """The known faults that are worth a line of their own."""
+        return [group for group in self.known if self.rank(group).tier not in FOLDED]
+
+    @property
+    def folded(self) -> list[Group]:
+        return [group for group in self.known if self.rank(group).tier in FOLDED]
+
+    def folded_in_words(self) -> str:
+        return folded_in_words(map(self.rank, self.known))
 
     def headline(self) -> str:
         if self.new:
@@ -91,6 +108,12 @@ def _unidentified(record: Record) -> str:
         f"The run ended before it had identified {counted(len(failures), 'failure')}, on "
         f"{', '.join(places)}. `run --resume` does that."
     )
+
+
+def folded_in_words(ranks: Iterable[Rank]) -> str:
+    """Such as `3 exotic faults and 1 by-design fault`. Empty if there are none."""
+    counts = Counter(rank.tier for rank in ranks)
+    return " and ".join(counted(counts[tier], f"{tier} fault") for tier in FOLDED if counts[tier])
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

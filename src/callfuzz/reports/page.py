@@ -11,8 +11,9 @@ import jinja2
 from markupsafe import Markup
 
 from callfuzz.finding import Finding
-from callfuzz.reports import across_engines, evidence, figures, wire
-from callfuzz.reports.grouping import Group, in_one_line
+from callfuzz.reports import across_engines, engine_choice, evidence, figures, realistic, wire
+from callfuzz.reports.grouping import Group, in_one_line, program
+from callfuzz.reports.markdown import code_spans
 from callfuzz.reports.overview import Overview, counted, duration
 from callfuzz.result import Acceptance
 from callfuzz.targets.registry import engine_name
@@ -34,6 +35,8 @@ def page(overview: Overview, folder: Path | None) -> str:
         "across_engines": across_engines,
         "evidence": evidence,
         "wire": wire,
+        "realistic": realistic,
+        "program": program(),
         "record": record,
         "folder": folder,
         "counted": counted,
@@ -41,6 +44,7 @@ def page(overview: Overview, folder: Path | None) -> str:
         "rounded": _rounded,
         "in_one_line": in_one_line,
         "by_engine": _by_engine,
+        "rank_of": overview.rank,
         "anchor": lambda group: anchors[id(group)],
         "marks": lambda group: marks[id(group)],
         "on_grammar": lambda finding: isinstance(finding.expected, Acceptance),
@@ -49,6 +53,7 @@ def page(overview: Overview, folder: Path | None) -> str:
     }
     return environment.get_template("page.html.jinja").render(
         overview=overview,
+        choice=engine_choice.table(),
         matrix=figures.matrix(overview),
         exercised=figures.exercised(record.tally),
         points=figures.timeline(overview),
@@ -60,7 +65,7 @@ def page(overview: Overview, folder: Path | None) -> str:
 
 
 def page_environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         finalize=_printable,
@@ -68,6 +73,14 @@ def page_environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= {"with_code": _with_code, "in_one_line": in_one_line}
+    return environment
+
+
+def _with_code(sentence: str) -> Markup:
+    """For the corpus's sentences. Backticks in fuzzed text are part of the case, and stay."""
+    spans = code_spans(safe(sentence))
+    return Markup().join(Markup("<code>{}</code>").format(t) if code else t for t, code in spans)
 
 
 def _printable(value: object) -> object:

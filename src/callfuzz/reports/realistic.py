@@ -3,6 +3,8 @@
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
 from callfuzz.ranking.harm import HARMS, harm_of
+from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.wire import clip, wire_text
 from callfuzz.result import Outcome, Result
 
 
@@ -27,3 +29,10 @@ def essentials(example: Finding) -> tuple[Outcome, Outcome]:
     ):
         return Result(calls=expected.calls), Result(calls=observed.calls)
     return expected, observed
+
+
+def in_lines(example: Finding) -> str:
+    """As plain text."""
+    expected, observed = (clip(in_one_line(outcome)) for outcome in essentials(example))
+    output = [wire_text(example.case.whole)] * needs_its_text(example)
+    return "\n".join([impact(example), *output, f"expected  {expected}", f"got       {observed}"])

@@ -8,6 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from callfuzz.corpus.entry import Entry
+from callfuzz.ranking.order import ALL, measured_rank
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row, show_case
@@ -34,13 +36,20 @@ Scores = dict[str, dict[str, tuple[int, int]]]
 def show_replay(out: Console, replays: Sequence[Replayed], fixes: Sequence[Fix] = ()) -> None:
     for suite in dict.fromkeys(r.entry.suite for r in replays if r.entry.suite):
         _show_suite(out, suite, [r for r in replays if r.entry.suite == suite])
-    for number, replayed in enumerate(r for r in replays if r.fails()):
+    failing = (replayed for replayed in replays if replayed.fails())
+    for number, replayed in enumerate(sorted(failing, key=lambda r: _place(r.entry))):
         _show_failure(out, replayed, in_full=number < _MOST_IN_FULL)
-    for fix in sorted(fixes, key=lambda fix: not fix.still_wrong):
+    for fix in sorted(fixes, key=lambda fix: (not fix.still_wrong, _place(fix.entry))):
         _show_fix(out, fix, in_full=len(fixes) <= _MOST_IN_FULL)
     counts = Counter(replayed.standing for replayed in replays)
     totals = ", ".join(f"{counts[s]:,} {word}" for s, word in _WORDS.items() if counts[s])  # type: ignore[index]
     out.print(f"{len({replayed.entry.id for replayed in replays})} entries: {totals}")
+
+
+def _place(entry: Entry) -> tuple[object, ...]:
+    """Worst first, behind the user's own entries."""
+    rank = measured_rank(entry.id, entry.deliberate, ALL)
+    return rank.key() if rank else ()
 
 
 def scores(replays: Sequence[Replayed]) -> Scores:

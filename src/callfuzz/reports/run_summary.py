@@ -5,8 +5,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.ranking.order import FOLDED
-from callfuzz.reports.catalogue import folded
+from callfuzz.ranking.order import Rank
 from callfuzz.reports.grouping import Group, groups, program, replay_command
 from callfuzz.reports.overview import Overview, counted
 from callfuzz.reports.terminal import badge, in_words, row, show_group
@@ -21,33 +20,31 @@ _KNOWN_IN_BRIEF = 12
 
 def show_run(out: Console, record: Record, folder: Path | None) -> None:
     """`folder` holds the findings' files."""
-    everything = groups(record.findings)
-    new = [group for group in everything if not group.lead.fault]
-    known = [group for group in everything if group.lead.fault]
-    worth_a_line = [group for group in known if group.rank(record.scope).tier not in FOLDED]
-    in_full = new[:_NEW_IN_FULL] or worth_a_line[:_KNOWN_IN_FULL]
+    overview = Overview.of(record)
+    new, prominent = overview.new + overview.harmless, overview.prominent
+    in_full = new[:_NEW_IN_FULL] or prominent[:_KNOWN_IN_FULL]
     for group in in_full:
         explanation = record.explanations.get(group.name, "")
         command = replay_command(group.lead, folder, record.plan.engines) if folder else ""
         show_group(out, group, explanation, command)
-    rest = [group for group in worth_a_line if group not in in_full]
+    rest = [group for group in prominent if group not in in_full]
     for group in new[_NEW_IN_FULL:] + rest[:_KNOWN_IN_BRIEF]:
-        _brief(out, group, record)
+        _brief(out, group, overview.rank(group))
     more = counted(len(rest) - _KNOWN_IN_BRIEF, "more fault") * (len(rest) > _KNOWN_IN_BRIEF)
-    if left_out := ", ".join(filter(None, (more, folded(g.rank(record.scope) for g in known)))):
+    if left_out := ", ".join(filter(None, (more, overview.folded_in_words()))):
         out.print(Text.assemble(("KNOWN  ", "yellow"), f"… and {left_out}, all in the report"))
     _aside(out, record)
-    _totals(out, record, new, known)
+    _totals(out, record, new, overview.known)
     if folder:
         out.print(f"Saved in {safe(str(folder))}")
         if any(group.lead.is_new() for group in new):
             out.print(f"To make the new ones known: {program()} promote {safe(str(folder))}")
 
 
-def _brief(out: Console, group: Group, record: Record) -> None:
+def _brief(out: Console, group: Group, rank: Rank) -> None:
     name, where = safe(group.name), safe(in_words(group.places(), _LONGEST_PLACES))
-    rank = f"  {group.rank(record.scope).in_words()}"
-    out.print(Text.assemble(badge(group.lead), (name, "bold"), rank, (f"  {where}", "dim")))
+    line = badge(group.lead), (name, "bold"), f"  {rank.in_words()}", (f"  {where}", "dim")
+    out.print(Text.assemble(*line))
 
 
 def _aside(out: Console, record: Record) -> None:

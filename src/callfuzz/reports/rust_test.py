@@ -19,7 +19,7 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.policy import Policy
 from callfuzz.properties import property_named
-from callfuzz.reports.evidence import caveats, escape_unprintable
+from callfuzz.reports.evidence import caveats, escape_unprintable, expected_label
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip
 from callfuzz.result import Call, Outcome, Result
@@ -72,7 +72,7 @@ def rust_test(finding: Finding) -> str:
     about = [
         f"{finding.signature()}: {finding.summary}",
         "",
-        f"Expected: {clip(in_one_line(finding.expected), 300)}",
+        f"{expected_label(finding)}: {clip(in_one_line(finding.expected), 300)}",
         f"Observed: {clip(in_one_line(finding.observed), 300)}",
         *caveats(finding),
     ]
@@ -155,7 +155,6 @@ class _Test:
     policy: Policy
     # The names of its assertions in the template.
     checks: list[str]
-    keeps_order: bool
     wrong: Outcome | None
     unfounded: list[tuple[str, object]]
 
@@ -175,7 +174,6 @@ def _test(test: ParserTest, name: str, constants: dict[Case, Code]) -> _Test:
         verdict,
         policy,
         checks,
-        first.symptom == "reordered" or not first.symptom,
         wrong,
         unfounded,
     )

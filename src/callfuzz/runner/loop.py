@@ -11,6 +11,7 @@ from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.events import Done, Event, OwnFault, Sighting
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import Pool
+from callfuzz.runner.ranking import ranking_units, seconds_for_ranking
 from callfuzz.runner.record import Record
 from callfuzz.runner.source import Source
 from callfuzz.runner.tally import DistinctCounter
@@ -29,7 +30,7 @@ class RunLoop:
         self, job: Job, source: Source, directory: RunDirectory, record: Record, done: DoneUnits
     ) -> None:
         self._source, self._directory, self._record, self._done = source, directory, record, done
-        self._summaries = {entry.id: entry.summary for entry in job.entries}
+        self._summaries = {e.id: ". ".join(filter(None, (e.title, e.summary))) for e in job.entries}
         self._distinct = DistinctCounter()
         # By unit, the failure that it is shrinking.
         self._shrinking: dict[int, Finding] = {}
@@ -45,6 +46,7 @@ class RunLoop:
             self._identify_leftovers(pool)
             for stage in self._source.stages():
                 self._run_stage(pool, stage.units, stage.until)
+            self._rank(pool)
             record.finished = True
         finally:
             for index in list(self._shrinking):
@@ -77,6 +79,15 @@ class RunLoop:
             if time.monotonic() > self._next_save:
                 self.save()
             self.on_progress(None)
+
+    def _rank(self, pool: Pool) -> None:
+        """A comparison and a run on tools have orders of their own."""
+        record, fuzzed = self._record, self._record.seconds
+        if record.plan.against or self._source.state() is not None:
+            return
+        seconds = seconds_for_ranking(record.plan)
+        self._run_stage(pool, ranking_units(record.findings), seconds and fuzzed + seconds)
+        record.seconds = fuzzed
 
     def _identify_leftovers(self, pool: Pool) -> None:
         """Those of the run that is being resumed, whether or not its budget is spent."""

@@ -8,7 +8,7 @@ from callfuzz import exact_json, records
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.properties import DIVERGENCE
-from callfuzz.ranking.order import Scope, rank_of
+from callfuzz.ranking.order import Scope, worst_first
 from callfuzz.runner.plan import Plan
 from callfuzz.runner.tally import Tally
 
@@ -70,10 +70,7 @@ class Record:
     @property
     def findings(self) -> list[Finding]:
         """New ones first, then the worst."""
-        found = sorted((f for f in self._by_file.values() if f.blames_target()), key=Finding.order)
-        return sorted(
-            found, key=lambda finding: (not finding.is_new(), rank_of(finding, self.scope).key())
-        )
+        return worst_first([f for f in self._by_file.values() if f.blames_target()], self.scope)
 
     @cached_property
     def scope(self) -> Scope:
@@ -146,6 +143,6 @@ def merge(records: Iterable[Record]) -> Record:
     return merged
 
 
-def _size(finding: Finding) -> tuple[bool, int, str, str]:
+def _size(finding: Finding) -> tuple[object, ...]:
     case = exact_json.dumps(finding.case.to_json())
-    return not finding.shrunk, len(case), case, finding.symptom
+    return not finding.shrunk, len(case), case, finding.symptom, finding.reach is None
