@@ -14,7 +14,7 @@ from callfuzz.corpus import store
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Spelling, split
-from callfuzz.reports.engine_script import engine_script, reorders_keys
+from callfuzz.reports.engine_script import engine_script
 from callfuzz.result import Acceptance, Failure, Result
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.targets.engines import Engines, prepare
@@ -86,20 +86,15 @@ def hangs(finding):
     return isinstance(finding.observed, Failure) and finding.observed.kind == "timeout"
 
 
-def needs_own_process(finding):
-    return hangs(finding) or reorders_keys(finding)
-
-
 @pytest.mark.parametrize("engine", PYTHON_ENGINES)
 def test_every_shipped_wrong_result_is_reproduced_by_its_script(engine, tmp_path):
     findings = [each for each in shipped_findings(engine) if each.property != "growth"]
     assert findings
-    failed = not_reproduced(engine, list(filterfalse(needs_own_process, findings)), tmp_path)
+    failed = not_reproduced(engine, list(filterfalse(hangs, findings)), tmp_path)
     assert not failed, "\n\n".join(failed)
-    for finding in filter(needs_own_process, findings):
+    for finding in filter(hangs, findings):
         done = python(engine, written(finding, tmp_path / "alone.py"))
-        said = "Timeout (" in done.stderr if hangs(finding) else STILL_THERE[1] in done.stdout
-        assert (done.returncode, said) == (1, True), finding.signature()
+        assert (done.returncode, "Timeout (" in done.stderr) == (1, True), finding.signature()
 
 
 def test_a_script_about_time_measures_ever_longer_output(tmp_path):

@@ -10,11 +10,9 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles import growth
-from callfuzz.oracles.arguments import compare_arguments, parse_arguments
 from callfuzz.reports.server_script import server_script
-from callfuzz.result import Result
 from callfuzz.targets import python_engines
-from callfuzz.targets.python_engines.engine import HASH_SEED, PythonEngine
+from callfuzz.targets.python_engines.engine import PythonEngine
 from callfuzz.targets.python_engines.pieces import pieces
 from callfuzz.targets.python_engines.profile import Profile, Unsupported
 from callfuzz.targets.registry import ENGINE_OF
@@ -62,23 +60,8 @@ def engine_script(finding: Finding) -> str:
         chunks=pieces(finding.case.chunks, about.special_tokens, spelled_in),
         prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
         growth=_growth(finding.case, about) if finding.property == "growth" else None,
-        # A set's order is the same in two processes only under one hash seed.
-        hash_seed=HASH_SEED if reorders_keys(finding) else None,
         expected=_text(finding.expected.to_json()),
         observed=_text(finding.observed.to_json()),
-    )
-
-
-def reorders_keys(finding: Finding) -> bool:
-    expected, observed = finding.expected, finding.observed
-    if not (isinstance(expected, Result) and isinstance(observed, Result)):
-        return False
-    return any(
-        change.symptom == "reordered"
-        for sent, got in zip(expected.calls, observed.calls, strict=False)
-        for change in compare_arguments(
-            sent.name, parse_arguments(sent.arguments) or {}, got.arguments
-        )
     )
 
 

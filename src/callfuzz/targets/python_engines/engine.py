@@ -20,14 +20,14 @@ from callfuzz.targets.python_engines.prompts import PROMPTS
 from callfuzz.targets.worker import WorkerCommand
 
 # Some parsers iterate over sets, and a result must repeat.
-HASH_SEED = "0"
+_HASH_SEED = "0"
 # A family's first case loads its parsers and its copy of the tokenizer.
 _REPLY_SECONDS = 15.0
 _START_SECONDS = 300.0
 _ENV = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "TOKENIZERS_PARALLELISM": "false",
-    "PYTHONHASHSEED": HASH_SEED,
+    "PYTHONHASHSEED": _HASH_SEED,
 }
 
 
