@@ -82,7 +82,7 @@ def engines_page() -> Iterator[str]:
             for fault in cell.faults:
                 name = f" {_link(fault.id)}" if fault.id else ""
                 yield f"- {fault.title.removesuffix('.')} ({fault.effect}).{name}"
-            yield from (f"- {note}" for note in cell.notes())
+            yield from (f"- {markdown.sentence(note)}" for note in cell.notes())
 
 
 def worst(listed: Sequence[Listed]) -> Iterator[str]:

@@ -53,7 +53,8 @@ def measure_pair(explainer: Explainer, family: str, target: str, into: Measureme
         count, worst = measuring.telling(found)
         kind, result = worst.mismatch, into.keep(worst.observed)
         hits.append(Hit(name, count, worst.harm, worst.name, kind.property, kind.symptom, result))
-    return Pair(family, target, *_fates(judge, family, target, spoiled), tuple(hits))
+    note = judge.engines.targets[target].about.notes.get(family, "")
+    return Pair(family, target, *_fates(judge, family, target, spoiled), tuple(hits), note)
 
 
 def _fates(

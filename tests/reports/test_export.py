@@ -102,6 +102,7 @@ def test_a_fault_is_reported_in_a_users_words_with_both_cases(callfuzz, make_fin
     for done in (callfuzz("export", entry.id), callfuzz("export", "-", stdin=known)):
         parts = (f"# {entry.title}\n", "dynamo-parsers 11.0.1", "dsml/parser.rs", "+ apply_patch(")
         parts += ("## The smallest case", "```rust")
+        assert "`deepseek_v41`" not in done.stdout  # v1 has no parser of its own for that one.
         assert sorted(parts, key=done.stdout.index) == list(parts)
 
 

@@ -124,8 +124,14 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
         "digits": (
             make_case({"a": long}),
             "v2-tool",
-            call('{"a":0.1}'),
-            call('{"a":10000000000000000001.0E-20}'),
+            call('{"a":0.10000000000000002}'),
+            call('{"a":1.0E-1}'),
+        ),
+        "integer": (
+            make_case({"a": 2**64 + 1}),
+            "v2-tool",
+            call('{"a":1.8446744073709552e19}'),
+            call('{"a":18446744073709551617.0}'),
         ),
         "types": (
             pair,
@@ -133,7 +139,7 @@ def test_each_assertion_agrees_with_the_oracle(engines, cargo_test, make_case, m
             call('{"a":1,"b":[1,"é"]}'),
             call(' {"a" : 1.0, "b":[true ,"\\u00e9"]}'),
         ),
-        "order": (pair, "v2-tool", call('{"b":[true,"é"],"a":1}'), call('{"a":1,"b":[true,"é"]}')),
+        "order": (pair, "v2-tool", call('{"a":1,"b":["é",true]}'), call('{"b":[true,"é"],"a":1}')),
         "repeated": (make_case(), "v2-tool", call('{"a":"x","a":"x"}'), plain),
         "ambiguous": (either, "v2-tool", call('{"a":5,"b":"y"}'), call('{"a":"5","b":"x"}')),
         "name": (make_case(), "v1-batch", call('{"a":"x"}', "g"), plain),

@@ -62,7 +62,7 @@ TOOLS = {
             headers={"type": "object", "additionalProperties": _TEXT, "default": {}},
             body=_MAYBE,
         ),
-        _closed("search_issues", query=_TEXT, fields=_MAYBE, limit=_LIMIT, start_at=_INTEGER),
+        _closed("search_issues", query=_TEXT, start_at=_INTEGER, fields=_MAYBE, limit=_LIMIT),
         _closed(
             "create_issue",
             project=_TEXT,

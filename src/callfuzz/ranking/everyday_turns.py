@@ -95,9 +95,9 @@ def _code_hosts() -> Iterator[Invocation]:
     ):
         yield call("git_commit", repo_path=_REPO, message=message)
     yield call("search_issues", query='project = SHOP AND status = "In Progress"', start_at=0)
-    yield call("search_issues", query="created >= -7d", fields="summary,status", start_at=0)
-    yield call("search_issues", query="assignee = currentUser()", limit=50, start_at=50)
-    yield call("search_issues", query="text ~ refund", fields=None, limit=10, start_at=0)
+    yield call("search_issues", query="created >= -7d", start_at=0, fields="summary,status")
+    yield call("search_issues", query="assignee = currentUser()", start_at=50, limit=50)
+    yield call("search_issues", query="text ~ refund", start_at=0, fields=None, limit=10)
     issue = {"project": "SHOP", "title": "Checkout fails", "description": "It times out."}
     yield call("create_issue", **issue)
     yield call("create_issue", **issue, assignee="ada@example.com", labels=["bug", "urgent"])

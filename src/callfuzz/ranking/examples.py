@@ -1,5 +1,7 @@
 """The most harmful case of the population that has a fault, as a finding."""
 
+from collections import Counter
+
 from callfuzz.case import Case
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
@@ -14,12 +16,17 @@ from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage.judge import mismatches_as_saved
 
 
-def example_of(fault: str, *scopes: Scope) -> Finding | None:
-    """From the shipped measurements, in the first of the scopes where the population meets it."""
+def example_of(fault: str, *scopes: Scope, family: str = "") -> Finding | None:
+    """From the shipped measurements, in the first of the scopes where the population meets it.
+
+    Of equally bad ones, it takes that of `family`.
+    """
     hits = next(filter(None, (hits_of(fault, scope) for scope in scopes)), [])
     worst = [(pair, hit) for pair, hit in hits if damage(hit) == damage(hits[0][1])]
-    # A parser alone makes a shorter reproduction than its server.
-    worst.sort(key=lambda found: BUILT_IN[found[0].target].is_slow)
+    # A parser alone says more than its server, and a family more if several targets show it.
+    targets = Counter(pair.family for pair, _ in shipped().hits.get(fault, ()))
+    worst.sort(key=lambda found: (BUILT_IN[found[0].target].is_slow, -targets[found[0].family]))
+    worst.sort(key=lambda found: found[0].family != family)
     return measured_example(*worst[0]) if worst else None
 
 

@@ -12,11 +12,11 @@ from callfuzz.validation import schema_errors
 
 # The worst first. Each counts four times as much as the next.
 HARMS = {
-    "wrong-call": "a wrong call that still validates",
+    "wrong-call": "a call is wrong and still validates",
     "lost-call": "a call is lost, blocked or invented",
-    "invalid-call": "a call that does not validate",
+    "invalid-call": "a call does not validate",
     "wrong-text": "prose is lost, or markup leaks",
-    "minor": "only whitespace, spelling or time",
+    "minor": "only whitespace, spelling or time differs",
 }
 OF_CALLS = tuple(HARMS)[:3]
 _MINOR = ("added-whitespace", "lost-whitespace", "leaked-framing")

@@ -44,6 +44,8 @@ class Pair(NamedTuple):
     ambiguous: int
     blocked: int
     hits: tuple[Hit, ...]
+    # What a reader must know of how the target was driven.
+    note: str = ""
 
 
 class Filed(NamedTuple):

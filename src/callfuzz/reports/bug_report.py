@@ -10,7 +10,6 @@ from callfuzz.finding import Finding
 from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.properties import DIVERGENCE
 from callfuzz.ranking.examples import example_of
-from callfuzz.ranking.harm import HARMS, harm_of
 from callfuzz.ranking.order import Scope
 from callfuzz.reports import markdown, realistic
 from callfuzz.reports.catalogue import Listed
@@ -35,6 +34,7 @@ _REPRODUCERS = (
     (rust_test, "rust", "A Rust test that fails until this is fixed"),
     (engine_script, "python", "A script that calls the engine's own API"),
 )
+_KINDS = {False: "The parser", True: "The grammar"}
 _LABELS = {DIVERGENCE: ("v1", "v2"), CHUNKING: ("For the whole text", "When streamed")}
 
 
@@ -68,7 +68,7 @@ def _title(finding: Finding, entry: Entry | None) -> str:
 def _problem(finding: Finding, entry: Entry | None) -> Iterator[str]:
     family, release = finding.case.family, finding.engines.get(finding.target)
     about = BUILT_IN.get(finding.target)
-    subject = (about and about.entry_point) or code(finding.target)
+    subject = (about.entry_point or _KINDS[about.is_grammar]) if about else code(finding.target)
     if finding.property != DIVERGENCE:
         engine = f" in {code(release)}" if release else ""
         does = "depends on the chunks of" if finding.property == CHUNKING else "is wrong on"
@@ -97,10 +97,10 @@ def _facts(entry: Entry) -> dict[str, str]:
 
 
 def _realistic(example: Finding) -> Iterator[str]:
-    case, harm = example.case, HARMS[harm_of(example)]
+    case = example.case
     yield "## A realistic case"
     share = f" It spoils {example.reach:.0%} of callfuzz's fixed set of everyday cases."
-    yield f"On {code(case.family)}, the harm is: {harm}.{share if example.reach else ''}"
+    yield f"On {code(case.family)}, {realistic.effect(example)}.{share if example.reach else ''}"
     yield block("\n".join(request_lines(case)))
     yield f"The model writes this, in {counted(len(case.chunks), 'chunk')}:"
     yield block(case.text)

@@ -59,7 +59,11 @@ class Listed:
             family, target = pins[index][0].case.family, pins[index][1]
             here = measured_rank(self.entry.id, False, Scope((family,), (target,)))
             is_slow = target in BUILT_IN and BUILT_IN[target].is_slow
-            return not self.scope.holds(family, target), here.key() if here else (), is_slow
+            # A family that has it on one target alone may owe that to how callfuzz drives it.
+            is_alone = len(self.places.get(family, ())) < 2
+            is_odd = not pins[index][0].case.text.isascii()
+            rank = here.key() if here else ()
+            return not self.scope.holds(family, target), rank, is_slow, is_alone, is_odd
 
         pins = open_pins(self.entry)
         for index in sorted(range(len(pins)), key=merit):
@@ -69,7 +73,8 @@ class Listed:
 
     @cached_property
     def example(self) -> Finding | None:
-        return example_of(self.entry.id, self.scope) if self.places else None
+        family = self.best_pin[1].case.family if self.best_pin else ""
+        return example_of(self.entry.id, self.scope, family=family) if self.places else None
 
     def to_json(self) -> JsonObject:
         entry, rank = self.entry, self.rank

@@ -45,7 +45,7 @@ class Cell:
         pair = self.pair
         if pair.intact == pair.calls:
             return "good"
-        return "fair" if pair.intact >= _FAIR_SHARE * pair.counted > 0 else "poor"
+        return "fair" if round(pair.intact / (pair.counted or 1), 2) >= _FAIR_SHARE else "poor"
 
     @cached_property
     def faults(self) -> list[Line]:
@@ -74,10 +74,12 @@ class Cell:
                 f"In {counted(pair.ambiguous, 'call')} the format lets a value be read in two "
                 "ways, such as null or its name, and the parser takes the one that was not meant."
             )
+        if pair.note:
+            yield pair.note
 
     @property
     def has_details(self) -> bool:
-        return bool(self.faults or [*self.notes()])
+        return bool(self.faults) or self.pair.intact < self.pair.calls
 
 
 def _line(hit: Hit, target: str) -> Line:

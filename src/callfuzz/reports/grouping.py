@@ -34,7 +34,8 @@ class Group:
             return min(own, key=lambda finding: rank_of(finding, ALL).key()).example
         by_family = self.places()
         seen = Scope(tuple(by_family), tuple({t for found in by_family.values() for t in found}))
-        return example_of(self.lead.fault, seen, ALL) if self.lead.fault else None
+        fault, family = self.lead.fault, self.lead.case.family
+        return example_of(fault, seen, ALL, family=family) if fault else None
 
     def places(self) -> dict[str, list[str]]:
         """Targets, by family."""

@@ -5,12 +5,23 @@ from callfuzz.oracles import read
 from callfuzz.ranking.harm import HARMS, harm_of
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip, wire_text
-from callfuzz.result import Outcome, Result
+from callfuzz.result import Acceptance, Outcome, Result
 
 
 def impact(example: Finding) -> str:
     share = f"{example.reach:.0%} of everyday cases" if example.reach else "an occasional case"
-    return f"{share} on {example.case.family}/{example.target}: {HARMS[harm_of(example)]}"
+    return f"{share} on {example.case.family}/{example.target}: {effect(example)}"
+
+
+def effect(example: Finding) -> str:
+    """Its harm, as exactly as its results tell."""
+    harm, expected, observed = harm_of(example), example.expected, example.observed
+    if isinstance(observed, Acceptance) and not observed.accepts:
+        return f"the grammar rules out this {'spelling' if harm == 'minor' else 'call'}"
+    if harm == "lost-call" and isinstance(expected, Result) and isinstance(observed, Result):
+        extra = len(observed.calls) - len(expected.calls)
+        return f"a call is {'invented' if extra > 0 else 'lost' if extra else 'misnamed'}"
+    return HARMS[harm]
 
 
 def needs_its_text(example: Finding) -> bool:
