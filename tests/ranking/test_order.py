@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from callfuzz.case import Case, Tool
 from callfuzz.corpus import store
 from callfuzz.finding import DELIBERATE, Finding
 from callfuzz.ranking import measuring
@@ -41,6 +42,15 @@ def finding(cause, observed=None, **changes):
 )
 def test_harm_is_what_the_client_gets(property_, symptom, observed, expected):
     assert harm(STATUS, property_, symptom, observed) == expected
+
+
+def test_an_integer_that_became_a_double_is_a_wrong_call():
+    text = '<tool_call>\n{"name": "f", "arguments": {"a": 18446744073709551616}}\n</tool_call>'
+    case, rounded = (
+        Case("hermes", (Tool("f"),), (text,)),
+        status('{"a": 1.8446744073709552e19}', "f"),
+    )
+    assert harm(case, "arguments", "rounded", rounded) == "wrong-call"
 
 
 def test_tier_comes_first_then_the_server_then_reach_times_harm():

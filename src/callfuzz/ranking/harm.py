@@ -48,15 +48,13 @@ def harm(case: Case, property_: str, symptom: str, observed: Outcome) -> str:
         return "invalid-call"
     if property_ not in ("content", "reasoning"):
         for result in filter(None, (observed, observed.unstreamed)):
-            if found := _to_calls(case, result):
-                return found
+            if property_ == "arguments" or not same_calls(read(case).result.calls, result.calls):
+                return _to_calls(case, result)
     return "wrong-text"
 
 
 def _to_calls(case: Case, result: Result) -> str:
     meant = read(case).result.calls
-    if same_calls(meant, result.calls):
-        return ""
     if [call.name for call in meant] != [call.name for call in result.calls]:
         return "lost-call"
     return "wrong-call" if all(_validates(case, call) for call in result.calls) else "invalid-call"
