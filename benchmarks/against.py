@@ -13,22 +13,30 @@ import psutil
 from benchmarks.faults import Fault, all_faults, small_edits
 from benchmarks.planting import plant, switches
 from benchmarks.trial import cpu_seconds
+from callfuzz.finding import Finding
 from callfuzz.reports.progress import say
+from callfuzz.result import same_outcome
 from callfuzz.runner.directory import STATE, RunDirectory
 from callfuzz.targets import processes
 from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.engines import Engines, prepare
+from callfuzz.triage.judge import Judge
 
 BUDGET = 60.0
 
 
-def first_reports(crates: Path, fault: Fault, seed: int) -> dict[str, float]:
-    """By kind of change, the CPU seconds until the first, of a run on the fault's family."""
-    enough = {"broken", "changed"} if fault.is_of_tolerance else {"broken"}
+def first_reports(crates: Path, fault: Fault, seed: int, pinned: Judge | None) -> dict[str, float]:
+    """By kind of change, the CPU seconds until the first, of a run on the fault's family.
+
+    With a judge of the `pinned` crates the run has no base, and a new finding of the fault counts.
+    """
+    enough = {"broken", "changed"} if fault.is_of_tolerance else {"broken", "new"}
     with tempfile.TemporaryDirectory() as folder:
         out, seen = RunDirectory(Path(folder, "run")), {}
         flags = [f"--dynamo={crates}", f"--family={fault.family}", f"--seed={seed}"]
-        flags += ["--against=pinned", "--workers=1", "--time=24h", f"--out={out.path}"]
+        flags += [] if pinned else ["--against=pinned"]
+        flags += ["--workers=1", "--time=24h", f"--out={out.path}"]
         process = processes.spawn(
             [sys.executable, "-m", "callfuzz", "run", *flags],
             cwd=folder,
@@ -45,28 +53,37 @@ def first_reports(crates: Path, fault: Fault, seed: int) -> dict[str, float]:
                 if (out.path / STATE).exists():
                     record, spent = out.load()[0], cpu_seconds(psutil.Process(process.pid))
                     for finding in (*record.findings, *record.changes):
-                        seen.setdefault(finding.change, spent)
+                        if kind := _kind(finding, pinned):
+                            seen.setdefault(kind, spent)
         finally:
             processes.stop(process)
     return seen
 
 
+def _kind(finding: Finding, pinned: Judge | None) -> str | None:
+    if pinned is None:
+        return finding.change
+    is_old = same_outcome(pinned.outcome(finding.case, finding.target), finding.observed)
+    return "new" if finding.is_new() and not is_old else None
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("ids", nargs=-1)
 @click.option("--seed", default=1)
-def main(ids: tuple[str, ...], seed: int) -> None:
+@click.option("--no-base", is_flag=True, help="Run the small edits without --against.")
+def main(ids: tuple[str, ...], seed: int, no_base: bool) -> None:
     """Each run has one worker, and ends once it has a report or has spent 60 CPU seconds."""
     faults = [*small_edits(), *all_faults()]
     crates = plant(faults, say)
     bridge(select(str(crates)), say)
-    for fault in faults:
-        if not ids or fault.id in ids:
-            seen = first_reports(crates, fault, seed)
-            kind = next((kind for kind in ("broken", "changed") if kind in seen), None)
-            print(
-                f"{fault.id}: {f'{kind} after {seen[kind]:.0f} s' if kind else 'missed'}",
-                flush=True,
-            )
+    if no_base:
+        faults = [edit for edit in small_edits() if not edit.is_of_tolerance]
+    with Engines(prepare(progress=say)) as pinned:
+        for fault in (fault for fault in faults if not ids or fault.id in ids):
+            seen = first_reports(crates, fault, seed, Judge(pinned) if no_base else None)
+            kind = next((kind for kind in ("broken", "new", "changed") if kind in seen), None)
+            word = f"{kind} after {seen[kind]:.0f} s" if kind else "missed"
+            print(f"{fault.id}: {word}", flush=True)
 
 
 if __name__ == "__main__":

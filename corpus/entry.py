@@ -1,16 +1,19 @@
 """One corpus file: one fault, or one requirement of a conformance suite."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from callfuzz import records
 from callfuzz.case import Case
+from callfuzz.corpus.pattern import Pattern, Place
 from callfuzz.errors import UsageError, choose, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.result import Outcome, Result, outcome_from_json, result_from_json
 
-FORMAT = 1
+FORMAT = 2
+SHIPPED = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class SavedCase:
     def to_json(self) -> JsonObject:
         accepts = {} if self.accepts is None else {"accepts": self.accepts}
         return {
-            "case": self.case.to_json(),
+            "case": self.case.to_json(briefly=True),
             "expected": accepts | (self.result.to_json() if self.result else {}),
             **({"slow": True} if self.slow else {}),
             "pins": {target: pin.to_json() for target, pin in sorted(self.pins.items())},
@@ -98,13 +101,29 @@ class Entry:
     upstream: tuple[str, ...] | None = None
     # The conformance suite that this is a requirement of. Empty for a fault.
     suite: str = ""
+    patterns: tuple[Pattern, ...] = ()
     path: Path | None = field(default=None, compare=False)
     extra: JsonObject = field(default_factory=dict)
 
-    def open_on(self) -> set[tuple[str, str]]:
-        """Each family and target on which the fault is open."""
+    @cached_property
+    def is_shipped(self) -> bool:
+        return bool(self.path and self.path.resolve().is_relative_to(SHIPPED))
+
+    def is_named(self, name: str) -> bool:
+        return name.lower() in map(str.lower, (self.id, *self.aliases))
+
+    def pinned_on(self, *, is_open: bool) -> set[Place]:
         pins = ((s.case.family, t, pin) for s in self.cases for t, pin in s.pins.items())
-        return {(family, target) for family, target, pin in pins if pin.is_open}
+        return {(family, target) for family, target, pin in pins if pin.is_open == is_open}
+
+    def open_patterns(self) -> list[Pattern]:
+        """Each without the places where every pin says that the fault is fixed."""
+        fixed = self.pinned_on(is_open=False) - self.pinned_on(is_open=True)
+        return [replace(p, places=p.places - fixed) for p in self.patterns if p.places - fixed]
+
+    def open_on(self) -> set[Place]:
+        """Each family and target on which the fault is open."""
+        return self.pinned_on(is_open=True).union(*(p.places for p in self.open_patterns()))
 
     def to_json(self) -> JsonObject:
         said = {
@@ -123,6 +142,7 @@ class Entry:
             **({} if self.upstream is None else {"upstream": list(self.upstream)}),
             **self.extra,
             "cases": [case.to_json() for case in self.cases],
+            **({"patterns": [p.to_json() for p in self.patterns]} if self.patterns else {}),
         }
 
     @classmethod
@@ -131,20 +151,25 @@ class Entry:
         if "signature" in data:
             raise UsageError("is a finding, not a corpus file; file it with `callfuzz promote`")
         required(data, "format", int)
-        records.check_format(data, FORMAT)
+        records.check_format(data, FORMAT, oldest=1)
         cases = []
         for index, item in enumerate(required(data, "cases", list)):
             with located(f"cases[{index}]"):
                 cases.append(SavedCase.from_json(item))
         if not cases:
             raise UsageError('"cases" is empty')
+        patterns = []
+        for index, item in enumerate(optional(data, "patterns", list, [])):
+            with located(f"patterns[{index}]"):
+                patterns.append(Pattern.from_json(item))
         extra = _besides(
             data,
             "format",
             *(name for name in cls.__dataclass_fields__ if name not in ("path", "extra")),
         )
         summary = optional(data, "summary", str, "")
-        return records.read(cls, data, summary=summary, cases=tuple(cases), path=path, extra=extra)
+        parts = {"cases": tuple(cases), "patterns": tuple(patterns)}
+        return records.read(cls, data, summary=summary, path=path, extra=extra, **parts)
 
 
 def _besides(data: JsonObject, *known: str) -> JsonObject:

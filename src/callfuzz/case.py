@@ -101,9 +101,10 @@ class Case:
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)
 
-    def to_json(self) -> JsonObject:
+    def to_json(self, *, briefly: bool = False) -> JsonObject:
+        """`briefly` leaves out the settings that have their default."""
         choice = self.tool_choice
-        return {
+        data = {
             "family": self.family,
             "tools": [tool.to_json() for tool in self.tools],
             "tool_choice": {"name": choice.name} if isinstance(choice, Named) else choice,
@@ -113,6 +114,8 @@ class Case:
             **({} if self.tokenization == "canonical" else {"tokenization": self.tokenization}),
             "chunks": list(self.chunks),
         }
+        defaults = {f.name: f.default for f in fields(self) if briefly and f.name != "chunks"}
+        return {key: value for key, value in data.items() if defaults.get(key) != value}
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

@@ -20,6 +20,7 @@ from callfuzz.formats.registry import load_families
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.runner.regression.fix_verdicts import Fix, judge_fixes
 from callfuzz.runner.regression.fixes import FixChecker
+from callfuzz.runner.regression.generated import generated_pins, replay_generated
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.runner.regression.replaying import Replayed, replay_case, to_replay
 from callfuzz.targets.engines import Engines, prepare
@@ -81,23 +82,38 @@ class _Replayer:
         """If the engines do not start, every case runs, to fail with the reason."""
         return isinstance(self._judge, str) or bool(self._targets[entry.path, index])
 
-    def replays(self, entry: Entry, index: int) -> tuple[list[Replayed], list[Fix]]:
-        """Where a pin now passes, also the word on its whole fault, as `replay` gives it."""
-        if isinstance(judge := self._judge, str):
-            raise UsageError(judge)
+    def has_generated(self, entry: Entry) -> bool:
+        return isinstance(self._judge, Judge) and any(generated_pins(entry, self._judge))
 
-        def of_case(number: int) -> list[Replayed]:
-            return [replay_case(entry, number, t, judge) for t in self._targets[entry.path, number]]
+    @cached_property
+    def _checker(self) -> FixChecker:
+        if isinstance(self._judge, str):
+            raise UsageError(self._judge)
+        return FixChecker(store.overlay(store.shipped(), self._readable), self._judge)
+
+    def replays(self, entry: Entry, index: int | None) -> tuple[list[Replayed], list[Fix]]:
+        """Where a pin now passes, also the word on its whole fault, as `replay` gives it.
+
+        The index None stands for all of the entry's generated pins.
+        """
+        checker = self._checker
+
+        def of_case(number: int | None) -> list[Replayed]:
+            if number is None:
+                return list(replay_generated([entry], checker.explainer))
+            return [
+                replay_case(entry, number, t, checker.judge)
+                for t in self._targets[entry.path, number]
+            ]
 
         replays = of_case(index)
         if all(replayed.standing != "fixed" for replayed in replays):
             return replays, []
         if entry.path not in self._fixes:
-            whole = [one for number in range(len(entry.cases)) for one in of_case(number)]
-            known = store.overlay(store.shipped(), self._readable)
-            self._fixes[entry.path] = judge_fixes(whole, FixChecker(known, judge))
+            whole = [one for number in (*range(len(entry.cases)), None) for one in of_case(number)]
+            self._fixes[entry.path] = judge_fixes(whole, checker)
         replays, fixes = self._fixes[entry.path]
-        return [replayed for replayed in replays if replayed.index == index], fixes
+        return [one for one in replays if index == (None if one.generated else one.index)], fixes
 
 
 _REPLAYER = pytest.StashKey[_Replayer]()
@@ -120,10 +136,12 @@ class CorpusFile(pytest.File):
             if replayer.can_run(entry, index):
                 name = f"{saved.case.family}-{index}"
                 yield CaseItem.from_parent(self, name=name, entry=entry, index=index)
+        if replayer.has_generated(entry):
+            yield CaseItem.from_parent(self, name="generated", entry=entry, index=None)
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, entry: Entry, index: int, **arguments: Any) -> None:
+    def __init__(self, *, entry: Entry, index: int | None, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._entry, self._index = entry, index
         self.extra_keyword_matches.add("callfuzz_corpus")
@@ -138,7 +156,7 @@ class CaseItem(pytest.Item):
             show_replay(Console(file=text, color_system=None, soft_wrap=True), replays, fixes)
             pytest.fail(text.getvalue())
         if still_wrong := [r.target for r in replays if r.standing == "open"]:
-            pytest.xfail(f"wrong as pinned on {', '.join(still_wrong)}")
+            pytest.xfail(f"wrong as pinned on {', '.join(dict.fromkeys(still_wrong))}")
         if all(replayed.standing == "skipped" for replayed in replays):
             pytest.skip("the chosen targets answer that they do not support this case")
 
@@ -148,4 +166,5 @@ class CaseItem(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"{self._entry.id}, case {self._index}"
+        which = "generated pins" if self._index is None else f"case {self._index}"
+        return self.path, 0, f"{self._entry.id}, {which}"

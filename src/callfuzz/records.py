@@ -43,6 +43,7 @@ def write(record: object) -> Json:
     return msgspec.to_builtins(record, builtin_types=(Number, Decimal))
 
 
-def check_format(data: Json, newest: int) -> None:
-    if (version := convert(int, data.get("format", newest), "format")) != newest:
+def check_format(data: Json, newest: int, *, oldest: int | None = None) -> None:
+    version = convert(int, data.get("format", newest), "format")
+    if not (oldest or newest) <= version <= newest:
         raise UsageError(f"has format {version}, and this callfuzz reads {newest}; upgrade it")

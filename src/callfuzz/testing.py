@@ -24,6 +24,7 @@ from callfuzz.targets.target import Description
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
+from callfuzz.triage.matching.witnesses import failing_witness
 from callfuzz.visible import safe
 
 _TARGET = "the parser"
@@ -98,7 +99,7 @@ def _entries(corpus: Path) -> list[Entry]:
 
 
 def _as_pinned(entry: Entry, family: str, judge: Judge) -> Entry:
-    """A function has no target's name, so it takes each pin whose result it returns."""
+    """A function has no target's name, so it takes each pin and pattern on which it fails alike."""
     cases = []
     for saved in entry.cases:
         for pin in saved.pins.values() if saved.case.family == family else ():
@@ -108,4 +109,9 @@ def _as_pinned(entry: Entry, family: str, judge: Judge) -> Entry:
             )
             if both_crash or same_outcome(now, pin.result):
                 cases.append(replace(saved, pins={_TARGET: replace(pin, result=now)}))
-    return replace(entry, cases=tuple(cases))
+    patterns = [
+        replace(pattern, places=frozenset([(family, _TARGET)]))
+        for pattern in entry.open_patterns()
+        if family in dict(pattern.places) and failing_witness(pattern, family, _TARGET, judge)
+    ]
+    return replace(entry, cases=tuple(cases), patterns=tuple(patterns))

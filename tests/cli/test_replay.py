@@ -66,7 +66,7 @@ def test_a_case_is_held_to_the_result_that_its_file_expects(callfuzz, pin):
     ("text", "message"),
     [
         ("{", "line 1"),
-        ('{"format": 2}', "upgrade"),
+        ('{"format": 3}', "upgrade"),
         ('{"format": 1, "id": "x", "cases": [{"expected": {}}]}', "cases[0]: expected"),
         ('{"signature": "x"}', "callfuzz promote"),
     ],

@@ -59,7 +59,7 @@ def test_another_fault_in_a_neighbour_does_not_hold_a_fix_back(filed, replay):
 def test_a_parser_that_returns_no_calls_has_fixed_nothing(filed, replay):
     whole = written({"a": "xyz"}, "qwen25")
     cut_off = replace(whole, chunks=(whole.text[:-17],), finish="length")
-    filed("half-call", cut_off, Result(calls=(Call("f", '{"a": "x"}'),)))
+    filed("half-call", cut_off, Result(calls=(Call("f", '{"a": "xy"}'),)))
     assert replay([], "half-call").json["fixed"] == ["half-call"]
     done = replay(["no-calls"], "half-call")
     assert (done.json["fixed"], done.returncode) == ([], 1)

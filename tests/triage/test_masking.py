@@ -117,8 +117,7 @@ def test_an_entry_explains_no_other_cause_of_its_symptom(engines):
     behave, pinned = with_values(rounds), written({"a": 2**53 + 1})
     entry = entry_for(pinned, behave(pinned))
     assert faults(engines, behave, written({"b": 2**60 + 1}), entry) == ["filed"]
-    decimal = written({"a": exact_json.Number("0.12345678901234567890123")})
-    assert faults(engines, behave, decimal, entry) == [None]
+    assert faults(engines, behave, written({"a": 2**64 + 1}), entry) == [None]
 
 
 def test_a_fixed_entry_explains_nothing(engines):
@@ -136,14 +135,6 @@ def test_an_entry_whose_pin_no_longer_holds_explains_no_other_case(engines):
         return Result() if case.text.count(CLOSER) > 1 else right(case)
 
     assert faults(engines, loses_the_call, written({"b": f"x{CLOSER}y"}), entry) == [None]
-
-
-def test_a_fault_on_arguments_that_break_their_schema_explains_none_on_valid_ones(engines):
-    behave = with_values(lambda v: str(v) if isinstance(v, int) else v)
-    as_string = {"type": "object", "properties": {"a": {"type": "string"}}}
-    pinned = written({"a": 1}, schema=as_string)
-    entry = entry_for(pinned, behave(pinned))
-    assert faults(engines, behave, written({"a": 2}), entry) == [None]
 
 
 def test_a_pinned_hang_explains_another_hang_and_no_crash(engines):

@@ -18,7 +18,7 @@ from callfuzz.targets.cache import keep_hypothesis_in_cache
 from callfuzz.visible import safe
 
 COMMANDS = (
-    *("run", "check", "replay", "promote", "faults", "targets"),
+    *("run", "check", "replay", "promote", "refresh", "faults", "targets"),
     *("grammar", "report", "export", "bisect", "coverage"),
 )
 BAD_USAGE, OWN_FAULT, INTERRUPTED = 2, 3, 130

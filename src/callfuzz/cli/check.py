@@ -1,5 +1,6 @@
 """`callfuzz check`."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from callfuzz.cli.tool_flags import ToolFlags, check_flags, refuse
 from callfuzz.reports.check_summary import show_check
 from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
+from callfuzz.runner.pinned_release import beside_release
 from callfuzz.runner.regression import checking
 from callfuzz.runner.regression.loading import load_corpus, read_case
 from callfuzz.targets.engines import start
@@ -50,8 +52,10 @@ def check(
     case, found_on = read_case(file)
     if found_on in BUILT_IN_TARGETS and found_on not in DEFAULT_TARGETS and not options.targets:
         options = replace(options, targets=(found_on,))
-    with start(options, say) as engines:
-        entries = [] if no_known else load_corpus(corpus, [case.family])
+    entries = [] if no_known else load_corpus(corpus, [case.family])
+    with start(options, say) as engines, ExitStack() as stack:
+        if entries:
+            stack.enter_context(beside_release(engines, options, say))
         checked = checking.check(
             case, engines, entries, engines.selected if engines.setup.named else ()
         )

@@ -1,9 +1,8 @@
 """`callfuzz replay`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from itertools import groupby
 from pathlib import Path
 
 import click
@@ -11,20 +10,27 @@ import click
 from callfuzz import files
 from callfuzz.cli import options as shared
 from callfuzz.corpus import store
+from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.reports.progress import say
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.reports.terminal import console
-from callfuzz.runner.regression import replaying
-from callfuzz.runner.regression.fix_verdicts import Fix, judge_fixes, new_pins
+from callfuzz.runner.regression.fix_verdicts import Fix, new_pins, verdicts_on
 from callfuzz.runner.regression.fixes import FixChecker
-from callfuzz.runner.regression.loading import entries_named, load_corpus
+from callfuzz.runner.regression.loading import (
+    entries_named,
+    load_corpus,
+    read_entries,
+    withdrawal_of,
+)
 from callfuzz.runner.regression.replaying import Replayed
+from callfuzz.runner.regression.updating import rewrite
 from callfuzz.runner.regression.updating import update as write_pins
 from callfuzz.targets.engines import start
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import READY_TARGETS
 from callfuzz.triage.judge import Judge
+from callfuzz.triage.matching.measuring import measured
 
 
 @click.command()
@@ -32,7 +38,9 @@ from callfuzz.triage.judge import Judge
 @shared.engine_options
 @shared.corpus
 @click.option("--strict", is_flag=True, help="Exit 1 for a saved case that now passes, too.")
-@click.option("--update", is_flag=True, help="Pin what is fixed as fixed.")
+@click.option(
+    "--update", is_flag=True, help="Pin what is fixed as fixed, and add missing patterns."
+)
 @click.option(
     "--accept",
     multiple=True,
@@ -59,38 +67,47 @@ def replay(
     if update and corpus:
         with files.locked(Path(corpus)):
             pass  # Makes the folder, so that a first update can start a corpus.
-    entries = entries_named(paths, corpus) if paths else load_corpus(corpus)
+    gone = {path: why for path in paths if (why := withdrawal_of(path, corpus))}
+    for path, why in gone.items():
+        say(f"{path} is withdrawn, since it is no fault: {why}")
+    named = [path for path in paths if path not in gone]
+    entries = entries_named(named, corpus) if paths else load_corpus(corpus)
     for glob in accept:
         if not any(fnmatchcase(entry.id, glob) for entry in entries):
             raise UsageError(f"--accept: none of these entries has the id {glob!r}")
     with start(options, say, READY_TARGETS) as engines:
         judge = Judge(engines)
-        replays = list(replaying.replay(entries, judge))
-        if all(replayed.standing == "skipped" for replayed in replays) and not _only_slow(replays):
+        known = store.overlay(load_corpus(corpus), entries) if paths else entries
+        replays, fixes = verdicts_on(entries, FixChecker(known, judge))
+        is_idle = all(replayed.standing == "skipped" for replayed in replays)
+        if is_idle and not _only_slow(replays) and (entries or not gone):
             pinned = sorted({target for e in entries for saved in e.cases for target in saved.pins})
             raise UsageError(
                 "nothing to replay: no saved case is for the chosen targets"
                 + f". They are pinned on {', '.join(pinned)}; name one with --target" * bool(pinned)
             )
-        fixes: list[Fix] = []
-        if any(replayed.standing == "fixed" for replayed in replays):
-            known = store.overlay(load_corpus(corpus), entries) if paths else entries
-            replays, fixes = judge_fixes(replays, FixChecker(known, judge))
         failing = [r for r in replays if r.fails(strict=strict and not update)]
         if update:
             overlay = Path(corpus or store.DEFAULT_USER_CORPUS)
             _update(
-                replays, fixes, judge, accept, None if any(map(Path.exists, paths)) else overlay
+                replays,
+                fixes,
+                known,
+                judge,
+                accept,
+                None if any(map(Path.exists, paths)) else overlay,
             )
             failing = [r for r in failing if not any(fnmatchcase(r.entry.id, g) for g in accept)]
     if as_json:
+        saved = [replayed for replayed in replays if not replayed.generated]
         document = {
             "engines": engines.versions(),
-            "counts": Counter(replayed.standing for replayed in replays),
+            "counts": Counter(replayed.standing for replayed in saved),
             "fixed": [fix.entry.id for fix in fixes if not fix.still_wrong],
             "partly_fixed": [fix.to_json() for fix in fixes if fix.still_wrong],
             "untried": {fix.entry.id: list(fix.untried) for fix in fixes if fix.untried},
-            "results": [replayed.to_json() for replayed in replays],
+            "results": [replayed.to_json() for replayed in saved],
+            "generated": [replayed.to_json() for replayed in replays if replayed.generated],
         }
         shared.print_json(document)
     else:
@@ -107,15 +124,35 @@ def _only_slow(replays: Sequence[Replayed]) -> bool:
 def _update(
     replays: Sequence[Replayed],
     fixes: Sequence[Fix],
+    known: Sequence[Entry],
     judge: Judge,
     accept: Sequence[str],
     overlay: Path | None,
 ) -> None:
     fix_of = {fix.entry.id: fix for fix in fixes}
-    for _, of_entry in groupby(replays, lambda replayed: id(replayed.entry)):
-        own = list(of_entry)
+    by_entry = defaultdict(list)
+    for replayed in replays:
+        by_entry[id(replayed.entry)].append(replayed)
+    for own in by_entry.values():
         entry = own[0].entry
         accepted = any(fnmatchcase(entry.id, glob) for glob in accept)
         changes = new_pins(own, fix_of.get(entry.id), judge, accepted=accepted)
         if path := write_pins(entry, changes, overlay):
             say(f"Pinned anew: {path}")
+    _give_patterns([own[0].entry for own in by_entry.values()], known, judge)
+
+
+def _give_patterns(entries: Sequence[Entry], known: Sequence[Entry], judge: Judge) -> None:
+    """To the user's entries that have none, such as those of format 1."""
+    paths = [e.path for e in entries if e.path and not (e.patterns or e.suite or e.is_shipped)]
+    bare = [
+        e
+        for e in read_entries(sorted(set(paths) - {files.STANDARD_INPUT}))
+        if e.open_on() and not e.patterns
+    ]
+    ids = {entry.id for entry in bare}
+    others = [entry for entry in known if entry.id not in ids]
+    for before, after in zip(bare, measured(bare, others, judge), strict=True):
+        if after != before:
+            rewrite(before, after)
+            say(f"Measured its patterns: {before.path}")

@@ -24,8 +24,8 @@ from callfuzz.triage.describing import describe
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.mangled import is_a_turn
+from callfuzz.triage.matching.ways import could_follow
 from callfuzz.triage.reducer import OutOfTime, Reduction, reduce
-from callfuzz.triage.same_fault import could_follow
 
 # In place of a property, for a result that has changed and breaks none.
 DIFFERENCE = "difference"

@@ -1,10 +1,12 @@
 """A comparison as a source of work: what runs the changed code first, and then all the rest."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
+from callfuzz.case import Case
 from callfuzz.comparing.pipeline import ComparingPipeline
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Pin
@@ -12,6 +14,7 @@ from callfuzz.result import Failure
 from callfuzz.runner.plan import Plan, Unit
 from callfuzz.runner.schedule import Schedule
 from callfuzz.runner.source import Stage
+from callfuzz.triage.matching.witnesses import filed_cases
 from callfuzz.triage.variations import neighbours
 
 # The share of the units that goes to the families and targets that run the changed code.
@@ -56,19 +59,28 @@ class ComparisonSchedule(Schedule):
 
 def compare_saved(pipeline: ComparingPipeline, unit: Unit, *, seed: int, widely: bool) -> None:
     """The shipped faults' cases are where parsers are known to be fragile, and where fixes go."""
-    saved = [s for entry in store.shipped([unit.family]) for s in entry.cases if not s.slow]
-    hangs = {s.case for s in saved for t in unit.targets if (pin := s.pins.get(t)) and _hangs(pin)}
-    near = [
-        s.case for s in saved if widely and s.case not in hangs and s.pins.keys() & unit.targets
-    ]
+    filed = _filed_cases(unit)
+    near = [case for case, targets in filed.items() if widely and targets & set(unit.targets)]
     varied = (
         islice((n.case for n in neighbours(case, seed)), _NEIGHBOURS_PER_CASE) for case in near
     )
-    for case in dict.fromkeys(chain((s.case for s in saved if s.case not in hangs), *varied)):
+    for case in dict.fromkeys(chain(filed, *varied)):
         if pipeline.out_of_time():
             return
         with pipeline.guarded(case):
             pipeline.compare(case, unit.targets)
+
+
+def _filed_cases(unit: Unit) -> dict[Case, set[str]]:
+    """With the targets that fail on each. One that hangs a target under test is left out."""
+    entries = store.shipped([unit.family])
+    found: dict[Case, set[str]] = defaultdict(set)
+    for entry in entries:
+        for case, targets in filed_cases(entry, unit.family).items():
+            found[case] |= targets
+    pins = ((s.case, s.pins.get(t)) for e in entries for s in e.cases for t in unit.targets)
+    hangs = {case for case, pin in pins if pin and _hangs(pin)}
+    return {case: targets for case, targets in found.items() if case not in hangs}
 
 
 def _hangs(pin: Pin) -> bool:

@@ -134,5 +134,6 @@ def _show_failure(out: Console, replayed: Replayed, *, in_full: bool) -> None:
         if pin := saved.pins.get(replayed.target):
             row(out, "pinned", Text(in_one_line(pin.result)))
         row(out, "got", Text(in_one_line(replayed.outcome), "red"))
-        row(out, "file", f"{replayed.entry.path}, case {replayed.index}")
+        which = "a generated pin" if replayed.generated else f"case {replayed.index}"
+        row(out, "file", f"{replayed.entry.path}, {which}")
         out.print()

@@ -13,6 +13,7 @@ from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.loop import RunLoop
+from callfuzz.runner.pinned_release import with_release
 from callfuzz.runner.plan import GROWTH, Plan
 from callfuzz.runner.pool import Pool
 from callfuzz.runner.record import Record
@@ -80,7 +81,12 @@ def conduct(
                     raise UsageError(f"there is no target {failure.target!r} for its family")
         if not make_source and plan.sources != (GROWTH,):
             record.planned = _planned(plan, engines)
-    job = Job(plan, engines.setup, [entry for entry in entries if not entry.suite])
+    setup = (
+        with_release(engines.setup, plan.engines, progress)
+        if entries and not make_source
+        else engines.setup
+    )
+    job = Job(plan, setup, [entry for entry in entries if not entry.suite])
     with directory.claimed():
         loop = RunLoop(job, source, directory, record, done)
         loop.save()

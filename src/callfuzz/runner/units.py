@@ -1,8 +1,9 @@
 """Runs units. One of these lives in each worker process, with engines of its own."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from callfuzz.case import TOKENIZATIONS, Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.formats import family_named
 from callfuzz.runner.events import Done, Event
+from callfuzz.runner.pinned_release import is_pinned
 from callfuzz.runner.pipeline import Pipeline, digest
 from callfuzz.runner.plan import GROWTH, Plan, Unit
 from callfuzz.runner.regression.fixes import FixChecker
@@ -43,17 +45,25 @@ class UnitRunner:
         pipeline.begin(unit, None if seconds_left is None else time.monotonic() + seconds_left)
         own, engines = time.process_time(), self._engines.cpu_seconds()
         with pipeline.guarded():
+            fixed = frozenset(() if unit.task else self._fixed(unit))
+        with pipeline.guarded():
             result = unit.task(pipeline, unit) if unit.task else self._fuzz(unit)
-            fixed = frozenset(pin for pin in [*pipeline.known.fixed] if self._fixes.holds(*pin))
         tally = pipeline.tally
         tally.engine_seconds = self._engines.cpu_seconds() - engines
         tally.cpu_seconds = time.process_time() - own + tally.engine_seconds
         pipeline.emit(Done(unit, tally, list(pipeline.digests), fixed, result))
 
+    def _fixed(self, unit: Unit) -> Iterator[tuple[str, str, str]]:
+        """The shipped corpus was measured on the pinned release, so that has fixed none of it."""
+
+        def may_be_fixed(entry: Entry) -> bool:
+            return not (entry.is_shipped and is_pinned(self._plan.engines))
+
+        for place in product([unit.family], unit.targets):
+            yield from ((name, *place) for name in self._fixes.gone_from(place, may_be_fixed))
+
     def _fuzz(self, unit: Unit) -> object:
         pipeline, judged = self._pipeline, self._pipeline.digests
-        for target in unit.targets:
-            pipeline.known.on(unit.family, target)
         strategy = self._strategy(unit.family, unit.targets, _SAMPLES_PER_REQUEST)
         for batch in examples(strategy, f"{self._plan.seed}/{unit.index}", attempts=unit.size + 50):
             fresh = {digest(sample.case): sample for sample in batch}

@@ -1,40 +1,50 @@
 """Explains each mismatch of a case by a known fault, or shrinks it into a new one.
 
-A known fault explains a mismatch in one of three ways, cheapest first:
-
-1. The mismatch names its own cause ("the expected string, stripped"), and that is the fault's.
-2. The case has every trait that the fault needs, and passes once one of them is taken out.
-3. The case shrinks to the fault's cause and symptom.
-
-After either of the last two the case is judged again without the trait, so that a known fault
-does not hide a new one.
+A fault explains a mismatch if the case fits its pattern, goes wrong in its way, and no longer does
+once the pattern is taken out. The case is then judged again without it, so that a known fault does
+not hide a new one.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from callfuzz.case import Case
+from callfuzz.corpus.pattern import Place
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
-from callfuzz.triage import same_fault, traits
+from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
-from callfuzz.triage.known import KnownFaults
+from callfuzz.triage.known import Known, KnownFaults
+from callfuzz.triage.matching.attribution import attribute
+from callfuzz.triage.matching.joining import in_any_way
+from callfuzz.triage.matching.needs import has, is_markup
+from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_loose, way_of
+from callfuzz.triage.matching.widening import widen
+from callfuzz.triage.release import Release
 from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
 
 
+class _Step(NamedTuple):
+    # None if the mismatch outlives what was taken out.
+    fault: Fault | None
+    rest: Case | None
+
+
 class Explainer:
     def __init__(self, judge: Judge, known: KnownFaults) -> None:
-        self.judge, self.known = judge, known
+        self.judge, self.known, self._release = judge, known, Release(judge)
         self.deadline: float | None = None
         # Called with the failure before a shrink, which a kill could interrupt, and None after.
         self.on_shrinking: Callable[[Fault | None], None] = lambda _: None
-        self._learned: dict[tuple[str, str], list[Fault]] = defaultdict(list)
+        self._learned: dict[Place, list[Known]] = defaultdict(list)
 
     def forget(self) -> None:
         """Drops what was learned since the corpus was read."""
@@ -54,27 +64,17 @@ class Explainer:
             if undamaged := self._without_damage(case, target, mismatch):
                 pending += undamaged
                 continue
-            if suspect := self._suspect(case, target, mismatch):
-                fault, rest = suspect
-                if not self._shows(rest, target, mismatch):
-                    yield fault
-            else:
-                self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
-                yield (fault := self._learn(case, target, mismatch))
-                self.on_shrinking(None)
-                # Traits that shrinking never got to are no cause, and each would be a new name.
-                rest = _defused(case, fault) if fault.shrunk else None
+            fault, rest = self._match(case, target, mismatch) or self._learn(case, target, mismatch)
+            if fault:
+                yield fault
             if rest:
-                left = self.judge.mismatches(rest, target)
-                if same_fault.derails(
-                    fault
-                ):  # The case's other symptoms are judged anew without it.
-                    pending = [
-                        (c, m) for c, m in pending if c != case or same_fault.stands_apart(m)
-                    ]
-                fresh = [(rest, other) for other in left if (rest, other) not in seen]
+                fresh = [
+                    (rest, m) for m in self.judge.mismatches(rest, target) if (rest, m) not in seen
+                ]
                 seen.update(fresh)
-                pending += fresh
+                # What outlives the step is judged on the smaller case alone.
+                left = {other.kind() for _, other in fresh}
+                pending = [(c, m) for c, m in pending if c != case or m.kind() not in left] + fresh
 
     def _without_damage(
         self, case: Case, target: str, mismatch: Mismatch
@@ -82,7 +82,7 @@ class Explainer:
         """What goes wrong with the calls or the prose even without the damage, drift or quotes."""
         if not property_named(mismatch.property).has_one_right_result:
             # Asking for the plain turn costs as much again, and a known cause needs no other.
-            is_known = self._suspect(case, target, mismatch)
+            is_known = self._match(case, target, mismatch)
             return [] if is_known else self.judge.in_plain_turn(case, target, mismatch)
         if mismatch.property != "recovery" or mismatch.symptom not in ("lost-call", "changed-call"):
             return []
@@ -93,61 +93,96 @@ class Explainer:
         found = self.judge.mismatches(intact, target) if read(intact).is_whole else []
         return [(intact, m) for m in found if m.property in ("calls", "arguments") and not m.cause]
 
-    def _shows(self, case: Case | None, target: str, mismatch: Mismatch) -> bool:
-        found = self.judge.mismatches(case, target) if case else []
-        return mismatch.kind() in [other.kind() for other in found]
+    def _match(
+        self, case: Case, target: str, mismatch: Mismatch, *, is_shrunk: bool = False
+    ) -> _Step | None:
+        shows = partial(self.judge.shows, target=target, mismatch=mismatch)
+        candidates = self.known.on(case.family, target) + self._learned[case.family, target]
+        if self._release.differs(case, target, mismatch):
+            candidates = [one for one in candidates if not (one.entry and one.entry.is_shipped)]
+        if not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING):
+            # Taking anything out writes the turn anew, which cures a fault of its framing too.
+            if shows(usual := traits.without(case, traits.UNUSUAL_FRAMING)):
+                return _Step(None, usual)
+            candidates = [one for one in candidates if _is_about_framing(one)]
+        for one in _with_widened(
+            candidates, partial(self._widens, case, target, mismatch, is_shrunk)
+        ):
+            if found := attribute(one.pattern, case, mismatch, shows, is_shrunk=is_shrunk):
+                if not found.is_cause:
+                    return _Step(None, found.rest)
+                if fault := one.reported_for(case, target, mismatch, self.judge):
+                    return _Step(fault, found.rest)
+        return None
 
-    def _faults(self, case: Case, target: str) -> list[Fault]:
-        return self.known.on(case.family, target) + self._learned[case.family, target]
+    def _widens(
+        self, case: Case, target: str, mismatch: Mismatch, is_shrunk: bool, one: Known
+    ) -> bool:
+        """Measuring costs as much as shrinking, so it waits for a failure that it may explain."""
+        if not (one.narrow and one.fault and could_follow(mismatch, one.fault.mismatch)):
+            return False
+        is_near = all(traits.has(case, name) for name in one.fault.traits)
+        if is_near or (is_shrunk and (one.entry or goes_wrong_as(mismatch, one.pattern.wrong))):
+            one.pattern, one.narrow = in_any_way(widen(one.narrow, target, self.judge)), None
+        return one.narrow is None
 
-    def _suspect(
-        self, case: Case, target: str, mismatch: Mismatch
-    ) -> tuple[Fault, Case | None] | None:
-        """A known fault that fits, and the case without it unless the fit is certain."""
-        faults = self._faults(case, target)
-        for fault in faults:
-            if same_fault.names_same_cause(mismatch, fault.mismatch) and not fault.traits:
-                return fault, None
-        for fault in faults:
-            needs = fault.traits
-            if (
-                needs
-                and same_fault.could_cause(fault, mismatch)
-                and all(traits.has(case, n) for n in needs)
-            ):
-                rest = _defused(case, fault)
-                if rest and not all(traits.has(rest, name) for name in needs):
-                    return fault, rest
-        alike = (fault for fault in faults if fault.mismatch.kind() == mismatch.kind())
-        # A hang is too dear to shrink to its cause, so one stands for all on its target.
-        hangs = mismatch.property == "no-crash" and mismatch.symptom.startswith("timeout")
-        return next(((fault, None) for fault in alike if hangs or fault.needs_nothing()), None)
-
-    def _learn(self, case: Case, target: str, mismatch: Mismatch) -> Fault:
+    def _learn(self, case: Case, target: str, mismatch: Mismatch) -> _Step:
+        self.on_shrinking(name_fault(case, target, mismatch, shrunk=False))
         start = next(self._shrunk_elsewhere(case, target, mismatch), case)
-        fault = shrink(start, target, mismatch, self.judge, self.deadline)
+        keeps = self._release.keeping_a_regression(start, target, mismatch)
+        fault = shrink(start, target, mismatch, self.judge, self.deadline, keeps)
+        self.on_shrinking(None)
+        if not fault.shrunk:  # Traits that shrinking never got to are no cause.
+            self._learned[case.family, target].append(Known.unshrunk(fault))
+            return _Step(fault, None)
+        present = (name for name in fault.traits if traits.has(case, name))
+        rest = next(filter(None, (traits.without(case, name) for name in present)), None)
         if not self.known.contradicts(fault.case, target):
-            for known in self._faults(case, target):
-                if same_fault.covers(known, fault):
-                    return known
-            # What hid a known fault from the quick test may be gone from the shrunk case.
-            suspect = self._suspect(fault.case, target, fault.mismatch)
-            if suspect and not self._shows(suspect[1], target, fault.mismatch):
-                return suspect[0]
-        self._learned[case.family, target].append(fault)
-        return fault
+            step = self._match(fault.case, target, fault.mismatch, is_shrunk=True)
+            if step and step.fault:
+                return _Step(step.fault, rest)
+            if step and step.rest != case:  # Shrinking has stopped short of a smaller case.
+                return step
+        known = Known.of(fault, self.judge)
+        self._learned[case.family, target].append(self._simplest_route(known, keeps) or known)
+        return _Step(self._learned[case.family, target][-1].fault, rest)
+
+    def _simplest_route(self, new: Known, keeps: Callable[[Case], bool]) -> Known | None:
+        """A marker in a text can spoil a parse in many ways. The simplest names them all."""
+        fault, needs = new.fault, new.pattern.needs
+        marked = [need for need in needs if is_markup(need, fault.case.family)] if fault else []
+        if not fault or not marked or len(needs) == 1 or not is_loose(way_of(fault.mismatch)):
+            return None
+
+        def is_kept(case: Case) -> bool:
+            return keeps(case) and any(has(case, need) for need in marked)
+
+        case, target = fault.case, fault.target
+        simple = shrink(
+            case, target, fault.mismatch, self.judge, self.deadline, is_kept, in_any_way=True
+        )
+        step = self._match(simple.case, target, simple.mismatch, is_shrunk=True)
+        is_filed = step and not (step.fault and step.fault.entry is None)
+        return None if is_filed or not simple.shrunk else Known.of(simple, self.judge)
 
     def _shrunk_elsewhere(self, case: Case, target: str, mismatch: Mismatch) -> Iterator[Case]:
         """Targets share faults, so a case that was shrunk on another one is a head start."""
-        for (family, _), faults in self._learned.items():
-            for fault in faults if family == case.family else ():
+        for (family, other), learned in self._learned.items():
+            for one in learned if family == case.family and other != target else ():
+                fault = one.fault
+                assert fault
                 named = fault.traits or fault.mismatch.cause
                 fits = named and all(traits.has(case, name) for name in fault.traits)
                 alike = fault.shrunk and fault.mismatch.kind() == mismatch.kind()
-                if fits and alike and self._shows(fault.case, target, mismatch):
+                if fits and alike and self.judge.shows(fault.case, target, mismatch):
                     yield fault.case
 
 
-def _defused(case: Case, fault: Fault) -> Case | None:
-    present = (name for name in fault.traits if traits.has(case, name))
-    return next(filter(None, (traits.without(case, name) for name in present)), None)
+def _with_widened(candidates: list[Known], widens: Callable[[Known], bool]) -> Iterator[Known]:
+    yield from candidates
+    yield from filter(widens, candidates)
+
+
+def _is_about_framing(one: Known) -> bool:
+    needs = one.pattern.needs
+    return not needs or any(traits.UNUSUAL_FRAMING in need.has for need in needs)

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.finding import slug
-from callfuzz.formats import family_named
-from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage.traits import cause_of, has, is_sole_cause, say_little, view_of
-from callfuzz.triage.traits.grammars import broaden
 
 
 @dataclass(frozen=True)
@@ -29,11 +26,6 @@ class Fault:
     def identity(self) -> tuple[str, str, str]:
         return self.mismatch.property, self.mismatch.symptom, self.cause
 
-    def needs_nothing(self) -> bool:
-        """Whether the plainest call shows it, so that any case with its symptom shrinks to it."""
-        plain = self.cause == self.mismatch.symptom and not self.mismatch.cause
-        return plain and self.shrunk and read(self.case).is_native and not cause_of(self.case)
-
 
 def name_fault(
     case: Case, target: str, mismatch: Mismatch, entry: Entry | None = None, *, shrunk: bool = True
@@ -41,8 +33,6 @@ def name_fault(
     if mismatch.cause and not has(case, "split-token"):
         return Fault(case, target, mismatch, (), "+".join(mismatch.cause), entry, shrunk)
     traits = cause_of(case)
-    if not is_sole_cause(traits):
-        traits = broaden(traits, mismatch, family_named(case.family))
     words = list(traits)
     if not traits:
         # No trait tells it from another fault with this symptom, so its odd strings must.

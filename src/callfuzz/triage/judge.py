@@ -89,6 +89,11 @@ class Judge:
             return [] if Acceptance(True) in others else found
         return found
 
+    def shows(self, case: Case | None, target: str, mismatch: Mismatch) -> bool:
+        """Whether the case has a mismatch of that kind."""
+        found = self.mismatches(case, target) if case else []
+        return any(other.kind() == mismatch.kind() for other in found)
+
     def verdict(self, case: Case) -> Verdict:
         return read(case)
 

@@ -1,50 +1,97 @@
-"""The faults that the corpus makes known."""
+"""The faults that are known: those of the corpus, and those that a run has met."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
+from callfuzz.corpus.pattern import Pattern, Place
+from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
-from callfuzz.triage.pins import Standing, standing
+from callfuzz.triage.matching.attribution import breadth
+from callfuzz.triage.matching.needs import fits
+from callfuzz.triage.matching.outline import Outline, outline
+from callfuzz.triage.matching.ways import goes_wrong_as, named, stands_apart, way_of
+from callfuzz.triage.matching.witnesses import failing_witness
+from callfuzz.triage.pins import Standing, own_mismatches, standing
+
+
+@dataclass
+class Known:
+    """One pattern on one family and target."""
+
+    pattern: Pattern
+    entry: Entry | None
+    # What is reported for a failure that it explains.
+    fault: Fault | None = None
+    # Set for as long as the pattern has not been widened, which waits until there is a need.
+    narrow: Outline | None = None
+
+    @classmethod
+    def of(cls, fault: Fault, judge: Judge) -> "Known":
+        shows = partial(judge.shows, target=fault.target, mismatch=fault.mismatch)
+        narrow = outline(fault.case, fault.mismatch, shows)
+        return cls(narrow.pattern, fault.entry, fault, narrow)
+
+    @classmethod
+    def unshrunk(cls, fault: Fault) -> "Known":
+        """There was no time to shrink it. Only a result that names its cause is known again."""
+        wrong = [way_of(fault.mismatch)] if stands_apart(fault.mismatch) else []
+        return cls(Pattern((), frozenset(wrong)), None, fault)
+
+    def reported_for(
+        self, case: Case, target: str, mismatch: Mismatch, judge: Judge
+    ) -> Fault | None:
+        """The pattern's own small case. If that no longer fails as it did, no `*` holds."""
+        if self.fault is None and (
+            witness := failing_witness(self.pattern, case.family, target, judge)
+        ):
+            self.fault = name_fault(witness[0], target, witness[1], self.entry)
+        if self.fault is None and goes_wrong_as(mismatch, named(self.pattern.wrong)):
+            return name_fault(case, target, mismatch, self.entry, shrunk=False)
+        return self.fault
 
 
 class KnownFaults:
-    """The corpus's open pins. One explains nothing unless the engine still fails as pinned."""
+    """The corpus's open patterns. A pin that no pattern covers gets one here, on first use."""
 
     def __init__(self, entries: Sequence[Entry], judge: Judge) -> None:
         self._judge = judge
-        self._pins: dict[tuple[str, str], list[tuple[Entry, Case, Pin]]] = defaultdict(list)
-        self._confirmed: dict[tuple[str, str], list[Fault]] = {}
+        self._patterns: dict[Place, list[tuple[Entry, Pattern]]] = defaultdict(list)
+        self._pins: dict[Place, list[tuple[Entry, Case, Pin]]] = defaultdict(list)
+        self._known: dict[Place, list[Known]] = {}
         # By family and target, the entry that says that its time is superlinear.
-        self.slow: dict[tuple[str, str], Entry] = {}
-        # Open pins that were found to pass, as (entry id, family, target).
-        self.fixed: set[tuple[str, str, str]] = set()
-        for entry in entries:
-            for saved in () if entry.suite else entry.cases:
+        self.slow: dict[Place, Entry] = {}
+        for entry in (entry for entry in entries if not entry.suite):
+            for pattern in entry.open_patterns():
+                for place in pattern.places:
+                    self._patterns[place].append((entry, pattern))
+            for saved in entry.cases:
                 for target, pin in saved.pins.items():
                     if pin.is_open and saved.slow:
                         self.slow[saved.case.family, target] = entry
                     elif pin.is_open:
                         self._pins[saved.case.family, target].append((entry, saved.case, pin))
 
-    def on(self, family: str, target: str) -> list[Fault]:
-        if (family, target) not in self._confirmed:
-            pins = self._pins[family, target]
-            faults: list[Fault] = []
-            outcomes = self._judge.outcomes([case for _, case, _ in pins], target)
-            for (entry, case, pin), outcome in zip(pins, outcomes, strict=True):
-                state = self._standing(case, target, pin)
-                if state == "open":
-                    # A lesser symptom that names its own cause is another fault's, standing by.
-                    worst, *lesser = self._judge.mismatches(case, target, outcome)
-                    symptoms = (worst, *(mismatch for mismatch in lesser if not mismatch.cause))
-                    faults += (name_fault(case, target, symptom, entry) for symptom in symptoms)
-                elif state == "fixed":
-                    self.fixed.add((entry.id, family, target))
-            self._confirmed[family, target] = faults
-        return self._confirmed[family, target]
+    def on(self, family: str, target: str) -> list[Known]:
+        """The narrowest first."""
+        if (place := (family, target)) not in self._known:
+            known = [Known(pattern, entry) for entry, pattern in self._patterns[place]]
+            known += (Known.of(fault, self._judge) for fault in self._uncovered(family, target))
+            self._known[place] = sorted(known, key=lambda one: breadth(one.pattern))
+        return self._known[place]
+
+    def _uncovered(self, family: str, target: str) -> Iterable[Fault]:
+        """Such a pin explains nothing unless the engine still fails as pinned."""
+        for entry, case, pin in self._pins[family, target]:
+            own = [pattern for other, pattern in self._patterns[family, target] if other is entry]
+            for mismatch in own_mismatches(self._judge.mismatches(case, target, pin.result)):
+                covered = any(goes_wrong_as(mismatch, p.wrong) and fits(case, p) for p in own)
+                if not covered and self._standing(case, target, pin) == "open":
+                    yield name_fault(case, target, mismatch, entry)
 
     def contradicts(self, case: Case, target: str) -> bool:
         """Whether this very case is pinned to another result than it gets now."""

@@ -10,6 +10,11 @@ from callfuzz.result import Outcome, is_unsupported, same_outcome
 Standing: TypeAlias = Literal["right", "open", "fixed", "changed", "regressed", "skipped"]
 
 
+def own_mismatches(found: list[Mismatch]) -> list[Mismatch]:
+    """Of a pinned result. A lesser one that names its own cause is another fault's, standing by."""
+    return found[:1] + [mismatch for mismatch in found[1:] if not mismatch.cause]
+
+
 def standing(
     outcome: Outcome, pin: Pin | None, judge: Callable[[Outcome], list[Mismatch]]
 ) -> Standing:
@@ -20,8 +25,8 @@ def standing(
     if pin is None or not pin.is_open:
         # A fixed pin may hold a bystander (see below), but nothing that is wrong besides.
         return "right" if not now or (as_pinned and all(m.cause for m in now)) else "regressed"
-    if not now:
-        return "fixed"
+    if not now:  # What was pinned may no longer count as wrong, which is no fix.
+        return "fixed" if judge(pin.result) else "right"
     if as_pinned:
         return "open"
     # One case can show a second fault that needs nothing from it, such as a leaked separator.

@@ -67,7 +67,7 @@ def neighbours(case: Case, seed: int = 0, families: Sequence[str] = ()) -> Itera
         "character": _class_members,
         "position": _positions,
         "nesting": _nestings,
-        "context": _in_context,
+        "context": in_context,
         "family": lambda case: (in_family(case, name) for name in families),
     }
 
@@ -239,7 +239,7 @@ def _nestings(case: Case) -> Variants:
         yield with_arguments(case, lambda given, wrap=wrap: {k: wrap(v) for k, v in given.items()})  # type: ignore[misc]
 
 
-def _in_context(case: Case) -> Variants:
+def in_context(case: Case) -> Variants:
     """Other arguments, calls and prose come before and after."""
     family, turn = family_named(case.family), read(case).turn
     if not read(case).is_whole:

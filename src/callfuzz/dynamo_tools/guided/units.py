@@ -77,8 +77,6 @@ class GuidedRunner(UnitRunner):
     def _fuzz(self, unit: Unit) -> None:
         """A unit's cases are of any family, since libFuzzer picks parents among all of them."""
         pipeline = self._pipeline
-        for target in unit.targets:
-            pipeline.known.on(unit.family, target)
         random = Random(f"{self._plan.seed}/{unit.index}")
         steps = [partial(self._structured.step, random, partial(self._judge_turns, unit))]
         if self._raw:

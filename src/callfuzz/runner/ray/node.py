@@ -12,6 +12,7 @@ from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import LocalPool
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import cache_dir, exclusive
+from callfuzz.targets.engines import Setup
 from callfuzz.targets.registry import ENGINES
 from callfuzz.targets.worker import WorkerCommand
 
@@ -23,7 +24,7 @@ class NodeJob:
     """All that a node is sent, once."""
 
     job: Job
-    # By engine, each program that runs anywhere, so that the node needs no compiler.
+    # By its path, each program that runs anywhere, so that the node needs no compiler.
     programs: dict[str, bytes]
     folder: Path
     version: str
@@ -31,9 +32,11 @@ class NodeJob:
 
 def for_nodes(job: Job) -> NodeJob:
     portable = {engine.name for engine in ENGINES if engine.is_portable}
-    programs = {
-        c.name: Path(c.argv[0]).read_bytes() for c in job.setup.commands if c.name in portable
-    }
+    if base := job.setup.base:  # The pinned release. A node installs none of it.
+        base = replace(base, commands=tuple(c for c in base.commands if c.name in portable))
+        job = replace(job, setup=replace(job.setup, base=base))
+    commands = (*job.setup.commands, *(base.commands if base else ()))
+    programs = {c.argv[0]: Path(c.argv[0]).read_bytes() for c in commands if c.name in portable}
     return NodeJob(job, programs, Path.cwd(), version("callfuzz"))
 
 
@@ -44,8 +47,7 @@ class NodeWorker:
         if node_job.folder.is_dir():  # A --parser-command may hold relative paths.
             os.chdir(node_job.folder)
         job = node_job.job
-        commands = tuple(_on_this_node(command, node_job) for command in job.setup.commands)
-        self._pool = LocalPool(replace(job, setup=replace(job.setup, commands=commands)), 1)
+        self._pool = LocalPool(replace(job, setup=_set_up_here(job.setup, node_job)), 1)
         return []
 
     def begin(self, unit: Unit, seconds_left: float | None) -> list[Event]:
@@ -63,9 +65,14 @@ class NodeWorker:
         self._pool.close()
 
 
+def _set_up_here(setup: Setup, node_job: NodeJob) -> Setup:
+    commands = tuple(_on_this_node(command, node_job) for command in setup.commands)
+    return replace(setup, commands=commands, base=setup.base and _set_up_here(setup.base, node_job))
+
+
 def _on_this_node(command: WorkerCommand, node_job: NodeJob) -> WorkerCommand:
     """A built-in engine's program lies elsewhere on a node than where the run began."""
-    if program := node_job.programs.get(command.name):
+    if program := node_job.programs.get(command.argv[0]):
         path = _unpacked(Path(command.argv[0]).name, program)
         return replace(command, argv=(str(path), *command.argv[1:]))
     for engine in ENGINES:

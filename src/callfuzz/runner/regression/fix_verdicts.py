@@ -9,7 +9,8 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import read
 from callfuzz.properties import property_named
 from callfuzz.runner.regression.fixes import FixChecker, StillWrong
-from callfuzz.runner.regression.replaying import Replayed
+from callfuzz.runner.regression.generated import replay_generated
+from callfuzz.runner.regression.replaying import Replayed, replay
 from callfuzz.triage.judge import Judge
 
 
@@ -32,6 +33,12 @@ class Fix:
         return {"id": self.entry.id, **self.still_wrong.to_json()}
 
 
+def verdicts_on(entries: Sequence[Entry], checker: FixChecker) -> tuple[list[Replayed], list[Fix]]:
+    """Replays the entries' saved and generated pins."""
+    replays = [*replay(entries, checker.judge), *replay_generated(entries, checker.explainer)]
+    return judge_fixes(replays, checker)
+
+
 def judge_fixes(
     replays: Sequence[Replayed], checker: FixChecker
 ) -> tuple[list[Replayed], list[Fix]]:
@@ -42,11 +49,9 @@ def judge_fixes(
             controls[one.entry.id] = control
             one = replace(one, standing="changed", problem=control.problem)
         revised.append(one)
-        if (
-            (pin := one.saved.pins.get(one.target))
-            and not one.saved.slow
-            and (pin.is_open or one.fails())
-        ):
+        pin = one.saved.pins.get(one.target)
+        is_open = one.generated or (pin and (pin.is_open or one.fails()))
+        if is_open and not one.saved.slow and one.standing != "right":
             by_entry[one.entry.id].append(one)
     fixes = []
     for entry_id, pinned in by_entry.items():
@@ -57,7 +62,7 @@ def judge_fixes(
         failing = (_saved(one) for one in pinned if one.standing != "fixed")
         varied = (checker.wrong_neighbour(entry, one.saved, one.target) for one in passing)
         wrong = controls.get(entry_id) or next(failing, None) or next(filter(None, varied), None)
-        open_on = {t for saved in entry.cases for t, pin in saved.pins.items() if pin.is_open}
+        open_on = {target for _, target in entry.open_on()}
         untried = tuple(sorted(open_on - {one.target for one in pinned}))
         fixes.append(
             Fix(entry, wrong, len(passing), len(pinned), checker.neighbours_tried - before, untried)
@@ -83,10 +88,17 @@ def new_pins(
 
     wrong = fix.still_wrong if fix else None
     only_varied = wrong is not None and wrong.origin not in ("saved", "control")
+    # A pin that says fixed closes its place, so a pattern that still fails there must keep one.
+    failing = {one.place: one for one in replays if one.generated and one.standing != "fixed"}
+    closing = {one.place for one in replays if one.standing == "fixed"}
     changes = []
     for one in replays:
-        if (accepted and one.fails()) or (
-            one.standing == "fixed" and (accepted or not only_varied)
+        if one.generated and one.standing == "fixed" and one.place in failing:
+            continue
+        if (
+            (accepted and one.fails())
+            or (one.standing == "fixed" and (accepted or not only_varied))
+            or (one is failing.get(one.place) and one.standing == "open" and one.place in closing)
         ):
             pin = Pin(version(one.target), one.outcome, is_open=one.standing != "fixed")
             changes.append(replace(one.saved, pins={one.target: pin}))

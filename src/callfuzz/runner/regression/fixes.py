@@ -1,24 +1,35 @@
 """Whether a fault is fixed: gone from its saved cases, and from their neighbours too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.corpus.entry import Entry, SavedCase
+from callfuzz.corpus.pattern import Place
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import family_named
 from callfuzz.formats.family import SPELLINGS
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
 from callfuzz.result import Acceptance, Failure, Outcome, Result
+from callfuzz.runner.regression.generated import replay_pattern
 from callfuzz.runner.regression.replaying import replay_case
 from callfuzz.triage.explaining import Explainer
-from callfuzz.triage.faults import Fault, name_fault
+from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
-from callfuzz.triage.same_fault import could_follow
+from callfuzz.triage.matching.ways import (
+    ANY_PARSE,
+    goes_wrong_as,
+    is_loose,
+    named,
+    stands_apart,
+    way_of,
+)
+from callfuzz.triage.traits import cause_of
 from callfuzz.triage.variations import neighbours, siblings
 from callfuzz.turn import Invocation, Turn
 
@@ -52,33 +63,42 @@ class FixChecker:
     """A neighbour may fail for another open fault of `entries`, which says nothing of this one."""
 
     def __init__(self, entries: Sequence[Entry], judge: Judge) -> None:
-        self._entries, self._judge = entries, judge
-        self._explainer = Explainer(judge, KnownFaults(entries, judge))
-        self._held: dict[tuple[str, str, str], bool] = {}
+        self._entries, self.judge = entries, judge
+        self.explainer = Explainer(judge, KnownFaults(entries, judge))
+        self._gone: dict[Place, list[str]] = {}
         self.neighbours_tried = 0
 
-    def holds(self, entry_id: str, family: str, target: str) -> bool:
-        """Whether the fault is gone from one family and target, where a saved case now passes."""
-        if (key := (entry_id, family, target)) not in self._held:
-            entry = next(entry for entry in self._entries if entry.id == entry_id)
-            pinned = [
-                (index, saved)
-                for index, saved in enumerate(entry.cases)
-                if saved.case.family == family
-                and target in saved.pins
-                and saved.pins[target].is_open
-            ]
-            self._held[key] = all(
-                replay_case(entry, index, target, self._judge).standing == "fixed"
-                and not self.refused_control(saved, target)
-                and not self.wrong_neighbour(entry, saved, target)
-                for index, saved in pinned
+    def gone_from(self, place: Place, among: Callable[[Entry], bool]) -> list[str]:
+        """The ids of the faults that are fixed on one family and target."""
+        if place not in self._gone:
+            open_here = (
+                entry for entry in self._entries if among(entry) and place in entry.open_on()
             )
-        return self._held[key]
+            self._gone[place] = [entry.id for entry in open_here if self._is_gone(entry, place)]
+        return self._gone[place]
+
+    def _is_gone(self, entry: Entry, place: Place) -> bool:
+        target, passing = place[1], []
+        saved = (
+            replay_case(entry, index, target, self.judge)
+            for index, one in enumerate(entry.cases)
+            if one.case.family == place[0] and target in one.pins and one.pins[target].is_open
+        )
+        patterns = (pattern for pattern in entry.open_patterns() if place in pattern.places)
+        for one in chain(
+            saved, (replay_pattern(entry, p, place, self.explainer) for p in patterns)
+        ):
+            if one.standing != "fixed":
+                return False
+            passing.append(one.saved)
+        return not any(
+            self.refused_control(one, target) or self.wrong_neighbour(entry, one, target)
+            for one in passing
+        )
 
     def refused_control(self, saved: SavedCase, target: str) -> StillWrong | None:
         """Whoever turns down every text passes each case that is about a text to turn down."""
-        judge, verdict = self._judge, read(saved.case)
+        judge, verdict = self.judge, read(saved.case)
         must_reject = judge.is_grammar(target) and not saved.accepts
         if not must_reject and (judge.is_grammar(target) or verdict.status == "valid"):
             return None  # Passing it took a right answer to valid text.
@@ -96,15 +116,8 @@ class FixChecker:
         return None
 
     def wrong_neighbour(self, entry: Entry, saved: SavedCase, target: str) -> StillWrong | None:
-        judge, case = self._judge, saved.case
-        was = (
-            judge.mismatches(case, target, saved.pins[target].result)
-            if _fits(saved, target, judge.is_grammar(target))
-            else []
-        )
-        if not was:
-            return None
-        fault = name_fault(case, target, was[0])
+        judge, case = self.judge, saved.case
+        ways = _ways(entry, saved, target, judge)
         pinned = [other.case.family for other in entry.cases]
         families = [f for f in dict.fromkeys([*siblings(case.family), *pinned]) if f != case.family]
         served = [family for family in families if judge.engines.serving(family, [target])]
@@ -112,7 +125,7 @@ class FixChecker:
             if kind == "chunking" and judge.engines.targets[target].about.mode != "stream":
                 continue
             self.neighbours_tried += 1
-            if not any(_is_akin(m, fault.mismatch) for m in judge.mismatches(other, target)):
+            if not any(_is_akin(m, ways) for m in judge.mismatches(other, target)):
                 continue
             if (
                 not judge.is_grammar(target)
@@ -121,7 +134,7 @@ class FixChecker:
             ):
                 continue
             for found in self._unexplained(other, target, entry):
-                if _is_akin(found.mismatch, fault.mismatch) and _share_a_cause(found, fault):
+                if _is_akin(found.mismatch, ways) and _share_a_cause(found, case, ways):
                     # A fault that was met before may stand for this one, with a case of its own.
                     shown = found.case if judge.mismatches(found.case, target) else other
                     detail = judge.mismatches(shown, target)[0].detail
@@ -129,8 +142,8 @@ class FixChecker:
         return None
 
     def _unexplained(self, case: Case, target: str, own: Entry | None = None) -> Iterator[Fault]:
-        if mismatches := self._judge.mismatches(case, target):
-            for fault in self._explainer.explain(case, target, mismatches):
+        if mismatches := self.judge.mismatches(case, target):
+            for fault in self.explainer.explain(case, target, mismatches):
                 if not fault.entry or (own and fault.entry.id == own.id):
                     yield fault
 
@@ -140,18 +153,33 @@ def _fits(saved: SavedCase, target: str, is_grammar: bool) -> bool:
     return isinstance(pinned, Failure) or isinstance(pinned, Acceptance) == is_grammar
 
 
-def _is_akin(seen: Mismatch, filed: Mismatch) -> bool:
-    if filed.cause:  # It names its own cause, and a nested value only adds a word to that.
-        return (seen.property, seen.symptom) == (filed.property, filed.symptom)
-    return could_follow(seen, filed)
+def _ways(entry: Entry, saved: SavedCase, target: str, judge: Judge) -> frozenset[str]:
+    """How the fault went wrong."""
+    patterns = (p for p in entry.patterns if (saved.case.family, target) in p.places)
+    ways = frozenset[str]().union(*(named(pattern.wrong) for pattern in patterns))
+    if target in saved.pins and _fits(saved, target, judge.is_grammar(target)):
+        ways |= set(
+            map(way_of, judge.mismatches(saved.case, target, saved.pins[target].result)[:1])
+        )
+    return ways
 
 
-def _share_a_cause(found: Fault, filed: Fault) -> bool:
+def _is_akin(seen: Mismatch, ways: frozenset[str]) -> bool:
+    """Half a fix may go wrong in another way, or for another kind of the same value."""
+    if stands_apart(seen):
+        return any(way.split("/")[:2] == [seen.property, seen.symptom] for way in ways)
+    of_parsers = (way for way in ways if not property_named(way.split("/")[0]).of_grammars)
+    return goes_wrong_as(seen, ways | {ANY_PARSE for way in of_parsers if is_loose(way)})
+
+
+def _share_a_cause(found: Fault, saved: Case, ways: frozenset[str]) -> bool:
     """A variation may run into a fault of its own, which is no part of this one."""
-    if filed.mismatch.cause or not filed.traits:
-        return found.mismatch.symptom == filed.mismatch.symptom
-    ours, theirs = ({_class_of(name) for name in fault.traits} for fault in (filed, found))
-    return _class_of(filed.traits[0]) in theirs or (bool(theirs) and theirs <= ours)
+    if found.entry or found.mismatch.cause:
+        return True
+    if not (filed := cause_of(saved)):
+        return goes_wrong_as(found.mismatch, ways)
+    ours, theirs = ({_class_of(name) for name in names} for names in (filed, found.traits))
+    return _class_of(filed[0]) in theirs or (bool(theirs) and theirs <= ours)
 
 
 def _class_of(trait: str) -> str:

@@ -71,7 +71,7 @@ def _findings_in(data: Json, file: Path) -> list[Finding]:
 def read_entries(paths: Iterable[Path]) -> list[Entry]:
     entries = []
     for entry in store.read_entries(paths):
-        if not (entry.path and entry.path.resolve().is_relative_to(store.SHIPPED)):
+        if not entry.is_shipped:
             with located(entry.path):
                 entry = _checked_entry(entry)
         entries.append(entry)
@@ -79,7 +79,9 @@ def read_entries(paths: Iterable[Path]) -> list[Entry]:
 
 
 def _checked_entry(entry: Entry) -> Entry:
-    return replace(entry, cases=tuple(replace(s, case=checked(s.case)) for s in entry.cases))
+    cases = tuple(replace(saved, case=checked(saved.case)) for saved in entry.cases)
+    patterns = (replace(p, examples=tuple(map(checked, p.examples))) for p in entry.patterns)
+    return replace(entry, cases=cases, patterns=tuple(patterns))
 
 
 def is_a_path(name: Path) -> bool:
@@ -88,14 +90,22 @@ def is_a_path(name: Path) -> bool:
     return looks_so or name.exists()
 
 
+def withdrawal_of(name: Path, user_corpus: str | None) -> str | None:
+    """Why this id, which an earlier release shipped, names no entry any more."""
+    why = None if is_a_path(name) else store.withdrawn().get(str(name).lower())
+    return None if why and any(e.is_named(str(name)) for e in load_corpus(user_corpus)) else why
+
+
 def entries_named(names: Sequence[Path], user_corpus: str | None) -> list[Entry]:
     """Each name is a corpus file or folder, or else the id of an entry or the name of a suite."""
     paths = list(filter(is_a_path, names))
     entries = read_entries(paths)
     corpus = load_corpus(user_corpus) if len(paths) < len(names) else []
     for name in (str(name) for name in names if name not in paths):
-        found = [e for e in corpus if name.lower() in map(str.lower, (e.id, e.suite, *e.aliases))]
+        found = [e for e in corpus if e.is_named(name) or name.lower() == e.suite.lower()]
         if not found:
+            if why := store.withdrawn().get(name.lower()):
+                raise UsageError(f"{name} is withdrawn, since it is no fault: {why}")
             nearest = get_close_matches(name, [entry.id for entry in corpus], n=1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise UsageError(f"{name} is no file or folder, and no id of a corpus entry.{hint}")

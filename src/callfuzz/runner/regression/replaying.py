@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from callfuzz import exact_json
 from callfuzz.corpus.entry import Entry, SavedCase
+from callfuzz.corpus.pattern import Place
 from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import Verdict, read
@@ -24,10 +25,16 @@ class Replayed:
     outcome: Outcome
     # What is wrong with the outcome, if anything.
     problem: str = ""
+    # The case of a generated pin, which is not among the entry's own.
+    generated: SavedCase | None = None
 
     @property
     def saved(self) -> SavedCase:
-        return self.entry.cases[self.index]
+        return self.generated or self.entry.cases[self.index]
+
+    @property
+    def place(self) -> Place:
+        return self.saved.case.family, self.target
 
     def fails(self, *, strict: bool = False) -> bool:
         return self.standing in ("changed", "regressed") or (strict and self.standing == "fixed")
@@ -35,7 +42,7 @@ class Replayed:
     def to_json(self) -> JsonObject:
         return {
             "id": self.entry.id,
-            "case": self.index,
+            "case": self.generated.case.to_json() if self.generated else self.index,
             "family": self.saved.case.family,
             "target": self.target,
             "status": self.standing,

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.finding import Finding
+from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.result import Acceptance, Outcome, is_unsupported
+from callfuzz.runner.regression.generated import expecting
 from callfuzz.targets.dynamo.engine import DYNAMO, DYNAMO_PARSERS
 from callfuzz.targets.registry import BUILT_IN
 from callfuzz.triage.judge import Judge
+from callfuzz.triage.matching.witnesses import filed_cases
 
 # What a requirement of a conformance suite asserts of a parser.
 _WHOLE_RESULT = tuple(Mismatch(name, "", "") for name in ("arguments", "reasoning", "content"))
@@ -32,6 +35,8 @@ class Subject:
     wrong: dict[str, Outcome]
     accepts: bool | None = None
     is_for_parsers: bool = True
+    # Of a generated pin, which has no wrong result on file.
+    targets: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,20 @@ def subjects_of(source: Entry | Finding) -> Iterator[Subject]:
                 saved.accepts,
                 saved.result is not None,
             )
+    yield from _generated(source)
+
+
+def _generated(entry: Entry) -> Iterator[Subject]:
+    """With no wrong result on file, a valid one is held to the whole of the right one."""
+    saved = {one.case for one in entry.cases}
+    for family in sorted({family for family, _ in entry.open_on()} & FAMILIES.keys()):
+        for case, targets in filed_cases(entry, family).items():
+            if case not in saved and read(case).status == "valid":
+                of_grammar = any(BUILT_IN[t].is_grammar for t in targets if t in BUILT_IN)
+                accepts = expecting(case, of_grammar).accepts
+                yield Subject(
+                    entry.id, entry.summary, case, {}, accepts, not of_grammar, frozenset(targets)
+                )
 
 
 def build_suite(subjects: Iterable[Subject], judge: Judge) -> Suite:
@@ -86,11 +105,8 @@ def build_suite(subjects: Iterable[Subject], judge: Judge) -> Suite:
     for subject in subjects:
         if (case := subject.case).family in WITHOUT_RUST_TEST:
             continue
-        wanted = [
-            t
-            for t in engines.serving(case.family, chosen)
-            if not subject.wrong or t in subject.wrong
-        ]
+        filed = subject.targets or subject.wrong.keys()
+        wanted = [t for t in engines.serving(case.family, chosen) if not filed or t in filed]
         wanted = [target for target in wanted if not is_unsupported(judge.outcome(case, target))]
         parsers = [
             target for target in wanted if target in DYNAMO_PARSERS and subject.is_for_parsers
@@ -102,7 +118,7 @@ def build_suite(subjects: Iterable[Subject], judge: Judge) -> Suite:
             if (
                 grammar in (*DYNAMO.targets, _BUILT_IN_TAG)
                 and BUILT_IN[grammar].package in packages
-                and (parsers or not subject.wrong or grammar in wanted)
+                and (parsers or not filed or grammar in wanted)
             ):
                 suite.round_trips += _round_trips(subject, grammar, parsers, judge)
     suite.engines = {name: target.about.release for name, target in engines.targets.items()}

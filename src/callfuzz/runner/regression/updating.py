@@ -33,12 +33,24 @@ def update(entry: Entry, changes: Sequence[SavedCase], overlay: Path | None) -> 
         if path is None:
             path, data = (
                 store.free_file(entry.id, folder),
-                replace(entry, cases=tuple(store.merge_cases(changes)), extra={}).to_json(),
+                replace(
+                    entry, cases=tuple(store.merge_cases(changes)), patterns=(), extra={}
+                ).to_json(),
             )
         else:
             data = _with_pins(path, entry.id, changes)
-        files.write_json(path, data)
+        store.write(path, data)
     return path
+
+
+def rewrite(before: Entry, after: Entry) -> None:
+    """Refuses if the file has changed since `before` was read from it."""
+    assert before.path
+    if after != before:
+        with files.locked(before.path.parent):
+            if read_entries([before.path]) != [before]:
+                raise UsageError(f"{before.path} has changed since it was read; run this again")
+            store.write(before.path, after.to_json())
 
 
 def _with_pins(path: Path, entry_id: str, changes: Sequence[SavedCase]) -> JsonObject:

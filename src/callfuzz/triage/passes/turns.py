@@ -106,10 +106,10 @@ def retype(case: Case) -> Proposals:
     view = view_of(case)
     for kind in dict.fromkeys(map(exact_json.type_of, view.values)):
         for instead in ("x", 1):
-            yield _retyped(case, kind, instead)
+            yield retyped(case, kind, instead)
 
 
-def _retyped(case: Case, kind: str, instead: Json) -> Case | None:
+def retyped(case: Case, kind: str, instead: Json) -> Case | None:
     def value(old: Json) -> Json:
         return instead if exact_json.type_of(old) == kind else old
 
@@ -163,7 +163,7 @@ def simplify_strings(case: Case) -> Proposals:
     view = view_of(case)
     unused = next((c for c in ascii_lowercase if c not in view.keys), "key")
     for key in dict.fromkeys(view.keys):
-        for new in (unused, "a b", *(() if key.isalnum() else _shorter(key, view.family))):
+        for new in (unused, *(() if key.isalnum() else _shorter(key, view.family))):
             if new not in view.keys:
                 yield with_strings(case, keys=lambda k, old=key, new=new: new if k == old else k)  # type: ignore[misc]
     if any("enum" in schema or "const" in schema for schema in view.schemas):

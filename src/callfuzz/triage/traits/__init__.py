@@ -4,7 +4,6 @@ from functools import cache, lru_cache
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
-from callfuzz.triage.traits.grammars import BOUNDED_STRING, broad_traits
 from callfuzz.triage.traits.keywords import (
     CONDITION,
     INTERSECTION,
@@ -29,7 +28,6 @@ _SOLE_CAUSES = (
     ROOT_COMBINATOR.name,
     INTERSECTION.name,
     CONDITION.name,
-    BOUNDED_STRING,
 )
 _IMPLIED = {
     "extra-properties": "undeclared-key",
@@ -45,6 +43,16 @@ _IMPLIED = {
     "unique-items": "nested",
 }
 
+UNUSUAL_FRAMING = "unusual-framing"
+# What a pattern needs if its case has no trait, and yet is no plain call.
+NOTHING_ELSE = "nothing-else"
+_NOTHING_ELSE = Trait(NOTHING_ELSE, lambda _: True, lambda _: None)
+_OF_REQUEST = {
+    *(trait.name for trait in SCHEMA_TRAITS),
+    *("odd-key", "padded-key", "dashed-key", "undeclared-key", "non-strict", "unknown-tool"),
+    *("forced-call", "named-choice", "choice-none", "parallel-off", "reasoning"),
+}
+
 view_of = lru_cache(maxsize=256)(View)
 
 
@@ -56,31 +64,21 @@ def traits_by_name(family: str) -> dict[str, Trait]:
     return {trait.name: trait for trait in (*traits, *SIZE_TRAITS)}
 
 
-@cache
-def _with_broad_traits(family: str) -> dict[str, Trait]:
-    return traits_by_name(family) | {t.name: t for t in broad_traits(family_named(family))}
-
-
 def has(case: Case, name: str) -> bool:
-    trait = _with_broad_traits(case.family).get(name)
+    trait = _NOTHING_ELSE if name == NOTHING_ELSE else traits_by_name(case.family).get(name)
     return bool(trait and trait.present(view_of(case)))
 
 
 @lru_cache(maxsize=64)
 def without(case: Case, name: str) -> Case | None:
     """None if the trait cannot be taken out. Kept, because targets share faults."""
-    changed = _with_broad_traits(case.family)[name].remove(view_of(case))
+    changed = traits_by_name(case.family).get(name, _NOTHING_ELSE).remove(view_of(case))
     return None if changed is None or changed == case else changed
 
 
 def traits_of(case: Case) -> list[str]:
     view = view_of(case)
     return [name for name, trait in traits_by_name(case.family).items() if trait.present(view)]
-
-
-def derails(family: str, names: tuple[str, ...]) -> bool:
-    traits = _with_broad_traits(family)
-    return any(traits[name].derails for name in names if name in traits)
 
 
 def say_little(names: tuple[str, ...]) -> bool:
@@ -93,13 +91,32 @@ def is_sole_cause(names: tuple[str, ...]) -> bool:
 
 
 def cause_of(minimal: Case) -> tuple[str, ...]:
-    """The traits of a shrunk case, less those that an earlier one brings with it."""
+    """The words that name a shrunk case."""
+    names = traits_of(minimal)
+    return next(((name,) for name in names if name in _SOLE_CAUSES), None) or _own(minimal, names)
+
+
+def of_request(case: Case) -> tuple[str, ...]:
+    """The traits from which its grammar is built."""
+    return _own(case, [name for name in traits_of(case) if name in _OF_REQUEST])
+
+
+@lru_cache(maxsize=256)
+def structure_of(case: Case) -> tuple[str, ...]:
+    """Its traits, but for those of its texts, which a pattern spells out."""
+    of_texts = {trait.name for trait in string_traits(family_named(case.family))}
+    view, known = view_of(case), traits_by_name(case.family)
+    return _own(
+        case, [n for n, trait in known.items() if n not in of_texts and trait.present(view)]
+    )
+
+
+def _own(case: Case, present: list[str]) -> tuple[str, ...]:
+    """The traits, less those that an earlier one brings with it."""
     names: list[str] = []
-    rest = minimal
-    for name in traits_of(minimal):
-        if name in _SOLE_CAUSES:
-            return (name,)
-        trait = traits_by_name(minimal.family)[name]
+    rest = case
+    for name in present:
+        trait = traits_by_name(case.family)[name]
         if not (trait.covers or name == "respelled") or has(rest, name):
             names.append(name)
             rest = (without(rest, name) if trait.covers else None) or rest

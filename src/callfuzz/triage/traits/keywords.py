@@ -32,7 +32,7 @@ def inline_references(parameters: Json) -> Json:
     return expand(parameters, 0)
 
 
-def narrowing(name: str, *keywords: str, derails: bool = False) -> Trait:
+def _narrowing(name: str, *keywords: str) -> Trait:
     """Keywords that only narrow a schema, so that taking them out keeps it valid."""
 
     def drop(schema: JsonObject) -> JsonObject:
@@ -42,11 +42,10 @@ def narrowing(name: str, *keywords: str, derails: bool = False) -> Trait:
         name,
         lambda view: any(keyword in schema for schema in view.schemas for keyword in keywords),
         lambda view: with_schemas(view.case, lambda tool: schemas.rewrite(tool.parameters, drop)),
-        derails=derails,
     )
 
 
-def _shape(name: str, test: Callable[[JsonObject], object], *, derails: bool = False) -> Trait:
+def _shape(name: str, test: Callable[[JsonObject], object]) -> Trait:
     """A way to give a type. Taking it out leaves the plain type of the value that was sent."""
 
     def has(schema: Json) -> bool:
@@ -64,7 +63,7 @@ def _shape(name: str, test: Callable[[JsonObject], object], *, derails: bool = F
 
         return with_schemas(view.case, plain)
 
-    return Trait(name, lambda view: any(map(test, view.schemas)), remove, derails=derails)
+    return Trait(name, lambda view: any(map(test, view.schemas)), remove)
 
 
 def _has_siblings(schema: JsonObject) -> bool:
@@ -109,25 +108,25 @@ def _give_parameters(view: View) -> Case:
     return replace(view.case, tools=tuple(tools))
 
 
-SIBLINGS = _shape("sibling-keywords", _has_siblings, derails=True)
+SIBLINGS = _shape("sibling-keywords", _has_siblings)
 ROOT_COMBINATOR = Trait(
     "root-combinator", lambda view: any(map(_is_composed, view.case.tools)), _flatten_roots
 )
-INTERSECTION = _shape("intersection", lambda s: len(s.get("allOf", ())) > 1, derails=True)
-CONDITION = narrowing("condition", "not", "if", "then", "else", derails=True)
+INTERSECTION = _shape("intersection", lambda s: len(s.get("allOf", ())) > 1)
+CONDITION = _narrowing("condition", "not", "if", "then", "else")
 SCHEMA_TRAITS = (
     SIBLINGS,
     ROOT_COMBINATOR,
     INTERSECTION,
     CONDITION,
     _shape("extra-properties", _has_typed_extras),
-    narrowing("pattern", "pattern"),
-    narrowing("length", "minLength", "maxLength"),
-    narrowing("format", "format"),
-    narrowing("multiple-of", "multipleOf"),
-    narrowing("range", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
-    narrowing("unique-items", "uniqueItems"),
-    narrowing("item-count", "minItems", "maxItems"),
+    _narrowing("pattern", "pattern"),
+    _narrowing("length", "minLength", "maxLength"),
+    _narrowing("format", "format"),
+    _narrowing("multiple-of", "multipleOf"),
+    _narrowing("range", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    _narrowing("unique-items", "uniqueItems"),
+    _narrowing("item-count", "minItems", "maxItems"),
     _shape("enum", lambda schema: "enum" in schema or "const" in schema),
     _shape("tuple", lambda s: "prefixItems" in s or isinstance(s.get("items"), list)),
     _shape("all-of", lambda schema: "allOf" in schema),

@@ -53,17 +53,17 @@ def _traits(family: Family) -> Iterator[Trait]:
     # Longest first, because one marker may hold another.
     markers = sorted(family.all_markers.items(), key=lambda item: -len(item[1]))
     for role, marker in markers:
-        yield in_strings(f"embedded-{role}", re.escape(marker), derails=True)
-    yield in_strings("embedded-special-token", any_of(family.special_tokens).pattern, derails=True)
-    yield in_keys("padded-key", rf"{_EDGES}|\A\Z")
-    yield in_keys("odd-key", _ODD, derails=True)
-    yield in_keys("dashed-key", "[.-]")
-    yield in_keys("reserved-key", _RESERVED_KEYS)
-    yield _in_names("odd-name", _ODD, derails=True)
+        yield _in_strings(f"embedded-{role}", re.escape(marker))
+    yield _in_strings("embedded-special-token", any_of(family.special_tokens).pattern)
+    yield _in_keys("padded-key", rf"{_EDGES}|\A\Z")
+    yield _in_keys("odd-key", _ODD)
+    yield _in_keys("dashed-key", "[.-]")
+    yield _in_keys("reserved-key", _RESERVED_KEYS)
+    yield _in_names("odd-name", _ODD)
     yield _in_names("dashed-name", "[.-]")
     prefixes = any_of([m[:end] for _, m in markers for end in range(2, len(m))]).pattern
-    yield in_strings("marker-prefix", prefixes)
-    yield from (in_strings(name, pattern) for name, pattern in _IN_STRINGS.items())
+    yield _in_strings("marker-prefix", prefixes)
+    yield from (_in_strings(name, pattern) for name, pattern in _IN_STRINGS.items())
     yield Trait("empty-string", lambda view: "" in view.values, _fill_empty_strings)
     yield _in_prose("marker-prefix", prefixes)
     yield from (_in_prose(name, pattern) for name, pattern in _IN_PROSE.items())
@@ -74,7 +74,7 @@ def _blank(match: re.Match[str]) -> str:
     return "x" * len(match[0])
 
 
-def in_strings(name: str, pattern: str, *, derails: bool = False) -> Trait:
+def _in_strings(name: str, pattern: str) -> Trait:
     regex = re.compile(pattern)
 
     def blank(text: str) -> str:
@@ -84,28 +84,26 @@ def in_strings(name: str, pattern: str, *, derails: bool = False) -> Trait:
         name,
         lambda view: any(map(regex.search, view.strings)),
         lambda view: with_strings(view.case, blank, blank),
-        derails=derails,
         covers=True,
     )
 
 
-def in_keys(name: str, pattern: str, *, derails: bool = False) -> Trait:
+def _in_keys(name: str, pattern: str) -> Trait:
     regex = re.compile(pattern)
 
     def remove(view: View) -> Case | None:
         plain = {key: f"k{n}" for n, key in enumerate(view.keys) if regex.search(key)}
         return with_strings(view.case, keys=lambda key: plain.get(key, key))
 
-    return Trait(name, lambda v: any(map(regex.search, v.keys)), remove, derails, covers=True)
+    return Trait(name, lambda v: any(map(regex.search, v.keys)), remove, covers=True)
 
 
-def _in_names(name: str, pattern: str, *, derails: bool = False) -> Trait:
+def _in_names(name: str, pattern: str) -> Trait:
     regex = re.compile(pattern)
     return Trait(
         name,
         lambda view: any(regex.search(tool.name) for tool in view.case.tools),
         lambda view: with_tool_names(view.case, lambda name: regex.sub(_blank, name)),
-        derails=derails,
     )
 
 
@@ -122,8 +120,7 @@ def _in_prose(name: str, pattern: str) -> Trait:
     def present(view: View) -> bool:
         return any(map(regex.search, view.prose))
 
-    # An open quote or bracket changes how a parser reads all that follows.
-    return Trait(f"{name}-in-prose", present, remove, name in ("quote", "bracket"), covers=True)
+    return Trait(f"{name}-in-prose", present, remove, covers=True)
 
 
 def _fill_empty_strings(view: View) -> Case | None:

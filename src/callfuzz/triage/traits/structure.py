@@ -157,12 +157,11 @@ def _as_native(view: View) -> Case | None:
 
 
 LEADING_TRAITS = (
-    Trait("split-token", lambda view: splits_a_token(view.case), _with_whole_tokens, derails=True),
+    Trait("split-token", lambda view: splits_a_token(view.case), _with_whole_tokens),
     Trait(
         "unknown-tool",
         lambda view: not all(view.case.tool(call.name) for call in view.turn.calls),
         _offer_called_tools,
-        derails=True,
     ),
     Trait(
         "unusual-framing",
@@ -205,7 +204,7 @@ STRUCTURE_TRAITS = (
     _value("boolean", lambda v: isinstance(v, bool), "x"),
     _value("empty-container", lambda v: v in ([], {}), "x", covers=True),
     Trait("no-arguments", lambda v: any(not c.arguments for c in v.turn.calls), _give_arguments),
-    Trait("key-inside-itself", _has_key_inside_itself, _rename_outer_keys, derails=True),
+    Trait("key-inside-itself", _has_key_inside_itself, _rename_outer_keys),
     Trait("key-order", _has_keys_out_of_order, _declare_as_sent),
     Trait("undeclared-key", _has_undeclared_key, _declare_as_sent),
     Trait("breaks-schema", _breaks_schema, _declare_as_sent),

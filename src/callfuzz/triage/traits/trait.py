@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import Case
@@ -54,6 +55,22 @@ class View:
         return list(filter(None, (self.turn.reasoning, self.turn.content, self.turn.epilogue)))
 
     @cached_property
+    def texts(self) -> dict[str, list[str]]:
+        """By part of the turn, each text in it."""
+        outer = [call.arguments for call in self.turn.calls]
+        values = [value for arguments in outer for value in arguments.values()]
+        inner = [node for value in values for node in islice(exact_json.nodes(value), 1, None)]
+        prose = {part: getattr(self.turn, part) for part in ("reasoning", "content", "epilogue")}
+        return {
+            "value": [value for value in values if isinstance(value, str)],
+            "nested-value": [value for value in inner if isinstance(value, str)],
+            "key": [key for arguments in outer for key in arguments] if outer else self.keys,
+            "nested-key": [key for v in self.values if isinstance(v, dict) for key in v],
+            "name": [call.name for call in self.turn.calls] or [t.name for t in self.case.tools],
+            **{part: [text] for part, text in prose.items() if text},
+        }
+
+    @cached_property
     def schemas(self) -> list[JsonObject]:
         return [sub for tool in self.case.tools for sub in schemas.subschemas(tool.parameters)]
 
@@ -64,7 +81,5 @@ class Trait:
     present: Callable[[View], object]
     # None if it cannot be taken out of this case.
     remove: Callable[[View], Case | None]
-    # It derails the whole parse, so its symptom depends on whatever else the case holds.
-    derails: bool = False
     # What it matches is matched by later traits too, and they are not named beside it.
     covers: bool = False

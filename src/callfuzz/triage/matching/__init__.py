@@ -1,0 +1,1 @@
+"""Patterns at work: whether a failure fits one, and how one is measured on an engine."""

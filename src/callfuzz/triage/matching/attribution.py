@@ -1,0 +1,57 @@
+"""Whether a pattern is why a case fails: the case fits it, and passes without it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from callfuzz.case import Case
+from callfuzz.corpus.pattern import Pattern
+from callfuzz.oracles import read
+from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.properties import property_named
+from callfuzz.triage import traits
+from callfuzz.triage.matching.needs import fits, is_ordinary, without
+from callfuzz.triage.matching.ways import goes_wrong_as
+
+
+class Attribution(NamedTuple):
+    is_cause: bool
+    # The case less something that the pattern needs, to be judged again.
+    rest: Case | None
+
+
+def attribute(
+    pattern: Pattern,
+    case: Case,
+    mismatch: Mismatch,
+    shows: Callable[[Case], bool],
+    *,
+    is_shrunk: bool = False,
+) -> Attribution | None:
+    """None if the pattern has no bearing on the case. `shows` looks for the mismatch in another."""
+    if not goes_wrong_as(mismatch, pattern.wrong):
+        return None
+    # A result that gives its own cause away is taken at its word where the text cannot be varied.
+    if not pattern.needs or (mismatch.cause and read(case).spelling is None):
+        return Attribution(True, None)
+    if not fits(case, pattern):
+        return None
+    telling = [need for need in pattern.needs if not is_ordinary(need)] or pattern.needs
+    rests = list(filter(None, (without(case, need) for need in telling)))
+    for rest in rests:
+        if shows(rest):
+            return Attribution(False, rest)
+    if rests:
+        return Attribution(True, rests[0])
+    # Nothing can be taken out, so the case must need nothing else.
+    named = {name for need in pattern.needs for name in need.has}
+    of_grammar = property_named(mismatch.property).of_grammars
+    is_all = is_shrunk and named.issuperset(
+        traits.of_request(case) if of_grammar else traits.structure_of(case)
+    )
+    return Attribution(True, None) if is_all else None
+
+
+def breadth(pattern: Pattern) -> tuple[int, int, bool]:
+    """Of two patterns that both explain a failure, the narrower names it."""
+    telling = sum(not is_ordinary(need) for need in pattern.needs)
+    return -telling, -len(pattern.needs), any("*" in way for way in pattern.wrong)

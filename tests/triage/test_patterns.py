@@ -1,0 +1,160 @@
+"""A pattern says what was measured: no less, so that it is known again, and no more."""
+
+import copy
+from dataclasses import replace
+
+import pytest
+from planting import PLANTED, Planted, among, right, with_values, written
+
+from callfuzz import exact_json
+from callfuzz.corpus import store
+from callfuzz.corpus.entry import Entry, Pin, SavedCase
+from callfuzz.corpus.pattern import Need, Pattern
+from callfuzz.errors import UsageError
+from callfuzz.formats import FAMILIES
+from callfuzz.result import Call, Result
+from callfuzz.runner.regression.checking import check
+from callfuzz.runner.regression.refreshing import refresh
+from callfuzz.triage.judge import Judge
+from callfuzz.triage.matching.measuring import measured
+
+DSML = [family for family in FAMILIES if FAMILIES[family].reader == FAMILIES["deepseek_v4"].reader]
+
+
+def drops_keys(test):
+    def behave(case):
+        def kept(call):
+            arguments = exact_json.loads(call.arguments)
+            return Call(
+                call.name, exact_json.dumps({k: v for k, v in arguments.items() if not test(k)})
+            )
+
+        return replace(right(case), calls=tuple(map(kept, right(case).calls)))
+
+    return behave
+
+
+BRACKETS = drops_keys(lambda key: bool({"<", ">"} & set(key)))
+
+
+def judge_of(engines, behave):
+    return Judge(among(engines, Planted(behave)))
+
+
+def filed(engines, behave, arguments, name="filed", others=()):
+    case = written(arguments)
+    entry = Entry(name, "", (SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))}),))
+    (entry,) = measured([entry], others, judge_of(engines, behave))
+    return entry
+
+
+def faults(engines, behave, arguments, *entries, family="deepseek_v4"):
+    checked = check(written(arguments, family), among(engines, Planted(behave)), entries, ())
+    return [finding.fault for finding in checked.findings]
+
+
+def test_a_pattern_names_the_characters_and_the_part_that_matter(engines):
+    (pattern,) = filed(engines, BRACKETS, {"<": "x"}).patterns
+    assert [need.to_json() for need in pattern.needs] == [{"in": ["key"], "text": [["<", ">"]]}]
+    assert "arguments/lost-key" in pattern.wrong
+
+
+def test_a_pattern_finds_where_in_a_text_it_must_stand(engines):
+    trims = with_values(lambda v: v.rstrip(" \n") if isinstance(v, str) else v)
+    ((need,),) = [pattern.needs for pattern in filed(engines, trims, {"a": " "}).patterns]
+    assert (need.text, need.at) == ((("\n", " "),), "end")
+
+
+def test_a_pattern_reaches_the_other_families_of_its_format_and_no_others(engines):
+    entry = filed(engines, BRACKETS, {"<": "x"})
+    assert {family for family, _ in entry.open_on()} == set(DSML)
+    assert faults(engines, BRACKETS, {"a>b": 1}, entry, family="deepseek_v3_2") == ["filed"]
+    assert faults(engines, BRACKETS, {"a>b": 1}, entry, family="hermes") == [None]
+
+
+def test_another_character_with_the_same_symptom_is_new(engines):
+    entry = filed(engines, BRACKETS, {"<": "x"})
+    edited = drops_keys(lambda key: key.startswith("$") or "<" in key)
+    assert faults(engines, edited, {"$filter": 1}, entry) == [None]
+    assert set(faults(engines, edited, {"$filter": 1, "<b": 2}, entry)) == {None}
+
+
+def test_the_same_character_with_another_symptom_is_new(engines):
+    entry = filed(engines, BRACKETS, {"<": "x"})
+
+    def loses_the_call(case):
+        return right(case) if BRACKETS(case) == right(case) else Result()
+
+    assert faults(engines, loses_the_call, {"a<b": 1}, entry) == [None]
+
+
+def test_a_pattern_leaves_the_case_of_another_entry_to_it(engines):
+    first = filed(engines, BRACKETS, {">": "x"}, "closing")
+    first = replace(first, patterns=())
+    second = filed(engines, BRACKETS, {"<": "x"}, "opening", [first])
+    assert faults(engines, BRACKETS, {"a>": 1}, second) == [None]
+
+
+def test_a_pin_without_a_pattern_gets_one_on_first_use(engines):
+    entry = replace(filed(engines, BRACKETS, {"<": "x"}), patterns=())
+    assert faults(engines, BRACKETS, {"a>b": 1}, entry) == ["filed"]
+
+
+def test_what_the_pinned_release_gets_right_is_never_known(engines):
+    entry = replace(filed(engines, BRACKETS, {"<": "x"}), path=store.SHIPPED / "filed.json")
+    head = among(engines, Planted(BRACKETS))
+    arguments = {"a<b": 1}
+
+    def beside(release, entry):
+        both = copy.copy(head)
+        both.base = among(engines, Planted(release))
+        return [f.fault for f in check(written(arguments), both, [entry], ()).findings]
+
+    assert beside(BRACKETS, entry) == ["filed"]
+    assert beside(right, entry) == [None]
+    assert beside(right, replace(entry, path=None)) == ["filed"], "a user's own fault stays known"
+
+
+def test_a_fix_that_lays_an_old_fault_bare_raises_no_alarm(engines):
+    entry = replace(filed(engines, BRACKETS, {"<": "x"}), path=store.SHIPPED / "filed.json")
+    both = among(engines, Planted(BRACKETS))
+    both.base = among(engines, Planted(lambda c: Result() if "!" in c.text else BRACKETS(c)))
+    findings = check(written({"a<b": "!"}), both, [entry], ()).findings
+    assert [finding.fault for finding in findings] == ["filed"]
+
+
+def test_refresh_tells_what_is_fixed_changed_and_added(engines):
+    def on(**by_family):
+        return lambda case: by_family.get(case.family, right)(case)
+
+    before = on(deepseek_v4=BRACKETS, deepseek_v3_2=BRACKETS)
+    after = on(deepseek_v4=drops_keys(lambda key: "<" in key), deepseek_v41=BRACKETS)
+    entry = filed(engines, before, {"<": "x"})
+    (same,) = refresh([entry], [entry], judge_of(engines, before))
+    assert (same.entry, same.fixed, same.changed, same.added) == (entry, [], [], [])
+    (moved,) = refresh([entry], [entry], judge_of(engines, after))
+    assert moved.fixed == [("deepseek_v3_2", PLANTED)]
+    assert moved.changed == [("deepseek_v4", PLANTED)]
+    assert moved.added == [("deepseek_v41", PLANTED)]
+    assert faults(engines, BRACKETS, {">": 1}, moved.entry) == [None]
+
+
+def test_a_pattern_is_read_as_it_was_written(engines):
+    entry = filed(engines, BRACKETS, {"<": "x"})
+    assert Entry.from_json(exact_json.loads(exact_json.dumps(entry.to_json()))) == entry
+
+
+@pytest.mark.parametrize(
+    ("need", "problem"),
+    [({}, "either"), ({"in": ["keys"], "text": [["<"]]}, "keys"), ({"has": "null"}, "has")],
+)
+def test_a_malformed_need_is_named(need, problem):
+    with pytest.raises(UsageError, match=problem):
+        Pattern.from_json({"needs": [need], "wrong": [], "on": {}, "examples": []})
+
+
+def test_a_patterns_text_is_never_a_regular_expression(engines):
+    entry = filed(engines, BRACKETS, {"<": "x"})
+    dotted = replace(entry.patterns[0], needs=(Need(parts=("key",), text=((".*", "("),)),))
+    entry = replace(entry, cases=(replace(entry.cases[0], pins={}),), patterns=(dotted,))
+    assert faults(engines, BRACKETS, {"a<": 1}, entry) == [None]
