@@ -10,7 +10,6 @@ import click
 from callfuzz import files
 from callfuzz.cli import options as shared
 from callfuzz.corpus import store
-from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.reports.progress import say
 from callfuzz.reports.replay_summary import show_replay
@@ -20,17 +19,14 @@ from callfuzz.runner.regression.fixes import FixChecker
 from callfuzz.runner.regression.loading import (
     entries_named,
     load_corpus,
-    read_entries,
     withdrawal_of,
 )
 from callfuzz.runner.regression.replaying import Replayed
-from callfuzz.runner.regression.updating import rewrite
 from callfuzz.runner.regression.updating import update as write_pins
 from callfuzz.targets.engines import start
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import READY_TARGETS
 from callfuzz.triage.judge import Judge
-from callfuzz.triage.matching.measuring import measured
 
 
 @click.command()
@@ -38,9 +34,7 @@ from callfuzz.triage.matching.measuring import measured
 @shared.engine_options
 @shared.corpus
 @click.option("--strict", is_flag=True, help="Exit 1 for a saved case that now passes, too.")
-@click.option(
-    "--update", is_flag=True, help="Pin what is fixed as fixed, and add missing patterns."
-)
+@click.option("--update", is_flag=True, help="Pin what is fixed as fixed.")
 @click.option(
     "--accept",
     multiple=True,
@@ -92,7 +86,6 @@ def replay(
             _update(
                 replays,
                 fixes,
-                known,
                 judge,
                 accept,
                 None if any(map(Path.exists, paths)) else overlay,
@@ -124,7 +117,6 @@ def _only_slow(replays: Sequence[Replayed]) -> bool:
 def _update(
     replays: Sequence[Replayed],
     fixes: Sequence[Fix],
-    known: Sequence[Entry],
     judge: Judge,
     accept: Sequence[str],
     overlay: Path | None,
@@ -139,20 +131,3 @@ def _update(
         changes = new_pins(own, fix_of.get(entry.id), judge, accepted=accepted)
         if path := write_pins(entry, changes, overlay):
             say(f"Pinned anew: {path}")
-    _give_patterns([own[0].entry for own in by_entry.values()], known, judge)
-
-
-def _give_patterns(entries: Sequence[Entry], known: Sequence[Entry], judge: Judge) -> None:
-    """To the user's entries that have none, such as those of format 1."""
-    paths = [e.path for e in entries if e.path and not (e.patterns or e.suite or e.is_shipped)]
-    bare = [
-        e
-        for e in read_entries(sorted(set(paths) - {files.STANDARD_INPUT}))
-        if e.open_on() and not e.patterns
-    ]
-    ids = {entry.id for entry in bare}
-    others = [entry for entry in known if entry.id not in ids]
-    for before, after in zip(bare, measured(bare, others, judge), strict=True):
-        if after != before:
-            rewrite(before, after)
-            say(f"Measured its patterns: {before.path}")

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
 from callfuzz.corpus.pattern import Pattern, Place
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
 from callfuzz.triage.matching.needs import fits
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, named, stands_apart, way_of
-from callfuzz.triage.matching.witnesses import failing_witness
+from callfuzz.triage.matching.witnesses import failing_witnesses
 from callfuzz.triage.pins import Standing, own_mismatches, standing
 
 
@@ -25,10 +27,11 @@ class Known:
 
     pattern: Pattern
     entry: Entry | None
-    # What is reported for a failure that it explains.
+    # The failure that it was made from, if that was in this run.
     fault: Fault | None = None
     # Set for as long as the pattern has not been widened, which waits until there is a need.
     narrow: Outline | None = None
+    _routes: list[Fault] | None = None
 
     @classmethod
     def of(cls, fault: Fault, judge: Judge) -> "Known":
@@ -45,14 +48,18 @@ class Known:
     def reported_for(
         self, case: Case, target: str, mismatch: Mismatch, judge: Judge
     ) -> Fault | None:
-        """The pattern's own small case. If that no longer fails as it did, no `*` holds."""
-        if self.fault is None and (
-            witness := failing_witness(self.pattern, case.family, target, judge)
-        ):
-            self.fault = name_fault(witness[0], target, witness[1], self.entry)
-        if self.fault is None and goes_wrong_as(mismatch, named(self.pattern.wrong)):
-            return name_fault(case, target, mismatch, self.entry, shrunk=False)
-        return self.fault
+        """The small case of the same route. If none still fails as it did, no `*` holds."""
+        if self.fault:
+            return self.fault
+        if self._routes is None:
+            failing = failing_witnesses(self.pattern, case.family, target, judge)
+            shown = islice(failing, None if self.pattern.needs else 1)
+            self._routes = [name_fault(small, target, wrong, self.entry) for small, wrong in shown]
+        alike = (fault for fault in self._routes if all(traits.has(case, n) for n in fault.traits))
+        if self._routes:
+            return next(alike, self._routes[0]) if self._routes[1:] else self._routes[0]
+        is_as_seen = goes_wrong_as(mismatch, named(self.pattern.wrong))
+        return name_fault(case, target, mismatch, self.entry, shrunk=False) if is_as_seen else None
 
 
 class KnownFaults:

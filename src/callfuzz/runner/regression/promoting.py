@@ -15,6 +15,8 @@ from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.measuring import measured
 from callfuzz.triage.matching.witnesses import explains
 
+_FEW_CASES = 4
+
 
 def promote(
     findings: Sequence[Finding],
@@ -29,33 +31,30 @@ def promote(
 
     With no judge, or where its engine does not fail alike, a pin gets its pattern on first use.
     """
-    written = []
     with files.locked(folder):
-        existing = {entry.id: entry for entry in read_entries([folder])}
+        before = {entry.id: entry for entry in read_entries([folder])}
+        entries = dict(before)
         shipped = store.shipped({finding.case.family for finding in findings}) if judge else []
-        into = into and next((e.id for e in existing.values() if into in e.aliases), into)
-        for entry_id, group in _groups(findings, existing, into).items():
-            if judge and not into:
-                group = [f for f in group if not any(_has(e, f, judge) for e in existing.values())]
-            if not group and entry_id not in existing:
-                continue
-            before = existing.get(entry_id) or Entry(entry_id, group[0].summary, ())
-            entry = replace(
-                before,
-                summary=summary or before.summary,
-                deliberate=deliberate or before.deliberate,
-                cases=store.merge_cases([*before.cases, *map(_saved, group)]),
-                path=before.path or store.free_file(entry_id, folder),
-            )
-            if judge and entry.cases != before.cases:
-                others = store.overlay(shipped, list(existing.values()))
-                (entry,) = measured([entry], [e for e in others if e.id != entry_id], judge)
-                entry = replace(entry, cases=_worth_reading(entry, before, group, judge))
-            if entry != before and entry.path:
-                store.write(entry.path, entry.to_json())
-                written.append(entry)
-                existing[entry_id] = entry
-    return written
+        into = into and next((e.id for e in entries.values() if into in e.aliases), into)
+        for own_id, own in _groups(findings, entries, into).items():
+            for entry_id, group in _by_pattern(
+                own, own_id, entries, None if into else judge
+            ).items():
+                entry = entries.get(entry_id) or Entry(entry_id, group[0].summary, ())
+                entry = replace(
+                    entry,
+                    summary=summary or entry.summary,
+                    deliberate=deliberate or entry.deliberate,
+                    path=entry.path or store.free_file(entry_id, folder),
+                )
+                others = [
+                    e for e in store.overlay(shipped, [*entries.values()]) if e.id != entry_id
+                ]
+                entry = _with_findings(entry, group, others, judge)
+                if entry != entries.get(entry_id) and entry.path:
+                    store.write(entry.path, entry.to_json())
+                    entries[entry_id] = entry
+    return [entry for entry in entries.values() if entry != before.get(entry.id)]
 
 
 def is_reproduced(finding: Finding, judge: Judge) -> bool:
@@ -86,19 +85,33 @@ def _has(entry: Entry, finding: Finding, judge: Judge) -> bool:
     return any(explains(pattern, case, target, m, judge) for m in own for pattern in patterns)
 
 
-def _worth_reading(
-    entry: Entry, before: Entry, group: Sequence[Finding], judge: Judge
-) -> tuple[SavedCase, ...]:
-    """A finding that a pattern stands for is kept only as the first on its target."""
-    cases = before.cases
-    for finding in group:
-        is_pinned = any(
-            t == finding.target for _, t in replace(entry, cases=cases).pinned_on(is_open=True)
-        )
-        is_saved = any(saved.case == finding.case for saved in cases)
-        if is_saved or not is_pinned or not _has(replace(entry, cases=cases), finding, judge):
-            cases = store.merge_cases([*cases, _saved(finding)])
-    return cases
+def _by_pattern(
+    findings: Sequence[Finding], own_id: str, entries: dict[str, Entry], judge: Judge | None
+) -> dict[str, list[Finding]]:
+    """Another route to a filed fault goes under that fault's id."""
+    groups: dict[str, list[Finding]] = defaultdict(list)
+    own_first = sorted(entries.values(), key=lambda entry: entry.id != own_id)
+    for finding in findings:
+        homes = (entry.id for entry in own_first if judge and _has(entry, finding, judge))
+        groups[next(homes, own_id)].append(finding)
+    return groups
+
+
+def _with_findings(
+    entry: Entry, findings: Sequence[Finding], others: Sequence[Entry], judge: Judge | None
+) -> Entry:
+    """Past the first few, a finding that a pattern stands for is saved only for a new target."""
+    whole = replace(entry, cases=store.merge_cases([*entry.cases, *map(_saved, findings)]))
+    if judge is None or whole == entry:
+        return whole
+    (whole,) = measured([whole], others, judge)
+    entry = replace(whole, cases=entry.cases)
+    for finding in findings:
+        is_pinned = any(finding.target == target for _, target in entry.pinned_on(is_open=True))
+        has_room = len(entry.cases) < _FEW_CASES or any(s.case == finding.case for s in entry.cases)
+        if has_room or not is_pinned or not _has(entry, finding, judge):
+            entry = replace(entry, cases=store.merge_cases([*entry.cases, _saved(finding)]))
+    return entry
 
 
 def _id(finding: Finding) -> str:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import islice
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.corpus.pattern import Pattern
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.triage import traits
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import attribute
 from callfuzz.triage.matching.ways import named
@@ -24,8 +26,11 @@ def written_in(case: Case, family: str) -> Case | None:
 
 
 def witnesses(pattern: Pattern, family: str) -> Iterator[Case]:
-    own_first = sorted(pattern.examples, key=lambda case: case.family != family)
-    return filter(None, (written_in(case, family) for case in own_first))
+    for example in sorted(pattern.examples, key=lambda case: case.family != family):
+        if case := written_in(example, family):
+            # The example's own family may always reason, which the fault need not.
+            is_extra = traits.has(case, "reasoning") and not traits.has(example, "reasoning")
+            yield from filter(None, (is_extra and traits.without(case, "reasoning"), case))
 
 
 def filed_cases(entry: Entry, family: str) -> dict[Case, set[str]]:
@@ -45,13 +50,19 @@ def explains(pattern: Pattern, case: Case, target: str, mismatch: Mismatch, judg
     return bool(found and found.is_cause)
 
 
+def failing_witnesses(
+    pattern: Pattern, family: str, target: str, judge: Judge
+) -> Iterator[tuple[Case, Mismatch]]:
+    """Those that fail in a way that was seen when the pattern was measured."""
+    as_seen = replace(pattern, wrong=named(pattern.wrong))
+    for case in witnesses(pattern, family):
+        own = (
+            m for m in judge.mismatches(case, target) if explains(as_seen, case, target, m, judge)
+        )
+        yield from ((case, mismatch) for mismatch in islice(own, 1))
+
+
 def failing_witness(
     pattern: Pattern, family: str, target: str, judge: Judge
 ) -> tuple[Case, Mismatch] | None:
-    """One that fails in a way that was seen when the pattern was measured."""
-    as_seen = replace(pattern, wrong=named(pattern.wrong))
-    for case in witnesses(pattern, family):
-        for mismatch in judge.mismatches(case, target):
-            if explains(as_seen, case, target, mismatch, judge):
-                return case, mismatch
-    return None
+    return next(failing_witnesses(pattern, family, target, judge), None)
