@@ -58,7 +58,7 @@ class _Measurer:
         own = [s for place in places for s in self._seeds.on(place) if s.entry_id == entry.id]
         evidence = [*entry.patterns, *(seed.outline.pattern for seed in own)]
         # The simplest case first, since its pattern may explain the others.
-        for seed in sorted(own, key=Seed.complexity):
+        for seed in sorted(own, key=self._complexity):
             if not any(self._seeds.takes(p, seed) for p in self._patterns[seed.place][entry.id]):
                 self._measure(seed, evidence)
 
@@ -84,6 +84,12 @@ class _Measurer:
             taken = partial(self._seeds.taken, entry.id, place)
             patterns += joined(self._patterns[place][entry.id], evidence, taken)
         return merged(patterns, self._judge)
+
+    def _complexity(self, seed: Seed) -> tuple[int, bool, int]:
+        """A case that a grammar admits makes the better example."""
+        case, needs = seed.outline.case, seed.outline.pattern.needs
+        is_admitted = not needs or self._judge.admitted([case]).get(case, True)
+        return len(needs), not is_admitted, len(case.text)
 
     def _found(self, entry: Entry) -> list[Pattern]:
         return [pattern for by_id in self._patterns.values() for pattern in by_id[entry.id]]

@@ -30,9 +30,6 @@ class Seed:
     def place(self) -> Place:
         return self.outline.case.family, self.target
 
-    def complexity(self) -> tuple[int, int]:
-        return len(self.outline.pattern.needs), len(self.outline.case.text)
-
 
 class Seeds:
     """A case belongs to the entry that has filed it. No other entry's pattern may take it."""

@@ -27,9 +27,11 @@ from callfuzz.triage.matching.ways import (
     way_of,
 )
 from callfuzz.triage.variations import in_context
+from callfuzz.visible import shared_ends
 
 # Of a longer stretch, the pieces are not varied.
 _MOST_VARIED = 8
+_MOST_CUTS = 5
 
 
 def widen(
@@ -82,10 +84,10 @@ class _Widening:
             return [case]
         cuts = self._family.legal_cuts(case.text)
         ends = {found.end() for found in self._family.markup.finditer(case.text)}
-        return [
-            case,
-            *(replace(case, chunks=split(case.text, c)) for c in (cuts, [*ends & {*cuts}])),
-        ]
+        head, tail = shared_ends(self._case.text, case.text)
+        near = [cut for cut in cuts if head - 1 <= cut <= len(case.text) - tail + 1][:_MOST_CUTS]
+        chosen = (cuts, [*ends.intersection(cuts)], *([cut] for cut in near))
+        return [case, *(replace(case, chunks=split(case.text, some)) for some in chosen)]
 
     def _fail(self, cases: Iterable[Case | None], *, in_any_way: bool = False) -> list[bool]:
         found, ways = self._wrong(cases), named(self._pattern.wrong)
