@@ -111,7 +111,9 @@ def write(path: Path, data: JsonObject) -> None:
 def _laid_out(value: Json, margin: str = "") -> str:
     """Each need, example and pin on a line of its own, which is how people and diffs read them."""
     flat, inner = exact_json.dumps(value), margin + " "
-    if len(margin) >= _DEEPEST_SPLIT or len(flat) <= _LINE or not isinstance(value, dict | list):
+    if len(margin) >= _DEEPEST_SPLIT and len(flat) > _LINE:
+        return exact_json.dumps(value, compact=True)
+    if len(flat) <= _LINE or not isinstance(value, dict | list):
         return flat
     if isinstance(value, list):
         lines = [_laid_out(item, inner) for item in value]
