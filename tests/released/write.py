@@ -1,4 +1,4 @@
-"""Wrote stored/ and surface.json. It is run by the Python of an install of commit cfdb134:
+"""Wrote stored/, surface.json and ids.txt. It is run by the Python of an install of cfdb134:
 
 PYTHONPATH=tests/support OLD/bin/python tests/released/write.py
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from public_surface import FUZZING, JSON_COMMANDS, ONE_TOOL, fields, flags
 
+from callfuzz.corpus import store
 from callfuzz.runner.cli import callfuzz as commands
 
 HERE = Path(__file__).resolve().parent
@@ -59,3 +60,4 @@ with tempfile.TemporaryDirectory() as scratch:
     }
 surface = {"flags": {k: " | ".join(v) for k, v in flags(commands).items()}, "json": printed}
 (HERE / "surface.json").write_text(json.dumps(surface, indent=1) + "\n")
+(HERE / "ids.txt").write_text("".join(sorted(f"{entry.id}\n" for entry in store.shipped())))
