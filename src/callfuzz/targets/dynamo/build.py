@@ -13,6 +13,7 @@ from callfuzz.targets.dynamo.selection import BRIDGE, CRATES, Selection, pinned
 
 PROGRAM = "callfuzz-bridge"
 _PROTOCOLS = "dynamo-protocols"
+_WHILE_YOU_WAIT = "The first build takes some minutes. `run --target dynamo-server` needs none."
 
 
 def bridge(selection: Selection, progress: Progress) -> Path:
@@ -25,7 +26,9 @@ def bridge(selection: Selection, progress: Progress) -> Path:
     find_cargo()
     with exclusive(home, progress):
         if not program.exists():
-            progress(f"Building the bridge over {selection}. The first build takes some minutes.")
+            progress(f"Building the bridge over {selection}.")
+            if not (home / "target").exists():
+                progress(_WHILE_YOU_WAIT)
             try:
                 write_project(selection, project, progress)
                 _compile(selection, project, home / "target", progress)

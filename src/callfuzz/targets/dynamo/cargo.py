@@ -1,11 +1,13 @@
 """Running Cargo, with progress and with errors that say what to do."""
 
+import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from callfuzz.errors import UsageError
@@ -14,6 +16,15 @@ from callfuzz.targets.cache import Progress
 from callfuzz.visible import safe
 
 _SECONDS_BETWEEN_REPORTS = 5
+_BAR_WIDTH = 20
+# Only Cargo's own bar knows how many steps are left, and it draws none in a pipe unless told to.
+_WITH_BAR = {
+    "CARGO_TERM_COLOR": "never",
+    "CARGO_TERM_PROGRESS_WHEN": "always",
+    "CARGO_TERM_PROGRESS_WIDTH": "80",
+}
+_CARGOS_BAR = re.compile(r" *Building \[[=> ]*\] +(?P<done>\d+)/(?P<total>\d+)")
+_OTHER_BAR = re.compile(r" *(Downloading \d+ crate|Fetch \[)")
 
 
 class BuildError(UsageError):
@@ -43,33 +54,39 @@ def cargo(
 ) -> str:
     """Returns what Cargo printed on standard output."""
     log, output = project / "cargo.log", project / "cargo.out"
-    with output.open("wb") as stdout, log.open("wb") as log_file:
+    with output.open("wb") as stdout, log.open("w", encoding="utf-8") as log_file:
         process = processes.spawn(
             [find_cargo(), *arguments],
             cwd=project,
-            env={**os.environ, "CARGO_TERM_COLOR": "never", **(env or {})},
+            env={**os.environ, **_WITH_BAR, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,
         )
         try:
             assert process.stderr
-            compiled, reported = 0, time.monotonic()
-            for line in process.stderr:
-                log_file.write(line)
-                words = line.decode(errors="replace").split()
-                if words[:1] == ["Compiling"]:
-                    compiled += 1
-                    due = time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS
-                    if due or words[1].startswith("dynamo-parsers"):
-                        progress(f"Compiling crate {compiled}: {' '.join(words[1:3])}")
-                        reported = time.monotonic()
+            lines = io.TextIOWrapper(process.stderr, encoding="utf-8", errors="replace")
+            log_file.writelines(messages(lines, progress))
             process.wait()
         finally:
             processes.stop(process)
     if process.returncode:
         raise BuildError(f"{_first_error(log)}\nCargo's whole output is in {log}")
     return output.read_text(encoding="utf-8")
+
+
+def messages(lines: Iterable[str], progress: Progress) -> Iterator[str]:
+    """Cargo's lines without its bars. Now and then, `progress` gets the share that is built."""
+    shown, reported = "", time.monotonic()
+    for line in (line.replace("\x1b[K", "") for line in lines):
+        if bar := _CARGOS_BAR.match(line):
+            share = int(bar["done"]) / int(bar["total"])
+            now = f"Building [{'#' * int(share * _BAR_WIDTH):{_BAR_WIDTH}}] {int(share * 100)}%"
+            if now != shown and time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                progress(now)
+                shown, reported = now, time.monotonic()
+        elif line.strip() and not _OTHER_BAR.match(line):
+            yield line
 
 
 def package_folders(project: Path, progress: Progress) -> dict[str, Path]:
