@@ -38,9 +38,12 @@ def bisect(
     dynamo: str | None,
     as_json: bool,
 ) -> int:
-    """Find the release or commit of Dynamo that introduced or fixed a fault.
+    """Find where in Dynamo's history a fault came or went.
 
-    FILE is a saved finding or a case, or - for standard input. Each step builds a crate.
+    FILE is a finding or a case, or - for standard input. Each step builds a crate, and one that
+    does not build is skipped. Without both --good and --bad, it searches toward the newest
+    revision and then toward the oldest. Exits 2 if either is not what it is said to be, or if no
+    revision has the fault.
     """
     subject = read_subject(file, target, dynamo, say)
     with _history(subject.target, dynamo, [name for name in (good, bad) if name]) as history:

@@ -30,7 +30,11 @@ _AS_IN_RUN = (
 def coverage(
     dynamo: str | None, workers: int | None, out: Path | None, as_json: bool, **settings: Any
 ) -> int:
-    """Fuzz, and show which lines of Dynamo's parsers were never reached."""
+    """Fuzz, and show the lines of Dynamo that never ran.
+
+    Saves their source as unreached.txt, and exits 0 whatever it finds. Needs the LLVM tools of
+    your Rust: `rustup component add llvm-tools`.
+    """
     plan = plan_of(EngineOptions(dynamo=dynamo), settings | {"shard": (1, 1)})
     directory = RunDirectory(out or starting.new_folder(plan.seed))
     if directory.has_run():

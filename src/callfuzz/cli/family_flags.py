@@ -22,7 +22,7 @@ _KEY = "callfuzz.deployment"
 _model = click.option(
     "--model",
     metavar="NAME|FOLDER",
-    help=f"Take the family from this model, and test {_SERVER} unless a target is named.",
+    help=f"Take the family from this model. The default target is then {_SERVER}.",
 )
 
 

@@ -33,7 +33,10 @@ def faults(
     corpus: str | None,
     as_json: bool,
 ) -> int:
-    """List the known faults, worst first, or show one with its cases. Needs no engine."""
+    """List the known faults, worst first, or show one.
+
+    Needs no engine. --family and --target rank the faults by what they do there.
+    """
     entries = load_corpus(corpus) if name is None else entries_named([Path(name)], corpus)
     known = {*BUILT_IN, *(target for entry in entries for _, target in entry.open_on())}
     scope = Scope(

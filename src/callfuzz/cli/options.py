@@ -43,14 +43,18 @@ def family_files(*, passed_on: bool = False) -> Callable[[Any], Any]:
         metavar="FILE",
         callback=_load,
         expose_value=passed_on,
-        help="A Python file that describes a family of your own. Repeatable.",
+        help="A Python file with a family of your own. Repeatable.",
     )
 
 
 _ENGINE_OPTIONS = (
     family_files(passed_on=True),
     click.option(
-        "--target", "targets", multiple=True, metavar="T", help="A parser or grammar. Repeatable."
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="T",
+        help="A parser or grammar to test. Repeatable.",
     ),
     click.option(
         "--dynamo", metavar="PATH|v1=X,v2=Y", help="A checkout of Dynamo's crates, or releases."
@@ -67,7 +71,7 @@ _ENGINE_OPTIONS = (
         "pythons",
         multiple=True,
         metavar="ENGINE=PATH",
-        help="An interpreter that has this engine, such as vllm or transformers.",
+        help="Test the engine that this interpreter has, as in vllm=.venv/bin/python.",
     ),
     click.option(
         "--tokenizer", metavar="FILE", help="A tokenizer.json for the parsers that see token ids."

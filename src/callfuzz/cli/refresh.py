@@ -29,9 +29,10 @@ from callfuzz.visible import safe
 def refresh(
     paths: tuple[Path, ...], options: EngineOptions, corpus: str | None, as_json: bool
 ) -> int:
-    """Measure a corpus again after an engine's release, and tell what is fixed, changed and added.
+    """Measure a corpus again, after an engine's release.
 
-    PATHS are corpus files or folders, by default your corpus. They are rewritten in place.
+    PATHS are corpus files or folders, by default your corpus. They are rewritten in place, for
+    the chosen targets only.
     """
     if files.STANDARD_INPUT in paths:
         raise UsageError("refresh rewrites its files, so it cannot take standard input")

@@ -51,7 +51,7 @@ def replay(
     accept: tuple[str, ...],
     as_json: bool,
 ) -> int:
-    """Replay the corpus, or only some faults, files and folders, and tell what is fixed.
+    """Run the corpus's saved cases, and tell what is fixed.
 
     Exits 1 for a result that is neither right nor as pinned. --update rewrites PATHs and your
     own corpus in place; new pins for the shipped corpus go into yours.

@@ -18,7 +18,10 @@ from callfuzz.runner.record import merge
 @click.command()
 @click.argument("dirs", metavar="DIR...", nargs=-1, required=True, type=shared.PATH)
 @click.option(
-    "--out", type=shared.PATH, metavar="DIR", help="Write the merged findings and reports here."
+    "--out",
+    type=shared.PATH,
+    metavar="DIR",
+    help="Write the merged findings and reports here. It replaces a merge, but never a run.",
 )
 @click.option(
     "--format",
@@ -31,7 +34,7 @@ from callfuzz.runner.record import merge
 def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_json: bool) -> int:
     """Merge runs and report on them. Exits 1 if a finding is new.
 
-    Each DIR is a run directory, or a folder with several below it.
+    Each DIR is a run directory, or a folder with several below it. Needs no engine.
     """
     if as_json and format_:
         raise UsageError("--json and --format both say what to print; give one")

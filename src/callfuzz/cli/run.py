@@ -53,47 +53,61 @@ def _shard(_context: click.Context, _parameter: click.Parameter, value: str) -> 
     "--against",
     multiple=True,
     metavar="BASE",
-    help="Compare with this base: `pinned`, a git revision of --dynamo's checkout, what --dynamo "
-    "takes, or NAME=VALUE as for --parser-command or --python.",
+    help="Compare with this base, by default for 45s: `pinned`, a git revision of --dynamo's "
+    "checkout, or a value as for --dynamo, --parser-command or --python.",
 )
 @click.option(
     "--lines/--no-lines",
     default=True,
-    help="With --against, build once more if that is needed to name the lines that a case runs.",
+    help="With --against, name the changed lines that a case runs. This may need another build.",
 )
 @click.option(
     "--time",
     "seconds",
     type=shared.Duration(),
-    help="How long to fuzz.  [default: 60s, or 45s with --against]",
+    help="How long to fuzz after set-up, such as 10m or 8h.  [default: 60s]",
 )
 @click.option(
-    "--cases", type=click.IntRange(min=1), help="Judge this many cases instead; repeats exactly."
+    "--cases",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Judge this many cases instead. With --seed, the run repeats exactly.",
 )
-@click.option("--seed", type=int, help="[default: a fresh one]")
-@click.option("--workers", type=click.IntRange(min=1), help="[default: all cores]")
+@click.option("--seed", type=int, metavar="N", help="[default: a fresh one]")
+@click.option("--workers", type=click.IntRange(min=1), metavar="N", help="[default: all cores]")
 @click.option(
     "--fuzzer",
     type=click.Choice(["hypothesis", "atheris"], case_sensitive=False),
     default="hypothesis",
-    help="atheris is guided by coverage of Dynamo's Rust code.",
+    help="atheris follows coverage of Dynamo's Rust code, and finds less in equal time.",
 )
 @click.option(
-    "--ray", "ray_address", metavar="ADDRESS", help="Run the units on a Ray cluster, or `local`."
+    "--ray",
+    "ray_address",
+    metavar="ADDRESS",
+    help="Run on a Ray cluster: `local`, `auto` or HOST:PORT.",
 )
 @click.option(
     "--source",
     "sources",
     multiple=True,
     metavar="S",
-    help=f"Only these: {', '.join([*SOURCES, GROWTH])}.",
-)
-@click.option("--hazards/--no-hazards", default=True, help="Without them, only plain valid turns.")
-@click.option(
-    "--split-tokens", is_flag=True, help="Also cut inside special tokens; never fails a run."
+    help=f"Draw only these kinds of text: {', '.join([*SOURCES, GROWTH])}.",
 )
 @click.option(
-    "--shard", default="1/1", metavar="I/N", callback=_shard, help="Do this share of the run."
+    "--hazards/--no-hazards", default=True, help="Without hazards, only plain valid turns."
+)
+@click.option(
+    "--split-tokens",
+    is_flag=True,
+    help="Also end chunks inside special tokens. What that finds never fails a run.",
+)
+@click.option(
+    "--shard",
+    default="1/1",
+    metavar="I/N",
+    callback=_shard,
+    help="Do this share of the run, such as 2/4.",
 )
 @shared.corpus
 @shared.no_known
@@ -118,11 +132,10 @@ def run(
 ) -> int:
     """Fuzz, shrink what fails, and save each finding. Exits 1 if one is new.
 
-    With --against, run every case on a base too, tell what your change broke, changed and fixed,
-    and exit 1 if it broke something.
+    With --against, tell what your change broke, changed and fixed. Exits 1 if it broke something.
 
-    With --tools or --mcp, tell which of your own tools survive each family and target, and exit 1
-    if one is broken. A budget then adds drawn values to the fixed pass.
+    With --tools or --mcp, tell which of your tools get through. Exits 1 if one is broken. --time
+    or --cases then adds random hostile values.
     """
     plan = plan_of(options, settings)
     if own:  # Its budget is for drawn values after the fixed pass, and it needs none.

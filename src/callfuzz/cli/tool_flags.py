@@ -58,7 +58,11 @@ _SOURCES = (
         help="Your own tools, listed by this stdio MCP server. Repeatable.",
     ),
     click.option("--tool", multiple=True, metavar="GLOB", help="Only these tools. Repeatable."),
-    _choice("--schema-mode", list(MODES), "Hold a model to strict tools, to all, or to none."),
+    _choice(
+        "--schema-mode",
+        list(MODES),
+        "Which tools a grammar holds: those marked strict, all, or none. Not for servers.",
+    ),
 )
 _OF_RUN = (
     _choice(
@@ -66,7 +70,9 @@ _OF_RUN = (
         [*FAILING, _CHANGED],
         f"What exits 1: a verdict on your tools, or with --against also {_CHANGED}.",
     ),
-    click.option("--baseline", type=PATH, help="Show and fail on changes since this one only."),
+    click.option(
+        "--baseline", type=PATH, help="Show and fail on only what is new since this baseline."
+    ),
     click.option("--save-baseline", type=PATH, help="Save your tools' problems as a baseline."),
     click.option("--fix-to", type=PATH, help="Write your tools here, with the changes that help."),
     click.option("--calls", type=PATH, help="A log of real calls, whose values count as everyday."),
@@ -74,7 +80,7 @@ _OF_RUN = (
         "--holds",
         multiple=True,
         metavar="TOOL.ARGUMENT=KIND",
-        help="Correct the guess of what an argument holds, such as html. Repeatable.",
+        help="Correct the guess of what an argument holds, as in '*.body=html'. Repeatable.",
     ),
 )
 _OF_CHECK = (
