@@ -1,7 +1,7 @@
 """The other ways to write a turn, among which a grammar may choose for the model.
 
 A client gets the same calls from each: JSON gives the keys of an object no order, JSON Schema takes
-`5.0` and `5` for one integer, and a newline after the last call is no part of it.
+`5.0` and `5` for one integer, and a newline before or after the calls is no part of them.
 """
 
 from collections.abc import Callable, Iterator
@@ -30,8 +30,10 @@ def equivalents(case: Case) -> list[Case]:
     if not turn.calls:
         return []
     texts = []
-    endings = (family, replace(family, trail=""))
-    for writer, spelled in product(endings, (turn, _changed(case, turn, _as_integer))):
+    framings = [family, replace(family, trail="")]
+    if turn.reasoning is None:  # Nemotron's template then writes its lead even without content.
+        framings += [replace(framing, always_leads=True) for framing in framings]
+    for writer, spelled in product(framings, (turn, _changed(case, turn, _as_integer))):
         as_sent = writer.write(spelled, in_reasoning=case.starts_in_reasoning)
         texts.append(as_sent)
         for ordered in _other_orders(case, spelled):

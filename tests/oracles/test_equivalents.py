@@ -75,3 +75,12 @@ def test_an_equivalent_is_the_same_request_with_the_same_calls(name):
     for other in equivalents(case):
         assert replace(other, chunks=case.chunks) == case
         assert same_calls(read(other).result.calls, read(case).result.calls)
+
+
+def test_a_grammar_may_demand_the_newline_that_nemotron_writes_before_a_call():
+    """After the prompt `<think></think>`, the template writes it before a call, not prose."""
+    bare = written(TWO, "nemotron_nano")
+    assert "\n" + bare.text in [other.text for other in equivalents(bare)]
+    for opening, in_reasoning in (("Hi.\n", False), ("</think>\n", True)):
+        case = replace(bare, chunks=(opening + bare.text,), starts_in_reasoning=in_reasoning)
+        assert all(other.text.startswith(opening + "<tool_call>") for other in equivalents(case))
