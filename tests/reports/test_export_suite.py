@@ -1,6 +1,14 @@
 import re
+import sys
+import unittest
+from dataclasses import replace
+from types import ModuleType
 
 import pytest
+
+from callfuzz.reports.round_trips import round_trips
+from callfuzz.runner.regression.suites import Subject, Suite, build_suite
+from callfuzz.triage.judge import Judge
 
 pytestmark = pytest.mark.usefixtures("engines")
 
@@ -40,3 +48,52 @@ def test_a_python_file_of_the_user_is_not_overwritten(callfuzz, tmp_path):
     (tmp_path / "v41.py").write_text("mine")
     done = callfuzz("export", "--suite", "deepseek_v41", "--out", "v41.rs")
     assert (done.returncode, (tmp_path / "v41.py").read_text()) == (2, "mine")
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """The names that a suite's Python file defines. The package `xgrammar` would need torch."""
+    monkeypatch.setitem(sys.modules, "xgrammar", ModuleType("xgrammar"))
+    monkeypatch.setenv("INCLUDE_IGNORED", "1")
+
+    def load(suite):
+        names = {"__file__": "trips.py", "__name__": "trips"}
+        exec(round_trips(suite), names)
+        return names
+
+    return load
+
+
+@pytest.mark.parametrize(("second", "is_open"), [("y", False), ("y\n", True)])
+def test_a_grammar_may_take_the_keys_in_another_order(engines, make_case, loaded, second, is_open):
+    """XGrammar demands the declared order, and wrongly bans a newline under `maxLength`."""
+    case = make_case({"a": "x", "b": second}, "hermes")
+    backwards = {"b": {"type": "string", "maxLength": 9}, "a": {"type": "string"}}
+    tool = replace(case.tools[0], parameters={"type": "object", "properties": backwards})
+    case = replace(case, tools=(tool,))
+    subject = Subject("order", "", case, {}, True, False, frozenset({"xgrammar"}))
+    judge = Judge(engines)
+    suite = build_suite([subject], judge)
+    assert [trip.is_open for trip in suite.round_trips] == [is_open]
+    names = loaded(suite)
+    names["accepts"] = lambda _, grammar, text: judge.gate(replace(case, chunks=(text,)))[grammar]
+    tests = unittest.defaultTestLoader.loadTestsFromTestCase(names["RoundTrips"])
+    result = tests.run(unittest.TestResult())
+    assert (result.testsRun, result.errors, len(result.failures)) == (1, [], is_open)
+
+
+def test_a_round_trip_compares_numbers_as_the_oracle_does(loaded):
+    names = loaded(Suite())
+    verdicts = {
+        ("18.525843695470181", "18.52584369547018"): True,
+        ("95e21", "94999999999999993708544"): True,
+        ('{"b": 1, "c": [2.0]}', '{"c": [2], "b": 1}'): True,
+        ("0.1", "0.10000000000000002"): False,
+        ("18446744073709551617", "1.8446744073709552e19"): False,
+        ("5e400", "6e400"): False,
+        ("1.5", '"1.5"'): False,
+        ("[1]", "[true]"): False,
+    }
+    for pair, arrives in verdicts.items():
+        sent, got = (names["parsed"]([("f", text)]) for text in pair)
+        assert names["arrives_as"](sent, got) == arrives, pair

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from callfuzz.oracles import read
+from callfuzz.oracles.equivalents import equivalents
 from callfuzz.reports.rust_test import constants_of, unique_names
 from callfuzz.runner.regression.suites import Suite
 from callfuzz.targets.target import request_line
@@ -14,11 +15,12 @@ from callfuzz.targets.xgrammar.worker import BUILTINS, builtin_request
 
 def round_trips(suite: Suite) -> str:
     constants, trips = constants_of(suite), suite.round_trips
-    cases = {}
+    wanted, cases = {trip.subject.case for trip in trips if trip.must_accept}, {}
     for case in dict.fromkeys(trip.subject.case for trip in trips):
         sent = json.loads(request_line("", case))["case"]
         cases[constants[case].text] = {
             "text": case.text,
+            "equivalents": [other.text for other in equivalents(case) if case in wanted],
             "request": json.dumps(builtin_request(sent)) if case.family in BUILTINS else None,
             "calls": [(call.name, call.arguments) for call in read(case).result.calls],
         }

@@ -8,6 +8,7 @@ from callfuzz.corpus.entry import Entry
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
+from callfuzz.oracles.equivalents import equivalents
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.result import Acceptance, Outcome, is_unsupported
@@ -146,7 +147,8 @@ def _round_trips(
     must_accept = word == Acceptance(True) if subject.accepts is None else subject.accepts
     if is_unsupported(word) or (subject.accepts is None and not must_accept):
         return
-    is_wrong = word != Acceptance(must_accept)
+    spellings = [case, *equivalents(case)] if must_accept else [case]
+    is_wrong = all(judge.outcome(one, grammar) != Acceptance(must_accept) for one in spellings)
     parsing = parsers if must_accept and read(case).status == "valid" else ()
     for parser in parsing:
         spoils_calls = any(
