@@ -31,6 +31,15 @@ def test_the_suffix_of_the_file_chooses_the_format(callfuzz, make_finding, tmp_p
     assert (tmp_path / "bug.py").read_text(encoding="utf-8") == engine_script(finding)
 
 
+@pytest.mark.parametrize("target", ["vllm", "dynamo-server"])
+def test_a_script_expects_nothing_of_a_result_that_differs_when_streamed(make_finding, target):
+    assert '"expected:"' in engine_script(make_finding(target=target))
+    script = engine_script(make_finding(target=target, property="chunking"))
+    compile(script, "bug.py", "exec")
+    assert "differs when streamed" in script
+    assert not re.search("expected:|EXPECTED", script)
+
+
 def test_a_whole_run_is_refused(callfuzz, save, make_record, make_finding):
     done = callfuzz("export", save(make_record(make_finding(), make_finding("glm47")), "run"))
     assert done.returncode == 2

@@ -106,7 +106,10 @@ def _realistic(example: Finding) -> Iterator[str]:
     yield block(case.text)
     expected, observed = (_as_lines(outcome) for outcome in realistic.essentials(example))
     lines = [*(f"- {line}" for line in expected), *(f"+ {line}" for line in observed)]
-    yield "What should arrive (`-`), and what does (`+`):"
+    if example.property == CHUNKING:
+        yield "What arrives for the whole text (`-`), and when streamed (`+`):"
+    else:
+        yield "What should arrive (`-`), and what does (`+`):"
     yield block("\n".join(lines), "diff")
 
 

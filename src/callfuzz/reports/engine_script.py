@@ -10,6 +10,7 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles import growth
+from callfuzz.reports.evidence import CHUNKING
 from callfuzz.reports.server_script import server_script
 from callfuzz.targets import python_engines
 from callfuzz.targets.python_engines.engine import PythonEngine
@@ -60,6 +61,7 @@ def engine_script(finding: Finding) -> str:
         chunks=pieces(finding.case.chunks, about.special_tokens, spelled_in),
         prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
         growth=_growth(finding.case, about) if finding.property == "growth" else None,
+        differs_when_streamed=finding.property == CHUNKING,
         expected=_text(finding.expected.to_json()),
         observed=_text(finding.observed.to_json()),
     )

@@ -3,6 +3,7 @@
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
 from callfuzz.ranking.harm import HARMS, harm_of
+from callfuzz.reports.evidence import expected_label
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip, wire_text
 from callfuzz.result import Acceptance, Outcome, Result
@@ -46,4 +47,5 @@ def in_lines(example: Finding) -> str:
     """As plain text."""
     expected, observed = (clip(in_one_line(outcome)) for outcome in essentials(example))
     output = [wire_text(example.case.whole)] * needs_its_text(example)
-    return "\n".join([impact(example), *output, f"expected  {expected}", f"got       {observed}"])
+    label = expected_label(example).lower()
+    return "\n".join([impact(example), *output, f"{label:10}{expected}", f"got       {observed}"])

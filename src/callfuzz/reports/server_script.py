@@ -10,6 +10,7 @@ from callfuzz.errors import UsageError
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles.constrained import rewritten
+from callfuzz.reports.evidence import CHUNKING
 from callfuzz.result import Failure, Result
 from callfuzz.targets import servers
 from callfuzz.targets.python_engines.profile import Unsupported
@@ -50,6 +51,7 @@ def server_script(finding: Finding, engine: ServerEngine) -> str:
         request=request,
         chunks=requests.token_pieces(_as_written(case, result.written), profile),
         finish=case.finish,
+        differs_when_streamed=finding.property == CHUNKING,
         expected=exact_json.dumps(finding.expected.to_json()),
         observed=exact_json.dumps(observed.to_json()),
         grammar=grammar,
