@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from callfuzz.case import Case
-from callfuzz.oracles.parser_properties import FORBIDDEN_CALLS, HIDES_TEXT
+from callfuzz.oracles.parser_properties import FORBIDDEN_CALLS
 from callfuzz.oracles.requests import broken_rule
 from callfuzz.oracles.verdict import Verdict
 
@@ -15,8 +15,8 @@ def why_not_judged(case: Case, verdict: Verdict) -> str:
         return f"the request forbids these calls ({rule}), so a server drops or never parses them"
     if verdict.meant and case.tool_choice == "none":
         return "under the tool choice none, a server need not look for calls"
-    if read.reason in HIDES_TEXT:
-        return f"JSON leaves the meaning of this text open ({read.reason})"
+    if read.hidden_text:
+        return f"JSON leaves the meaning of this text open ({read.hidden_text})"
     if read.markup_in_prose:
         return "markup stands outside the calls, and is neither a quote nor one slip of the format"
     return ""

@@ -19,8 +19,6 @@ from callfuzz.visible import quoted
 
 # A server drops such calls or never parses them, so no one result is right.
 FORBIDDEN_CALLS = ("call-under-none", "other-than-named-tool", "too-many-calls")
-# The oracle's reading then leaves out part of the text, which a parser may have acted on.
-HIDES_TEXT = ("repeated-key", "unclear-json")
 
 
 def judge_stream(
@@ -46,10 +44,10 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     meant = verdict.meant
     if broken_rule(case, (meant.verdict if meant else verdict).turn) in FORBIDDEN_CALLS:
         return []
-    has_literal_reading = not verdict.markup_in_prose and verdict.reason not in HIDES_TEXT
+    has_literal_reading = not verdict.markup_in_prose and not verdict.hidden_text
     if meant is None:
         return _judge_literally(case, verdict, outcome, policy) if has_literal_reading else []
-    if case.tool_choice == "none" or meant.verdict.reason in HIDES_TEXT:
+    if case.tool_choice == "none" or meant.verdict.hidden_text:
         return []
     if (
         has_literal_reading
@@ -83,7 +81,7 @@ def judge_chunking(
     """Where the oracle cannot say what is right, chunking must still make no difference."""
     if not isinstance(chunked, Result) or not isinstance(whole, Result):
         return []
-    if verdict.reason in HIDES_TEXT:
+    if verdict.hidden_text:
         return []  # Whatever made chunks matter there shows under its own name in clear text.
     if not same_calls(chunked.calls, whole.calls):
         part = "calls"

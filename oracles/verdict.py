@@ -58,6 +58,8 @@ class Verdict:
     ambiguous_arguments: frozenset[tuple[int, str]] = frozenset()
     # Markup in prose leaves open what is a call at all.
     markup_in_prose: bool = False
+    # Why the reading leaves out part of the text, which a parser may have acted on.
+    hidden_text: str = ""
     # Validating is slow and most cases never need it, so it waits for `errors`.
     validate: Callable[[], Iterable[tuple[int, SchemaError]]] = field(default=tuple, repr=False)
     # The spelling in which the writer gives this very text. None if there is none.

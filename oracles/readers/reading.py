@@ -45,6 +45,10 @@ class Reading(Scanner):
         epilogue = prose[-1].removeprefix(family.trail) if len(prose) > 1 else ""
         return Turn(tuple(self.calls), content, self.reasoning, epilogue)
 
+    def hidden_text(self) -> str:
+        """Why the reading leaves out part of the text, if it does."""
+        return min({"repeated-key", "unclear-json"} & set(self.ambiguous.values()), default="")
+
     def holds_markup(self) -> bool:
         """In its prose or reasoning."""
         return any(map(self.family.markup_in_prose.search, (self.reasoning or "", *self.prose)))

@@ -142,6 +142,17 @@ def test_a_decimal_may_arrive_as_its_double_and_keys_in_any_order(sent, arrived)
     assert judge_chunking(read(case), result, right(case), EXACT) == []
 
 
+@pytest.mark.parametrize(("ending", "finish"), [("</function>", "stop"), ("", "length")])
+def test_a_repeated_key_is_not_judged_whatever_else_is_odd(ending, finish):
+    plain = written({"a": "x", "b": "y"}, "qwen3_coder")
+    for key, is_judged in (("b", True), ("a", False)):
+        text = plain.text.replace("=b>", f"={key}>") + ending
+        case = replace(plain, chunks=(text,), finish=finish)
+        found = judge_parser(case, read(case), Result(), EXACT)
+        found += judge_chunking(read(case), Result(), right(case), EXACT)
+        assert bool(found) == is_judged
+
+
 def test_two_spellings_of_one_double_are_one_call_and_two_results():
     exact, rounded = (Result(calls=(Call("f", f'{{"a": {n}}}'),)) for n in (2**64, float(2**64)))
     assert same_calls(exact.calls, rounded.calls)
