@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
+from callfuzz.case import Case
 from callfuzz.corpus.pattern import Need, Pattern
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.alphabet import shortened
 from callfuzz.triage.matching.needs import is_ordinary
 from callfuzz.triage.matching.ways import EXCEPT, is_loose, named, wildcard_for
-from callfuzz.triage.matching.witnesses import failing_witness
+from callfuzz.triage.matching.witnesses import failing_witness, written_in
 
 _ROUTES_TO_A_CORE = 2
 
@@ -136,4 +137,15 @@ def merged(patterns: Iterable[Pattern], judge: Judge) -> tuple[Pattern, ...]:
         found[key] = replace(
             so_far, places=so_far.places | pattern.places, examples=tuple(examples)
         )
-    return tuple(sorted(found.values(), key=lambda pattern: -len(pattern.places)))
+    return tuple(sorted(map(without_repeats, found.values()), key=lambda p: -len(p.places)))
+
+
+def without_repeats(pattern: Pattern) -> Pattern:
+    """An example that is an earlier one, written in another family, is generated again anyway."""
+    families = {family for family, _ in pattern.places}
+    kept, generated = [], set[Case | None]([None])
+    for example in pattern.examples:
+        if not (written := {written_in(example, family) for family in families}) <= generated:
+            kept.append(example)
+            generated |= written
+    return replace(pattern, examples=tuple(kept) or pattern.examples)
