@@ -16,6 +16,7 @@ from callfuzz.result import Call, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.refreshing import refresh
 from callfuzz.triage.judge import Judge
+from callfuzz.triage.matching.joining import without_repeats
 from callfuzz.triage.matching.measuring import measured
 
 DSML = [family for family in FAMILIES if FAMILIES[family].reader == FAMILIES["deepseek_v4"].reader]
@@ -158,3 +159,10 @@ def test_a_patterns_text_is_never_a_regular_expression(engines):
     dotted = replace(entry.patterns[0], needs=(Need(parts=("key",), text=((".*", "("),)),))
     entry = replace(entry, cases=(replace(entry.cases[0], pins={}),), patterns=(dotted,))
     assert faults(engines, BRACKETS, {"a<": 1}, entry) == [None]
+
+
+def test_an_example_that_another_one_generates_is_not_kept():
+    first, same, other = written({"<": 1}), written({"<": 1}, "hermes"), written({">": 1}, "hermes")
+    places = frozenset({("deepseek_v4", PLANTED), ("hermes", PLANTED)})
+    pattern = Pattern((), frozenset(), places=places, examples=(first, same, other))
+    assert without_repeats(pattern).examples == (first, other)
