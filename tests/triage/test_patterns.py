@@ -166,3 +166,19 @@ def test_an_example_that_another_one_generates_is_not_kept():
     places = frozenset({("deepseek_v4", PLANTED), ("hermes", PLANTED)})
     pattern = Pattern((), frozenset(), places=places, examples=(first, same, other))
     assert without_repeats(pattern).examples == (first, other)
+
+
+def test_a_route_of_another_family_is_known_only_where_the_fault_is_open(engines):
+    behave = drops_keys(lambda key: bool({"<", "é"} & set(key)))
+    own = filed(engines, BRACKETS, {"<": "x"})
+    (here,) = own.patterns
+    there = Pattern(
+        (Need(parts=("key",), text=(("é",),)),), here.wrong, frozenset({("glm47", PLANTED)})
+    )
+    entry = replace(own, patterns=(here, there), path=store.SHIPPED / "filed.json")
+    assert faults(engines, behave, {"é": 1}, replace(entry, patterns=(here,))) == [None]
+    assert faults(engines, behave, {"é": 1}, entry) == ["filed"]
+    assert faults(engines, behave, {"é": 1}, entry, family="hermes") == [None]
+    assert faults(engines, behave, {"é": 1}, replace(entry, path=None)) == [None]
+    later = Planted(behave, replace(Planted(behave).about, version="2"))
+    assert not check(written({"é": 1}), among(engines, later), [entry], ()).findings[0].fault

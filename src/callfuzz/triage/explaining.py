@@ -21,11 +21,12 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute
+from callfuzz.triage.matching.attribution import attribute, breadth
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_loose, way_of
 from callfuzz.triage.matching.widening import widen
+from callfuzz.triage.matching.witnesses import explains
 from callfuzz.triage.release import Release
 from callfuzz.triage.shrinking import shrink
 
@@ -143,9 +144,23 @@ class Explainer:
                 return _Step(step.fault, rest)
             if step and step.rest != case:  # Shrinking has stopped short of a smaller case.
                 return step
+            if filed := self._by_another_route(fault):
+                self._learned[case.family, target].append(filed)
+                return _Step(filed.fault, rest)
         known = Known.of(fault, self.judge)
         self._learned[case.family, target].append(self._simplest_route(known, keeps) or known)
         return _Step(self._learned[case.family, target][-1].fault, rest)
+
+    def _by_another_route(self, small: Fault) -> Known | None:
+        """A fault that is open here may be met by a route that was filed on another place."""
+        case, target, mismatch = small.case, small.target, small.mismatch
+        if self._release.differs(case, target, mismatch):
+            return None
+        routes = self.known.by_other_routes(case.family, target)
+        for entry, pattern in sorted(routes, key=lambda route: breadth(route[1])):
+            if explains(pattern, case, target, mismatch, self.judge):
+                return Known(pattern, entry, name_fault(case, target, mismatch, entry))
+        return None
 
     def _simplest_route(self, new: Known, keeps: Callable[[Case], bool]) -> Known | None:
         """A marker in a text can spoil a parse in many ways. The simplest names them all."""

@@ -1,8 +1,8 @@
 """The faults that are known: those of the corpus, and those that a run has met."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -14,7 +14,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
-from callfuzz.triage.matching.needs import fits
+from callfuzz.triage.matching.needs import fits, is_ordinary
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, named, stands_apart, way_of
 from callfuzz.triage.matching.witnesses import failing_witnesses
@@ -70,6 +70,7 @@ class KnownFaults:
         self._patterns: dict[Place, list[tuple[Entry, Pattern]]] = defaultdict(list)
         self._pins: dict[Place, list[tuple[Entry, Case, Pin]]] = defaultdict(list)
         self._known: dict[Place, list[Known]] = {}
+        self._shipped_versions: set[tuple[str, str]] = set()
         # By family and target, the entry that says that its time is superlinear.
         self.slow: dict[Place, Entry] = {}
         for entry in (entry for entry in entries if not entry.suite):
@@ -78,6 +79,8 @@ class KnownFaults:
                     self._patterns[place].append((entry, pattern))
             for saved in entry.cases:
                 for target, pin in saved.pins.items():
+                    if entry.is_shipped:
+                        self._shipped_versions.add((target, pin.version))
                     if pin.is_open and saved.slow:
                         self.slow[saved.case.family, target] = entry
                     elif pin.is_open:
@@ -90,6 +93,22 @@ class KnownFaults:
             known += (Known.of(fault, self._judge) for fault in self._uncovered(family, target))
             self._known[place] = sorted(known, key=lambda one: breadth(one.pattern))
         return self._known[place]
+
+    def by_other_routes(self, family: str, target: str) -> Iterator[tuple[Entry, Pattern]]:
+        """Of each shipped fault that is open here, the patterns that were measured elsewhere only.
+
+        They hold for the ways that were seen, and for the pinned release alone: in other code, a
+        route that was closed here may have opened, which is a regression.
+        """
+        engines = self._judge.engines
+        is_pinned = (target, engines.targets[target].about.version) in self._shipped_versions
+        if not is_pinned and not (engines.base and engines.base.serving(family, [target])):
+            return
+        for entry in {e.id: e for e, _ in self._patterns[family, target] if e.is_shipped}.values():
+            for pattern in entry.open_patterns():
+                is_telling = not all(map(is_ordinary, pattern.needs))
+                if is_telling and (family, target) not in pattern.places:
+                    yield entry, replace(pattern, wrong=named(pattern.wrong))
 
     def _uncovered(self, family: str, target: str) -> Iterable[Fault]:
         """Such a pin explains nothing unless the engine still fails as pinned."""
