@@ -102,6 +102,12 @@ def follow(reference: Json, root: Json) -> Schema | None:
     return node if isinstance(node, dict | bool) else None
 
 
+def dangling(schema: Json, root: Json) -> list[str]:
+    """The references in the schema that lead nowhere."""
+    references = (sub["$ref"] for sub in subschemas(schema) if "$ref" in sub)
+    return [str(reference) for reference in references if follow(reference, root) is None]
+
+
 def member(schema: JsonObject, key: str) -> Json:
     """The schema that this object schema itself gives the key."""
     if key in schema.get("properties", {}):

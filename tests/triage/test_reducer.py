@@ -3,12 +3,13 @@ from dataclasses import replace
 import pytest
 from planting import written
 
+from callfuzz import schemas
 from callfuzz.case import Case, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
 from callfuzz.triage.reducer import reduce
-from callfuzz.triage.rewriting import splits_a_token
+from callfuzz.triage.rewriting import splits_a_token, with_strings
 from callfuzz.triage.traits import cause_of
 
 LARGE = written(
@@ -75,3 +76,36 @@ def test_a_failure_in_100_kb_comes_down_quickly(needed, most_trials):
     (value,) = read(reduction.case).turn.calls[0].arguments.values()
     assert reduction.finished and len(value) <= max(needed, 3)
     assert len(trials) < most_trials
+
+
+def referring(key):
+    properties = {key: {"type": "string"}, "b": {"$ref": f"#/properties/{key}"}}
+    tools = (Tool("f", {"type": "object", "properties": properties}),)
+    return replace(written({key: "x", "b": "x"}), tools=tools)
+
+
+def test_a_reference_follows_its_renamed_key():
+    assert with_strings(referring("é"), keys=lambda key: key.replace("é", "e")) == referring("e")
+
+
+def test_no_step_leaves_a_reference_dangling():
+    tried = []
+    reduce(referring("ébody"), lambda case: tried.append(case) or "$ref" in case.tools[0].key)
+    roots = [tool.parameters for case in tried for tool in case.tools]
+    assert roots
+    assert not any(schemas.dangling(root, root) for root in roots)
+
+
+def test_a_declared_key_shrinks_though_the_text_has_no_reading():
+    key = '<a href="/find?q=a&amp;page=2">Tom &amp; Jerry</a>\n' * 5
+    text = written({"KEY": "x"}, "minimax_m2").text.replace("KEY", key)
+    case = replace(written({"KEY": "x"}, "minimax_m2"), chunks=(text,))
+    case = replace(case, tools=(Tool("f", schemas.infer({key: "x"})),))
+
+    def copies_a_quote(case):
+        keys = case.tools[0].parameters.get("properties", ())
+        return any('"' in key and f'name="{key}">' in case.text for key in keys)
+
+    reduction = reduce(case, copies_a_quote)
+    assert reduction.finished
+    assert list(reduction.case.tools[0].parameters["properties"]) == ['"']

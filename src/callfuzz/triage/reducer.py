@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from callfuzz.case import Case
 from callfuzz.oracles import read
 from callfuzz.triage.passes import Pass, text, tools, turns
+from callfuzz.triage.rewriting import breaks_a_reference
 from callfuzz.triage.traits import traits_of, view_of
 
 # Counted in trials and not in seconds, so that a run repeats exactly.
@@ -19,7 +20,7 @@ _WHOLE_TEXT: tuple[Pass, ...] = (
 )
 _ANY_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, text.drop_cuts, text.drop_elements, text.drop_members),
-    *(tools.drop_tools, tools.simplify_schemas, text.rename_words),
+    *(tools.drop_tools, tools.simplify_schemas, text.rename_words, text.shorten_declared),
 )
 # These leave the slip or the quoting sentence as a model would write it.
 _MEANT_TEXT: tuple[Pass, ...] = (
@@ -90,7 +91,7 @@ class _Search:
         was, now = read(self.best), read(candidate)
         if was.is_whole != now.is_whole or len(now.errors) > len(was.errors):
             return False
-        if self.keeps_meaning and not now.meant:
+        if (self.keeps_meaning and not now.meant) or breaks_a_reference(self.best, candidate):
             return False
         # The traits of its literal reading come and go with the slip.
         traits = self._traits if self.keeps_meaning else set(traits_of(candidate))

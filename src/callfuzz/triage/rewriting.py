@@ -1,5 +1,6 @@
 """Changing a case's turn or text while the rest of it stays as it was."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
@@ -14,6 +15,8 @@ from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import schema_errors
 from callfuzz.visible import shared_ends
 
+_TO_A_PROPERTY = re.compile(r"#/properties/([^/]+)")
+
 
 def cuts_of(case: Case) -> list[int]:
     return list(accumulate(map(len, case.chunks[:-1])))
@@ -24,6 +27,16 @@ def splits_a_token(case: Case) -> bool:
         return False
     inner = set(cuts_of(case)) - {0, len(case.text)}
     return not inner <= set(family_named(case.family).legal_cuts(case.text))
+
+
+def breaks_a_reference(old: Case, new: Case) -> bool:
+    """No engine is to blame for a `$ref` that our own change has left dangling."""
+    return new.tools != old.tools and _dangling(new) > _dangling(old)
+
+
+def _dangling(case: Case) -> int:
+    roots = (tool.parameters for tool in case.tools if '"$ref"' in tool.key)
+    return sum(len(schemas.dangling(root, root)) for root in roots)
 
 
 def with_text(case: Case, text: str) -> Case:
@@ -49,9 +62,11 @@ def with_turn(
         return None
     if any(SURROGATE.search(exact_json.dumps(call.arguments)) for call in turn.calls):
         return None  # A grammar may admit its escape, but it cannot be written as text.
-    case = replace(case, **changes)
+    before, case = case, replace(case, **changes)
     if not verdict.errors:
         case = replace(case, tools=tuple(_refit(tool, turn) for tool in case.tools))
+    if breaks_a_reference(before, case):
+        return None
     spelling = spelling or verdict.spelling or Spelling(as_grammar=True)
     return with_text(case, family.write(turn, spelling, in_reasoning=case.starts_in_reasoning))
 
@@ -82,6 +97,8 @@ def with_strings(
             changed["properties"] = {keys(k): v for k, v in schema["properties"].items()}
         if isinstance(schema.get("required"), list):
             changed["required"] = list(dict.fromkeys(map(keys, schema["required"])))
+        if found := _TO_A_PROPERTY.fullmatch(str(schema.get("$ref"))):
+            changed["$ref"] = f"#/properties/{keys(found[1])}"
         return schema | changed
 
     turn = read(case).turn

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 from string import ascii_lowercase
 
-from callfuzz import exact_json
+from callfuzz import exact_json, schemas
 from callfuzz.case import Case, Tool
 from callfuzz.formats import family_named
 from callfuzz.formats.family import split
@@ -84,6 +84,17 @@ def rename_words(case: Case) -> Proposals:
     yield from (_renamed(case, node, "x") for node in nodes if isinstance(node, str) and node)
 
 
+def shorten_declared(case: Case) -> Proposals:
+    """Cuts a key or listed string that a grammar has copied, and that no reading brings back."""
+    family, declared = family_named(case.family), list[object]()
+    for schema in (sub for tool in case.tools for sub in schemas.subschemas(tool.parameters)):
+        declared += (*schema.get("properties", ()), *schema.get("enum", ()), schema.get("const"))
+    for old in declared:
+        if isinstance(old, str) and len(pieces := family.pieces(old)) > 1 and old in case.text:
+            for start, end in spans(len(pieces)):
+                yield _renamed(case, old, "".join(pieces[:start] + pieces[end:]) or "x")
+
+
 def _renamed(case: Case, old: str, new: str) -> Case | None:
     if case.tool_choice not in ("auto", "none", "required") or old in ("name", "type"):
         return None
@@ -94,7 +105,7 @@ def _renamed(case: Case, old: str, new: str) -> Case | None:
     def tool(data: object) -> Tool:
         return Tool.from_json(exact_json.transform(data, swap, lambda key: str(swap(key))))
 
-    text = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, case.text)
+    text = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", lambda _: new, case.text)
     reserved = old in ("properties", "parameters", "items", "string", "required", "object")
     tools = case.tools if reserved else tuple(tool(t.to_json()) for t in case.tools)
     return replace(with_text(case, text), tools=tools)

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 
 from callfuzz.case import Case
 from callfuzz.formats import family_named
+from callfuzz.triage.rewriting import breaks_a_reference
 from callfuzz.triage.traits.keywords import (
     CONDITION,
     INTERSECTION,
@@ -73,7 +74,9 @@ def has(case: Case, name: str) -> bool:
 def without(case: Case, name: str) -> Case | None:
     """None if the trait cannot be taken out. Kept, because targets share faults."""
     changed = traits_by_name(case.family).get(name, _NOTHING_ELSE).remove(view_of(case))
-    return None if changed is None or changed == case else changed
+    return (
+        changed if changed and changed != case and not breaks_a_reference(case, changed) else None
+    )
 
 
 def traits_of(case: Case) -> list[str]:

@@ -147,7 +147,7 @@ class FixedPass:
             return
         seen.add(id(schema))
         for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
-            if _dangling(branch, self._root) and not self._outline.branches(branch):
+            if schemas.dangling(branch, self._root) and not self._outline.branches(branch):
                 self._skip(f"{path}, in one branch", "$ref", schema=branch)
         for flat in self._outline.branches(schema):
             inner = {f"{path}.{key}": sub for key, sub in flat.get("properties", {}).items()}
@@ -194,13 +194,7 @@ class FixedPass:
                 yield replace(probe, valid=not schema_errors(self._as_sent, probe.arguments))
 
     def _skip(self, path: str | None, keyword: str, reason: str = "", schema: Json = None) -> None:
-        if keyword == "$ref" and (reference := _dangling(schema, self._root)):
-            reason = f"`$ref` {reference} is not in the schema, and is never fetched"
+        if keyword == "$ref" and (references := schemas.dangling(schema, self._root)):
+            reason = f"`$ref` {references[0]} is not in the schema, and is never fetched"
         reason = reason or f"no value was found for `{keyword}`"
         self.skipped.setdefault(path, Skip(path, keyword, reason))
-
-
-def _dangling(schema: Json, root: Json) -> str:
-    """The first reference in the schema that leads nowhere."""
-    references = (sub["$ref"] for sub in schemas.subschemas(schema) if "$ref" in sub)
-    return next((str(ref) for ref in references if schemas.follow(ref, root) is None), "")
