@@ -85,6 +85,17 @@ jobs:
 
   peers:
     runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: peers
+            targets: vllm sglang deepseek-recipe vllm-grammar sglang-grammar
+            tests: true
+          - name: llama-cpp
+            targets: llama-cpp llama-cpp-grammar
+          - name: transformers
+            targets: transformers
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -95,19 +106,19 @@ jobs:
         uses: actions/cache@v4
         with:
           path: .callfuzz_cache/peers
-          key: peers-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('src/callfuzz/targets/*/pins.txt') }}
+          key: ${{ matrix.name }}-${{ runner.os }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('src/callfuzz/targets/*/pins.txt', 'src/callfuzz/targets/llama_cpp/bridge/*') }}
       - run: ./dev tox -e peers
+        if: matrix.tests
       - name: Fuzz
         run: |
           ./dev tox -e nightly --notest
           ./dev tox -e nightly --skip-pkg-install -- \
-            --target vllm --target sglang --target deepseek-recipe \
-            --target vllm-grammar --target sglang-grammar \
+            $(printf -- '--target %s ' ${{ matrix.targets }}) \
             --seed "$GITHUB_RUN_NUMBER" --time "$BUDGET" --out callfuzz-runs/peers || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: always()
         with:
-          name: run-peers
+          name: run-${{ matrix.name }}
           path: callfuzz-runs/peers
           overwrite: true
 

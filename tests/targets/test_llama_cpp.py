@@ -106,6 +106,12 @@ def test_the_parser_is_shown_an_end_token_only_if_it_asks_for_that(parser):
         assert [result.content for result in parser.run([case, ended])] == ["Hi.", "Hi."]
 
 
+def test_a_control_token_is_hidden_from_the_parser(parser):
+    case = case_of("llama3_json", PLAIN)
+    (result,) = parser.run([replace(case, chunks=("<|python_tag|>", case.text))])
+    assert (result.content, same_calls(result.calls, PARSED)) == ("", True)
+
+
 def test_a_named_choice_is_served_as_auto(grammar):
     prose = case_of("hermes", content="No.", tool_choice=Named("f"))
     outcomes = grammar.run([prose, replace(prose, tool_choice="required")])
@@ -133,3 +139,8 @@ def test_a_tool_that_is_not_strict_meets_the_grammar_too(callfuzz, tmp_path):
     done = callfuzz("run", "--tools=tools.json", "--target=llama-cpp", "--family=hermes")
     assert done.returncode == 1
     assert "schema must be an object" in " ".join(done.stdout.split())
+
+
+def test_the_shipped_corpus_replays_as_pinned(callfuzz):
+    done = callfuzz("replay", "--strict", "--target=llama-cpp", "--target=llama-cpp-grammar")
+    assert done.returncode == 0, done.stdout[-4000:]
