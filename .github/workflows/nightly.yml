@@ -90,12 +90,14 @@ jobs:
       matrix:
         include:
           - name: peers
-            targets: vllm sglang deepseek-recipe vllm-grammar sglang-grammar
+            targets: >-
+              --target vllm --target sglang --target deepseek-recipe
+              --target vllm-grammar --target sglang-grammar
             tests: true
           - name: llama-cpp
-            targets: llama-cpp llama-cpp-grammar
+            targets: --target llama-cpp --target llama-cpp-grammar
           - name: transformers
-            targets: transformers
+            targets: --target transformers
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -112,8 +114,7 @@ jobs:
       - name: Fuzz
         run: |
           ./dev tox -e nightly --notest
-          ./dev tox -e nightly --skip-pkg-install -- \
-            $(printf -- '--target %s ' ${{ matrix.targets }}) \
+          ./dev tox -e nightly --skip-pkg-install -- ${{ matrix.targets }} \
             --seed "$GITHUB_RUN_NUMBER" --time "$BUDGET" --out callfuzz-runs/peers || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: always()
