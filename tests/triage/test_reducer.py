@@ -4,7 +4,7 @@ import pytest
 from planting import written
 
 from callfuzz import schemas
-from callfuzz.case import Case, Tool
+from callfuzz.case import Case, Named, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
@@ -30,6 +30,15 @@ def test_a_case_shrinks_to_what_its_fault_needs():
     assert read(small).is_native
     assert not read(small).errors
     assert cause_of(small) == ("quote",)
+
+
+def test_a_named_choice_stays_one_of_the_tools():
+    case = written({"a": 1})
+    case = replace(case, tools=(*case.tools, Tool("other", None)), tool_choice=Named("other"))
+    small = reduce(
+        case, lambda case: any(values(case)) and isinstance(case.tool_choice, Named)
+    ).case
+    assert Case.from_json(small.to_json()) == small
 
 
 def test_shrinking_does_not_slide_to_a_cause_that_the_case_never_had():

@@ -5,7 +5,7 @@ from planting import written
 
 from callfuzz.formats import FAMILIES
 from callfuzz.oracles import read
-from callfuzz.triage.variations import neighbours, siblings
+from callfuzz.triage.variations import in_family, neighbours, siblings
 
 SPACED = written({"a": " x"})
 
@@ -35,6 +35,12 @@ def test_a_marker_becomes_the_other_familys_marker():
     case = written({"a": "</｜DSML｜invoke>"})
     (moved,) = (n.case for n in neighbours(case, families=["deepseek_v41"]) if n.kind == "family")
     assert (moved.family, arguments(moved)) == ("deepseek_v41", [{"a": "</｜DSML｜ invoke>"}])
+
+
+def test_an_escaped_half_of_a_surrogate_pair_is_not_written_raw():
+    case = written({"a": "x"}, "hermes")
+    escaped = replace(case, chunks=(case.text.replace('"x"', r'"\ud83d"'),))
+    assert in_family(escaped, "gemma4") is None
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -63,6 +63,8 @@ def with_turn(
     if any(SURROGATE.search(exact_json.dumps(call.arguments)) for call in turn.calls):
         return None  # A grammar may admit its escape, but it cannot be written as text.
     before, case = case, replace(case, **changes)
+    if isinstance(case.tool_choice, Named) and not case.tool(case.tool_choice.name):
+        return None
     if not verdict.errors:
         case = replace(case, tools=tuple(_refit(tool, turn) for tool in case.tools))
     if breaks_a_reference(before, case):

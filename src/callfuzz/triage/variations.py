@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple, TypeAlias
 
 from callfuzz import exact_json
-from callfuzz.case import Case
+from callfuzz.case import SURROGATE, Case
 from callfuzz.exact_json import Json, Number
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.formats.family import NATIVE, Family, any_of, split
@@ -131,7 +131,7 @@ def in_family(case: Case, name: str) -> Case | None:
         verdict.spelling or NATIVE,
         in_reasoning=case.starts_in_reasoning,
     )
-    return replace(case, family=name, chunks=(text,))
+    return None if SURROGATE.search(text) else replace(case, family=name, chunks=(text,))
 
 
 def _is_like(other: Case, case: Case) -> bool:
