@@ -1,14 +1,19 @@
-"""Rewrites what is made from the corpus and its ranking: `python docs/generate.py`."""
+"""Rewrites the parts of the manual that are made from the code: `python docs/generate.py`."""
 
+import inspect
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from pathlib import Path
 
+import click
 from rich.console import Console
 
+from callfuzz import cli
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
+from callfuzz.formats import UNCOVERED, Family
+from callfuzz.formats.built_in import BUILT_IN
 from callfuzz.ranking.harm import OF_CALLS
 from callfuzz.ranking.order import EVERYDAY, FOLDED, TIERS
 from callfuzz.reports import engine_choice, markdown
@@ -52,7 +57,8 @@ def faults(listed: Sequence[Listed]) -> Iterator[str]:
         where = in_words(fault.places, _LONGEST_PLACES)
         return [what, rank.share(), rank.harm, where, entry.served, _upstream(entry)]
 
-    headings = ["Fault", "Reach", "Harm", "Where", "[Served](servers.md)", "Reported"]
+    served = "[Served](ranking.md#does-a-client-see-it)"
+    headings = ["Fault", "Reach", "Harm", "Where", served, "Reported"]
     for tier, meaning in TIERS.items():
         rows = [row(fault) for fault in listed if fault.rank.tier == tier]
         table = "\n".join(_table(headings, *rows))
@@ -118,11 +124,67 @@ def conformance(entries: Sequence[Entry], engines: Engines) -> Iterator[str]:
         yield f"- {verb} {', '.join(f'`{name}`' for name in names)}"
 
 
+def _command(name: str, command: click.Command) -> Iterator[str]:
+    context = click.Context(command, info_name=name)
+    usage = " ".join(["callfuzz", name, *command.collect_usage_pieces(context)])
+    flags = filter(None, (parameter.get_help_record(context) for parameter in command.params))
+    yield f"\n## {name}\n\n```text\n{usage}\n```\n\n{inspect.cleandoc(command.help or '')}\n"
+    rows = ([f"`{flag}`", " ".join(meaning.split())] for flag, meaning in flags)
+    yield from _table(["Flag", "Meaning"], *rows)
+
+
+def commands() -> Iterator[str]:
+    context = click.Context(cli.callfuzz)
+    named = {n: c for n in cli.COMMANDS if (c := cli.callfuzz.get_command(context, n))}
+    rows = ([f"[{name}](#{name})", c.get_short_help_str(100)] for name, c in named.items())
+    yield ""
+    yield from _table(["Command", "What it does"], *rows)
+    for name, command in named.items():
+        yield from _command(name, command)
+
+
+def _rules(family: Family) -> Iterator[str]:
+    if family.untyped:
+        yield "Untyped."
+    if not family.allows_parallel:
+        yield "One call."
+    if not family.allows_content:
+        yield "No prose beside the calls."
+    elif not family.allows_epilogue:
+        yield "No prose after the calls."
+    if family.reasoning and family.reasoning.always:
+        yield "Always starts in reasoning."
+
+
+def family_table() -> Iterator[str]:
+    def row(family: Family) -> list[str]:
+        aliases = f" ({', '.join(family.aliases)})" if family.aliases else ""
+        source = family.source + ("" if family.verified else " (**unverified**)")
+        tokens = " ".join(f"`{token}`" for token in family.special_tokens)
+        return [f"`{family.name}`{aliases}", source, " ".join(_rules(family)), tokens]
+
+    rows = (row(family) for family in sorted(BUILT_IN, key=lambda family: family.name))
+    yield ""
+    yield from _table(["Family (aliases)", "Taken from", "Rules", "Special tokens"], *rows)
+    yield ""
+    yield from (f"- `{name}` is not covered: {reason}." for name, reason in UNCOVERED.items())
+
+
 def _readme(*parts: Iterator[str]) -> str:
     """Each part stands between a pair of marks."""
     left = iter(parts)
     text = (DOCS.parent / "README.md").read_text("utf-8")
     return _PART.sub(lambda _: "\n".join([_BEGIN, *next(left), "", _END]), text)
+
+
+def _below_the_mark(made: dict[str, Iterator[str]]) -> dict[Path, str]:
+    intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
+    return {DOCS / n: intros[n] + MARK + "\n".join(lines) + "\n" for n, lines in made.items()}
+
+
+def reference_pages() -> dict[Path, str]:
+    """Those that need no engine."""
+    return _below_the_mark({"commands.md": commands(), "families.md": family_table()})
 
 
 def pages(engines: Engines) -> dict[Path, str]:
@@ -134,14 +196,13 @@ def pages(engines: Engines) -> dict[Path, str]:
         "engines.md": engines_page(),
         "conformance.md": conformance(entries, engines),
     }
-    intros = {name: (DOCS / name).read_text("utf-8").partition(MARK)[0] for name in made}
-    texts = {DOCS / n: intros[n] + MARK + "\n".join(lines) + "\n" for n, lines in made.items()}
-    return texts | {DOCS.parent / "README.md": _readme(worst(listed), widely_served())}
+    readme = _readme(worst(listed), widely_served())
+    return _below_the_mark(made) | {DOCS.parent / "README.md": readme}
 
 
 def main() -> None:
     with Engines(prepare(defaults=READY_TARGETS)) as running:
-        for path, text in pages(running).items():
+        for path, text in (reference_pages() | pages(running)).items():
             path.write_text(text, encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""A family from outside: Qwen2.5's format with other tags. See docs/families.md."""
+"""A family from outside: Qwen2.5's format with other tags. See docs/own-format.md."""
 
 from callfuzz.formats import FAMILIES
 

@@ -1,6 +1,7 @@
-"""The Python in the README and the docs runs, and their command lines parse."""
+"""The manual's Python runs, its commands parse, its links lead somewhere, and it is current."""
 
 import re
+import runpy
 import shlex
 import tomllib
 from configparser import ConfigParser
@@ -41,6 +42,34 @@ def command_lines():
         for line, whole in dict.fromkeys(lines):
             if match := COMMAND.fullmatch(" ".join(line.split())):
                 yield pytest.param(match[1], whole, id=f"{page.name}: {match[0]}")
+
+
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    prose = re.sub(r"`[^`\n]+`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+    for link in set(re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose)):
+        path, _, anchor = link.partition("#")
+        linked = page.parent / path if path else page
+        assert linked.exists(), link
+        assert not anchor or anchor in anchors(linked), link
+
+
+def test_the_readme_links_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_of_commands_and_families_is_current():
+    pages = runpy.run_path(str(ROOT / "docs" / "generate.py"))["reference_pages"]()
+    assert "--against BASE" in pages[ROOT / "docs" / "commands.md"]
+    for path, text in pages.items():
+        assert path.read_text(encoding="utf-8") == text, "run: python docs/generate.py"
 
 
 @pages_with("python")

@@ -64,7 +64,7 @@ def test_the_example_tells_its_own_parser_from_one_for_other_markers():
 
 
 def test_the_manuals_own_format_loads_and_is_drawn(tmp_path):
-    page = (ROOT / "docs/families.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/own-format.md").read_text(encoding="utf-8")
     load(tmp_path, re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1])
     check("arrow", lambda case: read(case).result)
 
