@@ -7,7 +7,7 @@ A client gets the same calls from each: JSON gives the keys of an object no orde
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from itertools import product
+from itertools import product, starmap
 from typing import TypeAlias
 
 from callfuzz import schemas
@@ -46,10 +46,20 @@ def equivalents(case: Case) -> list[Case]:
 
 
 def _other_orders(case: Case, turn: Turn) -> Iterator[Turn]:
-    for order in (_as_declared, _as_in_one_branch, _required_first):
-        # Dictionaries that differ only in order are equal, and their spellings are not.
-        if repr(ordered := _changed(case, turn, order)) != repr(turn):
-            yield ordered
+    """A format with markup for arguments may order them by one rule, and nested keys by another."""
+    orders = (_as_declared, _as_in_one_branch, _required_first)
+    turns = [_changed(case, turn, order) for order in orders]
+    # Dictionaries that differ only in order are equal, and their spellings are not.
+    mixed = {repr(one): one for one in starmap(_with_arguments_as_in, product(turns, turns))}
+    return (one for spelling, one in mixed.items() if spelling != repr(turn))
+
+
+def _with_arguments_as_in(model: Turn, turn: Turn) -> Turn:
+    calls = (
+        replace(call, arguments=_led_by(list(other.arguments), call.arguments))
+        for other, call in zip(model.calls, turn.calls, strict=True)
+    )
+    return replace(turn, calls=tuple(calls))
 
 
 def _changed(case: Case, turn: Turn, change: _Change) -> Turn:

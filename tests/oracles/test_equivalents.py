@@ -37,6 +37,15 @@ HARMLESS = {
         "v2-grammar",
         written(TWO, "kimi_k3", schema=of(a=STRING, b=STRING) | {"required": ["b"]}),
     ),
+    "required first, but not when nested": (
+        "v2-grammar",
+        written(
+            {"a": "x", "c": TWO},
+            "kimi_k3",
+            schema=of(a=STRING, c=of(a=STRING, b=STRING) | {"required": ["b"]})
+            | {"required": ["c"]},
+        ),
+    ),
     "last newline": ("v1-grammar", written(TWO, "nemotron_nano", parallel_tool_calls=False)),
     "all at once": (
         "v1-grammar",
