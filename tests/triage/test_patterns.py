@@ -182,3 +182,24 @@ def test_a_route_of_another_family_is_known_only_where_the_fault_is_open(engines
     assert faults(engines, behave, {"é": 1}, replace(entry, path=None)) == [None]
     later = Planted(behave, replace(Planted(behave).about, version="2"))
     assert not check(written({"é": 1}), among(engines, later), [entry], ()).findings[0].fault
+
+
+def test_on_the_pinned_release_a_faults_text_may_stand_anywhere(engines):
+    def cuts(at):
+        return with_values(lambda v: v.replace("<", "") if isinstance(v, str) and at(v) else v)
+
+    entry = filed(engines, cuts(lambda v: v.endswith("<")), {"a": "x<"})
+    shipped, also = (
+        replace(entry, path=store.SHIPPED / "filed.json"),
+        cuts(lambda v: v[:-1].count("<")),
+    )
+    assert faults(engines, also, {"a": "<x"}, shipped) == ["filed"]
+    assert faults(engines, also, {"a": "<x"}, entry) == [None]
+
+
+def test_a_trait_alone_is_no_route_to_another_family(engines):
+    own = filed(engines, BRACKETS, {"<": "x"})
+    (here,) = own.patterns
+    there = Pattern((Need(("odd-key",)),), here.wrong, frozenset({("glm47", PLANTED)}))
+    entry = replace(own, patterns=(here, there), path=store.SHIPPED / "filed.json")
+    assert faults(engines, drops_keys(lambda key: "$" in key), {"$a": 1}, entry) == [None]

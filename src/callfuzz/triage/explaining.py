@@ -21,7 +21,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute, breadth
+from callfuzz.triage.matching.attribution import attribute
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_loose, way_of
@@ -156,10 +156,9 @@ class Explainer:
         case, target, mismatch = small.case, small.target, small.mismatch
         if self._release.differs(case, target, mismatch):
             return None
-        routes = self.known.by_other_routes(case.family, target)
-        for entry, pattern in sorted(routes, key=lambda route: breadth(route[1])):
-            if explains(pattern, case, target, mismatch, self.judge):
-                return Known(pattern, entry, name_fault(case, target, mismatch, entry))
+        for route in self.known.by_other_routes(case.family, target):
+            if explains(route.pattern, case, target, mismatch, self.judge):
+                return replace(route, fault=name_fault(case, target, mismatch, route.entry))
         return None
 
     def _simplest_route(self, new: Known, keeps: Callable[[Case], bool]) -> Known | None:

@@ -1,8 +1,8 @@
 """The faults that are known: those of the corpus, and those that a run has met."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -14,9 +14,9 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
-from callfuzz.triage.matching.needs import fits, is_ordinary
+from callfuzz.triage.matching.needs import anywhere, fits
 from callfuzz.triage.matching.outline import Outline, outline
-from callfuzz.triage.matching.ways import goes_wrong_as, named, stands_apart, way_of
+from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
 from callfuzz.triage.matching.witnesses import failing_witnesses
 from callfuzz.triage.pins import Standing, own_mismatches, standing
 
@@ -94,21 +94,23 @@ class KnownFaults:
             self._known[place] = sorted(known, key=lambda one: breadth(one.pattern))
         return self._known[place]
 
-    def by_other_routes(self, family: str, target: str) -> Iterator[tuple[Entry, Pattern]]:
-        """Of each shipped fault that is open here, the patterns that were measured elsewhere only.
+    def by_other_routes(self, family: str, target: str) -> list[Known]:
+        """Of each shipped fault that is open here, the patterns of all its places, loosened.
 
-        They hold for the ways that were seen, and for the pinned release alone: in other code, a
-        route that was closed here may have opened, which is a regression.
+        They hold for the pinned release alone: in other code, a route that was closed may have
+        opened, which is a regression.
         """
-        engines = self._judge.engines
+        engines, place = self._judge.engines, (family, target)
         is_pinned = (target, engines.targets[target].about.version) in self._shipped_versions
         if not is_pinned and not (engines.base and engines.base.serving(family, [target])):
-            return
-        for entry in {e.id: e for e, _ in self._patterns[family, target] if e.is_shipped}.values():
-            for pattern in entry.open_patterns():
-                is_telling = not all(map(is_ordinary, pattern.needs))
-                if is_telling and (family, target) not in pattern.places:
-                    yield entry, replace(pattern, wrong=named(pattern.wrong))
+            return []
+        entries = {entry.id: entry for entry, _ in self._patterns[place] if entry.is_shipped}
+        routes = [(p, e) for e in entries.values() for p in e.open_patterns() if _travels(p)]
+        routes.sort(key=lambda route: (place not in route[0].places, breadth(route[0])))
+        return [
+            Known(Pattern(tuple(map(anywhere, pattern.needs)), named(pattern.wrong)), entry)
+            for pattern, entry in routes
+        ]
 
     def _uncovered(self, family: str, target: str) -> Iterable[Fault]:
         """Such a pin explains nothing unless the engine still fails as pinned."""
@@ -127,3 +129,10 @@ class KnownFaults:
     def _standing(self, case: Case, target: str, pin: Pin) -> Standing:
         outcome = self._judge.outcome(case, target)
         return standing(outcome, pin, lambda result: self._judge.mismatches(case, target, result))
+
+
+def _travels(pattern: Pattern) -> bool:
+    """A text, or a result that names its cause. A schema's trait alone fits too many faults."""
+    if pattern.needs:
+        return any(need.text for need in pattern.needs)
+    return not any(map(is_loose, pattern.wrong))

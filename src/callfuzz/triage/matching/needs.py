@@ -32,6 +32,13 @@ def at_any_depth(parts: tuple[Part, ...]) -> tuple[Part, ...]:
     return tuple({*parts}.union(*(group for group in ALIKE_PARTS[:2] if set(group) & set(parts))))
 
 
+def anywhere(need: Need) -> Need:
+    """A text that must be a whole value stays so: `1` in a word is no number."""
+    at = "whole" if need.at == "whole" else "anywhere"
+    alike = (group for group in ALIKE_PARTS if set(group) & set(need.parts))
+    return replace(need, parts=tuple({*need.parts}.union(*alike)), at=at)
+
+
 @cache
 def _regex(need: Need, family: Family) -> re.Pattern[str]:
     text = "".join(regex_of(piece, family) for piece in need.text)
