@@ -93,6 +93,8 @@ class Response {
 EXPORT const char * bridge_error() { return error.c_str(); }
 
 EXPORT common_chat_templates * bridge_template(const char * source, const char * eos) {
+    // A waiting grammar would log a line for each token.
+    llama_log_set([](ggml_log_level, const char *, void *) {}, nullptr);
     common_log_set_verbosity_thold(-1);
     return guarded([&] { return common_chat_templates_init(nullptr, source, "", eos).release(); });
 }

@@ -39,6 +39,8 @@ llama_sampler * llama_sampler_init(llama_sampler_i * iface, llama_sampler_contex
     return new llama_sampler{iface, ctx};
 }
 
+void ggml_log_set(ggml_log_callback, void *) {}
+
 void ggml_abort(const char * file, int line, const char * format, ...) {
     va_list arguments;
     va_start(arguments, format);
