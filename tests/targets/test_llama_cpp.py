@@ -42,8 +42,7 @@ def grammar(targets):
 
 def case_of(name, *calls, content="", reasoning=None, tool=TOOL, **settings):
     rules = FAMILIES[name].reasoning
-    always = name == "deepseek_v3" or bool(rules and rules.always)
-    opened = always or (bool(reasoning) and rules.opened_by != "model")
+    opened = bool(rules and rules.always) or (bool(reasoning) and rules.opened_by != "model")
     text = FAMILIES[name].write(Turn(calls, content, reasoning), in_reasoning=opened)
     return Case(name, (tool,), (text,), starts_in_reasoning=opened, **settings)
 

@@ -23,17 +23,16 @@ class RequestRefused(Exception):
 class Generation:
     """The output of one response, under the request's grammar. A request has one at a time."""
 
-    def __init__(self, request: Request, family: Family, opener: str) -> None:
+    def __init__(self, request: Request, family: Family, lead: str) -> None:
         self.request, self._family = request, family
-        # What the model writes before the case's text, where the prompt leaves that to it.
-        self._opener = opener
+        self._lead = lead
         self._model = MODELS[family.name]
         self._end_tokens = self._model.end_tokens
         self._end = any_of(self._end_tokens)
         self._taken, self._has_ended = bytearray(), False
         if request.grammar:
             request.restart()
-        self._can_start = self._takes(opener.encode())
+        self._can_start = self._takes(lead.encode())
 
     def accept(self, data: bytes) -> bool:
         """Takes all of the data, or none. An end token must come alone."""
@@ -66,7 +65,7 @@ class Generation:
         controls = {*self._end_tokens, *self._model.control_tokens}
         hidden = any_of(list(controls.difference(self.request.preserved_tokens)))
         stops = finish == "stop" and not "".join(chunks).endswith(self._end_tokens)
-        steps = [self._opener, *chunks, self._model.eos if stops else ""]
+        steps = [self._lead, *chunks, self._model.eos if stops else ""]
         steps = [hidden.sub("", step) for step in steps if step]
         streamed = len(chunks) > 1
         return list(self.request.parse(steps if streamed else ["".join(steps)], streamed=streamed))
@@ -98,11 +97,7 @@ class Server:
             # The reason comes first, since it names the fault and the place in the schema does not.
             reason = _PREAMBLE.sub("", request).partition(" #")[0]
             raise RequestRefused(request if reason == request else f"{reason}: {request}")
-        opener = family.reasoning.opener if family.reasoning else ""
-        is_open = bool(opener) and request.generation_prompt.rstrip().endswith(opener.rstrip())
-        if is_open and state != "prompt":
-            raise Unsupported(f"the prompt of {name} would open reasoning")
-        return Generation(request, family, opener if state == "prompt" and not is_open else "")
+        return Generation(request, family, _lead(family, state, request.generation_prompt))
 
     def _load_template(self, name: str, eos: str) -> int:
         source = (self._folder / f"{name}.jinja").read_bytes()
@@ -124,3 +119,15 @@ def _thinking(family: Family, case: Data, text: str) -> Thinking:
         return "off"
     openers = reasoning.opener, *[reasoning.closer] * reasoning.bare_when_empty
     return "model" if text.startswith(openers) else "off"
+
+
+def _lead(family: Family, state: Thinking, prompt: str) -> str:
+    """What the model must write to get from the end of the prompt to the start of the case."""
+    if not (tags := family.reasoning):
+        return ""
+    is_open = bool(tags.opener) and prompt.rstrip().endswith(tags.opener.rstrip())
+    if is_open == (state == "prompt"):
+        return ""
+    if is_open and (state == "model" or tags.always):
+        raise Unsupported("the prompt would open reasoning")
+    return tags.closer if is_open else tags.opener
