@@ -16,6 +16,7 @@ from callfuzz.result import Call, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.refreshing import refresh
 from callfuzz.triage.judge import Judge
+from callfuzz.triage.known import KnownFaults
 from callfuzz.triage.matching.joining import without_repeats
 from callfuzz.triage.matching.measuring import measured
 
@@ -203,3 +204,16 @@ def test_a_trait_alone_is_no_route_to_another_family(engines):
     there = Pattern((Need(("odd-key",)),), here.wrong, frozenset({("glm47", PLANTED)}))
     entry = replace(own, patterns=(here, there), path=store.SHIPPED / "filed.json")
     assert faults(engines, drops_keys(lambda key: "$" in key), {"$a": 1}, entry) == [None]
+
+
+@pytest.mark.parametrize(("formats", "is_known"), [(3, False), (4, True)])
+def test_slowness_that_is_filed_on_enough_formats_is_known_on_the_others(
+    engines, formats, is_known
+):
+    families = ["hermes", "glm47", "gemma4", "kimi_k2"][:formats]
+    pins = {"mine": Pin("1", Result())}
+    cases = (SavedCase(written({"a": "x"}, name), Result(), None, pins, True) for name in families)
+    known = KnownFaults([Entry("slow", "", tuple(cases))], Judge(engines))
+    assert known.slow("hermes", "mine")
+    assert bool(known.slow("mistral", "mine")) == is_known
+    assert not known.slow("mistral", "other")

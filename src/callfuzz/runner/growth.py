@@ -30,7 +30,7 @@ def measure_growth(pipeline: Pipeline, unit: Unit) -> None:
         if times := growth.superlinear(case_of, clock):
             series = ", ".join(f"{size:,} in {seconds:.2f} s" for size, seconds in times)
             detail = f"time is superlinear on {shape} in small chunks; characters: {series}"
-            entry = pipeline.known.slow.get((unit.family, name))
+            entry = pipeline.known.slow(unit.family, name)
             pipeline.report(
                 name_fault(case_of(growth.SHOWN_SIZE), name, growth.too_slow(detail), entry)
             )

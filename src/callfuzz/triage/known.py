@@ -14,6 +14,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
+from callfuzz.triage.matching.measuring import is_shared
 from callfuzz.triage.matching.needs import anywhere, fits
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
@@ -71,8 +72,7 @@ class KnownFaults:
         self._pins: dict[Place, list[tuple[Entry, Case, Pin]]] = defaultdict(list)
         self._known: dict[Place, list[Known]] = {}
         self._shipped_versions: set[tuple[str, str]] = set()
-        # By family and target, the entry that says that its time is superlinear.
-        self.slow: dict[Place, Entry] = {}
+        self._slow: dict[Place, Entry] = {}
         for entry in (entry for entry in entries if not entry.suite):
             for pattern in entry.open_patterns():
                 for place in pattern.places:
@@ -82,7 +82,7 @@ class KnownFaults:
                     if entry.is_shipped:
                         self._shipped_versions.add((target, pin.version))
                     if pin.is_open and saved.slow:
-                        self.slow[saved.case.family, target] = entry
+                        self._slow[saved.case.family, target] = entry
                     elif pin.is_open:
                         self._pins[saved.case.family, target].append((entry, saved.case, pin))
 
@@ -111,6 +111,12 @@ class KnownFaults:
             Known(Pattern(tuple(map(anywhere, pattern.needs)), named(pattern.wrong)), entry)
             for pattern, entry in routes
         ]
+
+    def slow(self, family: str, target: str) -> Entry | None:
+        """The entry that says that the time is superlinear here, or in code that all share."""
+        filed = {f: entry for (f, other), entry in self._slow.items() if other == target}
+        shared = (e for e in filed.values() if is_shared(f for f in filed if filed[f] is e))
+        return filed.get(family) or next(shared, None)
 
     def _uncovered(self, family: str, target: str) -> Iterable[Fault]:
         """Such a pin explains nothing unless the engine still fails as pinned."""

@@ -1,7 +1,7 @@
 """Measures the patterns of corpus entries on the engines."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,8 +15,13 @@ from callfuzz.triage.matching.ways import is_a_hang
 from callfuzz.triage.matching.widening import widen
 from callfuzz.triage.matching.witnesses import explains, written_in
 
-# A fault that is filed on so many formats lies in code that all formats share.
 _FORMATS_OF_SHARED_CODE = 4
+
+
+def is_shared(families: Iterable[str]) -> bool:
+    """Whether a fault that is filed on these lies in code that all formats share."""
+    readers = {FAMILIES[family].reader for family in families if family in FAMILIES}
+    return len(readers) >= _FORMATS_OF_SHARED_CODE
 
 
 def measured(
@@ -109,8 +114,8 @@ class _Measurer:
         """Another engine's or format's code is another fault, unless the entry has joined them."""
         engines, places = self._judge.engines, entry.open_on()
         readers = {FAMILIES[family].reader for family, _ in places if family in FAMILIES}
-        is_shared = len(readers) >= _FORMATS_OF_SHARED_CODE
-        families = [f.name for f in FAMILIES.values() if is_shared or f.reader in readers]
+        everywhere = is_shared(family for family, _ in places)
+        families = [f.name for f in FAMILIES.values() if everywhere or f.reader in readers]
         own, filed = engines.targets[seed.target].about, {target for _, target in places}
         for target in self._targets:
             about = engines.targets[target].about
