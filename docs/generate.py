@@ -101,7 +101,7 @@ def worst(listed: Sequence[Listed]) -> Iterator[str]:
     )
     out = Console(file=(text := StringIO()), color_system=None, soft_wrap=True)
     show_fault(out, everyday[0], briefly=True)
-    yield markdown.block(f"$ callfuzz faults {everyday[0].entry.id}\n{text.getvalue()}", "console")
+    yield markdown.block(f"$ callfuzz faults {everyday[0].entry.id}\n{text.getvalue()}…", "console")
 
 
 def widely_served() -> Iterator[str]:
