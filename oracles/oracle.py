@@ -92,12 +92,10 @@ def _meant(reading: Reading) -> Meant | None:
 
 def _errors(case: Case, turn: Turn, skipped: set[int]) -> Iterator[tuple[int, SchemaError]]:
     for index, call in enumerate(turn.calls):
-        if index in skipped:
-            continue
-        if tool := case.tool(call.name):
-            yield from ((index, error) for error in schema_errors(tool, call.arguments))
-        else:
+        if not (tool := case.tool(call.name)):
             yield index, SchemaError("tool", (), "the request has no such tool")
+        elif index not in skipped:
+            yield from ((index, error) for error in schema_errors(tool, call.arguments))
 
 
 def _spelling(case: Case, family: Family, turn: Turn) -> Spelling | None:

@@ -40,7 +40,9 @@ def _listed(reading: Reading) -> None:
 def read_llama(reading: Reading) -> None:
     """A message is prose or one envelope. Nothing marks an envelope amid prose as a call."""
     tagged = reading.take(reading.markers["block-opener"])
-    if not tagged and not reading.sees(_LLAMA_START):
+    # Where the request forces a call, JSON is one however it is spaced.
+    is_forced = reading.case.forces_call and reading.text.lstrip().startswith("{")
+    if not (tagged or is_forced or reading.sees(_LLAMA_START)):
         reading.prose.append(reading.text)
         return
     reading.prose.append("")

@@ -132,3 +132,15 @@ def test_a_grammar_may_reject_a_turn_that_the_family_rules_out(family, count, co
     case = replace(written({"a": 1}, family), chunks=(FAMILIES[family].write(turn),))
     assert read(case).is_native
     assert bool(judge_grammar(case, read(case), Acceptance(False))) == blamed
+
+
+def test_a_grammar_may_reject_an_unknown_tool_whose_values_have_too_many_readings():
+    turn = Turn((Invocation("other", {"a": [[1, 1, 1], [1], [1]]}),))
+    case = replace(written({}, "minimax_m3"), chunks=(FAMILIES["minimax_m3"].write(turn),))
+    assert judge_grammar(case, read(case), Acceptance(False)) == []
+
+
+def test_a_grammar_may_space_a_forced_llama_call_otherwise():
+    case = written({"a": 1}, "llama3_json")
+    compact = replace(case, chunks=(case.text.replace(" ", ""),), tool_choice="required")
+    assert judge_grammar(compact, read(compact), Acceptance(True)) == []
