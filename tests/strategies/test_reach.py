@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cache
 
 from callfuzz import exact_json
+from callfuzz.case import TOKENIZATIONS
 from callfuzz.formats import FAMILIES
 from callfuzz.strategies.documents import DOCUMENTS
 from callfuzz.strategies.drawing import examples
@@ -62,3 +63,13 @@ def test_schemas_come_as_draft_4_and_zod_write_them():
     schemas = " ".join({tool.key for sample in samples() for tool in sample.case.tools})
     for spelling in ('"exclusiveMinimum":true', '"items":[', "#/definitions/", '{"not":{}}'):
         assert spelling in schemas
+
+
+def test_tokens_are_spelled_out_only_where_no_marker_is_quoted():
+    sources = ("written", "quoting")
+    drawn = sample_batches(
+        FAMILIES["qwen3_coder"], size=5, sources=sources, tokenizations=TOKENIZATIONS
+    )
+    seen = {(s.source, s.case.tokenization) for batch in examples(drawn, 1, 30) for s in batch}
+    assert {("written", "spelled-out"), ("quoting", "canonical")} <= seen
+    assert ("quoting", "spelled-out") not in seen
