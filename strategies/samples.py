@@ -12,6 +12,7 @@ from callfuzz.formats.family import Family
 from callfuzz.formats.registry import add_family
 from callfuzz.strategies.choices import BulkDraw, Draw, pick
 from callfuzz.strategies.chunkings import draw_chunks
+from callfuzz.strategies.quoting import draw_quoting
 from callfuzz.strategies.sources import SOURCES
 from callfuzz.strategies.tools import draw_tools
 from callfuzz.strategies.turns import draw_request, draw_turn
@@ -59,7 +60,9 @@ def sample_batches(
             # No chunk ends inside a special token, unless `split_tokens` asks for that.
             cuts = [*range(1, len(case.text))] if split_tokens else source.cuts(family, case.text)
             chunks = draw_chunks(draw, family, case.text, cuts)
-            case = replace(case, chunks=chunks, tokenization=pick(draw, tokenizations))
+            # A quoted opener passes for the start of a value, and a call would be spelled out.
+            ways = TOKENIZATIONS[:1] if source.draw_output is draw_quoting else tokenizations
+            case = replace(case, chunks=chunks, tokenization=pick(draw, ways))
             samples.append(Sample(case, source.name, turn, frozenset(swarm.used)))
     return samples
 
