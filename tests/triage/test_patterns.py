@@ -12,7 +12,7 @@ from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.corpus.pattern import Need, Pattern
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
-from callfuzz.result import Call, Result
+from callfuzz.result import Call, Failure, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.refreshing import refresh
 from callfuzz.triage.judge import Judge
@@ -217,3 +217,19 @@ def test_slowness_that_is_filed_on_enough_formats_is_known_on_the_others(
     assert known.slow("hermes", "mine")
     assert bool(known.slow("mistral", "mine")) == is_known
     assert not known.slow("mistral", "other")
+
+
+def test_a_long_stream_that_times_out_is_the_known_slow_one_and_a_hang_is_not(engines):
+    short, long = (written({"a": "x " * size}) for size in (2, 200))
+    short, long = (replace(case, chunks=tuple(case.text)) for case in (short, long))
+    short = replace(short, chunks=(short.text[:-1], short.text[-1]))
+    saved = SavedCase(short, right(short), pins={PLANTED: Pin("1", right(short))}, slow=True)
+
+    def named(case, hangs):
+        parser = Planted(lambda c: Failure("timeout", "too slow") if hangs(c) else right(c))
+        checked = check(case, among(engines, parser), [Entry("slow", "", (saved,))], ())
+        return [finding.fault for finding in checked.findings]
+
+    assert named(long, lambda case: len(case.chunks) > 1) == ["slow"]
+    assert named(long, lambda case: True) == [None]
+    assert named(short, lambda case: len(case.chunks) > 1) == [None]

@@ -24,13 +24,14 @@ from callfuzz.triage.known import Known, KnownFaults
 from callfuzz.triage.matching.attribution import attribute
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
-from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_loose, way_of
+from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
 from callfuzz.triage.matching.widening import widen
 from callfuzz.triage.matching.witnesses import explains
 from callfuzz.triage.release import Release
 from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
+_CHUNKS_OF_A_LONG_STREAM = 100
 
 
 class _Step(NamedTuple):
@@ -62,6 +63,9 @@ class Explainer:
             if not pending:
                 return
             case, mismatch = pending.pop(0)
+            if slow := self._too_long_to_stream(case, target, mismatch):
+                yield slow
+                continue
             if undamaged := self._without_damage(case, target, mismatch):
                 pending += undamaged
                 continue
@@ -76,6 +80,17 @@ class Explainer:
                 # What outlives the step is judged on the smaller case alone.
                 left = {other.kind() for _, other in fresh}
                 pending = [(c, m) for c, m in pending if c != case or m.kind() not in left] + fresh
+
+    def _too_long_to_stream(self, case: Case, target: str, mismatch: Mismatch) -> Fault | None:
+        """A stream whose time is known to be superlinear reaches the limit on a long text."""
+        is_long = len(case.chunks) >= _CHUNKS_OF_A_LONG_STREAM
+        entry = self.known.slow(case.family, target)
+        if not (entry and is_long and is_a_hang(mismatch)):
+            return None
+        if self._release.differs(case, target, mismatch):
+            return None
+        hangs_whole = self.judge.shows(case.whole, target, mismatch)
+        return None if hangs_whole else name_fault(case, target, mismatch, entry, shrunk=False)
 
     def _without_damage(
         self, case: Case, target: str, mismatch: Mismatch
