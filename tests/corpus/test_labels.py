@@ -13,7 +13,8 @@ DELIBERATE = {name for name, fault in FAULTS.items() if fault.get("deliberate")}
 
 def test_a_fault_is_deliberate_only_with_a_citation_that_names_a_file():
     citations = {name: fault.get("citation", "") for name, fault in FAULTS.items()}
-    assert {n for n, c in citations.items() if re.search(r"\w\.(rs|py|cc|cpp|md)\b", c)} == DELIBERATE
+    names_a_file = re.compile(r"\w\.(rs|py|cc|cpp|md)\b").search
+    assert {name for name, text in citations.items() if names_a_file(text)} == DELIBERATE
 
 
 def test_a_limit_of_our_own_grammar_is_not_counted_as_a_fault():

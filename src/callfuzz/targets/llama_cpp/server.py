@@ -88,7 +88,7 @@ class Server:
     def start(self, case: Data, text: str) -> Generation:
         """Asks for thinking if the text has reasoning, and else for none."""
         family, model = FAMILIES[case["family"]], MODELS[case["family"]]
-        state = _thinking(family, case, text)
+        state = thinking_of(family, case, text)
         name = (state == "prompt" and model.reasoning_template) or model.template
         body = chat_request(case, state)
         body["messages"][0]["content"] += model.no_thinking if state == "off" else ""
@@ -112,7 +112,7 @@ class Server:
             return str(error)
 
 
-def _thinking(family: Family, case: Data, text: str) -> Thinking:
+def thinking_of(family: Family, case: Data, text: str) -> Thinking:
     if case["starts_in_reasoning"]:
         return "prompt"
     if not (reasoning := family.reasoning) or reasoning.opened_by == "prompt":
