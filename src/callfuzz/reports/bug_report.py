@@ -16,6 +16,7 @@ from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.evidence import CHUNKING, caveats, printable_json, replay, request_lines
 from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.llama_cpp_program import llama_cpp_program
 from callfuzz.reports.markdown import block, code, codes, prose, sentence
 from callfuzz.reports.overview import counted
 from callfuzz.reports.rust_test import rust_test
@@ -33,6 +34,7 @@ from callfuzz.visible import safe
 _REPRODUCERS = (
     (rust_test, "rust", "A Rust test that fails until this is fixed"),
     (engine_script, "python", "A script that calls the engine's own API"),
+    (llama_cpp_program, "cpp", "A program that calls llama.cpp's own parser"),
 )
 _KINDS = {False: "The parser", True: "The grammar"}
 _LABELS = {DIVERGENCE: ("v1", "v2"), CHUNKING: ("For the whole text", "When streamed")}
