@@ -30,7 +30,8 @@ def _parse(server: Server, case: Data) -> Data:
         return reply_of(server.start(case, text).parse(case["chunks"], case["finish"]), case)
     except Thrown as error:
         kind = "refused" if str(error).startswith(_NO_MATCH) else "crash"
-        return {"error": str(error), "kind": kind}
+        # Later lines repeat the output, in which a file's name would pass for the crash's place.
+        return {"error": str(error).partition("\n")[0], "kind": kind}
 
 
 def _tag_of(case: Data) -> str:
