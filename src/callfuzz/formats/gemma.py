@@ -1,6 +1,7 @@
 """Gemma 4: like JSON, but with bare keys, and raw strings between two special tokens.
 
-Source: the gemma-4-31B-it chat template.
+Source: the gemma-4-31B-it chat template of 2026-07-09. Earlier ones wrote null as `None`, which the
+reader still takes.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> s
         if isinstance(value, dict):
             keys = value if spelling.as_grammar else sorted(value, key=str.lower)
             return "{" + ",".join(f"{key}:{spelled(value[key])}" for key in keys) + "}"
-        return "None" if value is None and not spelling.as_grammar else spelling.json(value)
+        return spelling.json(value)
 
     opener, closer = markers["invoke-opener"], markers["invoke-closer"]
     return "".join(f"{opener}call:{call.name}{spelled(call.arguments)}{closer}" for call in calls)
