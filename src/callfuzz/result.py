@@ -136,5 +136,6 @@ def same_outcome(left: Outcome, right: Outcome) -> bool:
 
 def crash_site(failure: Failure) -> str:
     """The source file that a crash names, without its folder or line, which both move."""
-    files = re.findall(r"(\w+)\.(?:rs|cc|py)\b", failure.error)
+    # A name without a line may be model output that the error repeats.
+    files = re.findall(r'(\w+)\.(?:rs|cc|py)(?::\d|", line )', failure.error)
     return str(files[-1]) if files else ""

@@ -12,7 +12,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.arguments import WHITESPACE, compare_arguments
 from callfuzz.oracles.parser_properties import judge_chunking, judge_parser
 from callfuzz.policy import EXACT, LENIENT
-from callfuzz.result import Call, Failure, Result, same_calls, same_outcome
+from callfuzz.result import Call, Failure, Result, crash_site, same_calls, same_outcome
 from callfuzz.targets.registry import policy_of
 from callfuzz.turn import Turn
 
@@ -220,3 +220,15 @@ def test_a_call_after_a_dropped_closer_is_not_an_invented_one():
 def test_infinity_is_put_down_to_a_huge_number_only_where_that_predicts_it(arrives, cause):
     (mismatch,) = compare_arguments("f", exact_json.loads('{"a": [-5e400, 1]}'), arrives)
     assert (mismatch.symptom, mismatch.cause) == ("invalid-json", cause)
+
+
+@pytest.mark.parametrize(
+    ("error", "site"),
+    [
+        ("panicked at src/xml/parser.rs:43:17: `app.py` is too long", "parser"),
+        ('File "mine/reader.py", line 3, in read', "reader"),
+        ('Invalid diff: {"path":"app.py"}', ""),
+    ],
+)
+def test_a_file_name_in_the_output_is_not_the_site_of_a_crash(error, site):
+    assert crash_site(Failure("crash", error)) == site

@@ -30,7 +30,7 @@ def _parse(server: Server, case: Data) -> Data:
         return reply_of(server.start(case, text).parse(case["chunks"], case["finish"]), case)
     except Thrown as error:
         kind = "refused" if str(error).startswith(_NO_MATCH) else "crash"
-        # Later lines repeat the output, in which a file's name would pass for the crash's place.
+        # Later lines only repeat the output.
         return {"error": str(error).partition("\n")[0], "kind": kind}
 
 
