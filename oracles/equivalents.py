@@ -1,7 +1,8 @@
 """The other ways to write a turn, among which a grammar may choose for the model.
 
 A client gets the same calls from each: JSON gives the keys of an object no order, JSON Schema takes
-`5.0` and `5` for one integer, and a newline before or after the calls is no part of them.
+`5.0` and `5` for one integer, and neither JSON's spaces nor a newline before or after the calls is
+part of them.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from callfuzz import schemas
 from callfuzz.case import Case
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import family_named
-from callfuzz.formats.family import Spelling
+from callfuzz.formats.family import NATIVE, Family, Spelling
 from callfuzz.oracles.oracle import read
 from callfuzz.turn import Turn
 
@@ -28,21 +29,50 @@ def equivalents(case: Case) -> list[Case]:
     """A grammar that rejects the case is incomplete only if it rejects all of these too."""
     family, turn = family_named(case.family), read(case).turn
     if not turn.calls:
-        return []
+        may_lead = family.lead and turn.reasoning is None
+        return [replace(case, chunks=(family.lead + case.text,))] if may_lead else []
     texts = []
-    framings = [family, replace(family, trail="")]
-    if turn.reasoning is None:  # Nemotron's template then writes its lead even without content.
-        framings += [replace(framing, always_leads=True) for framing in framings]
-    for writer, spelled in product(framings, (turn, _changed(case, turn, _as_integer))):
-        as_sent = writer.write(spelled, in_reasoning=case.starts_in_reasoning)
+    spellings = [NATIVE, Spelling(compact=True)] if _has_listed_container(case, turn) else [NATIVE]
+    turns = (turn, _changed(case, turn, _as_integer))
+    for writer, spelled, spelling in product(_framings(case, family, turn), turns, spellings):
+        as_sent = writer.write(spelled, spelling, in_reasoning=case.starts_in_reasoning)
         texts.append(as_sent)
         for ordered in _other_orders(case, spelled):
-            text = writer.write(ordered, in_reasoning=case.starts_in_reasoning)
+            text = writer.write(ordered, spelling, in_reasoning=case.starts_in_reasoning)
             if text == as_sent:  # This template sorts the keys.
                 free = Spelling(as_grammar=True)
                 text = writer.write(ordered, free, in_reasoning=case.starts_in_reasoning)
             texts.append(text)
     return [replace(case, chunks=(text,)) for text in dict.fromkeys(texts) if text != case.text]
+
+
+def _framings(case: Case, family: Family, turn: Turn) -> list[Family]:
+    framings = [family, replace(family, trail="")]
+    if turn.reasoning is None:  # Nemotron's template then writes its lead even without content.
+        framings += [replace(framing, always_leads=True) for framing in framings]
+    # Unless a call is forced, a grammar could take it for prose once its newlines are gone.
+    if case.forces_call:
+        reasoning = family.reasoning and replace(family.reasoning, gap="")
+        separator = family.separator.lstrip("\n")
+        framings += [
+            replace(framing, reasoning=reasoning, separator=separator, always_leads=False)
+            for framing in framings[:2]
+        ]
+    return framings
+
+
+def _has_listed_container(case: Case, turn: Turn) -> bool:
+    """A grammar may hold an array or object of `enum` or `const` in one spelling."""
+    roots = ((call, tool.parameters) for call in turn.calls if (tool := case.tool(call.name)))
+    return any(
+        isinstance(value, list | dict) and _is_listed(options)
+        for call, root in roots
+        for value, options in schemas.described(call.arguments, [root], root)
+    )
+
+
+def _is_listed(options: list[JsonObject]) -> bool:
+    return any("enum" in option or "const" in option for option in options)
 
 
 def _other_orders(case: Case, turn: Turn) -> Iterator[Turn]:
@@ -86,9 +116,8 @@ def _as_integer(value: Json, options: list[JsonObject]) -> Json:
     if not isinstance(value, Decimal) or value.adjusted() >= _MOST_DIGITS or value != int(value):
         return value
     types = [option.get("type", ()) for option in options]
-    is_listed = any("enum" in option or "const" in option for option in options)
     is_integer = any("integer" in t for t in types) and not any("number" in t for t in types)
-    return int(value) if is_listed or is_integer else value
+    return int(value) if _is_listed(options) or is_integer else value
 
 
 def _as_declared(value: Json, options: list[JsonObject]) -> Json:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from callfuzz import exact_json, schemas
-from callfuzz.case import Case, Named
+from callfuzz.case import SURROGATE, Case, Named
+from callfuzz.exact_json import Json
 from callfuzz.formats import family_named
 from callfuzz.oracles.mismatch import Mismatch, by_harm
 from callfuzz.oracles.requests import broken_rule
@@ -97,14 +98,18 @@ def objections(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
         yield _self_evident("unclosed-reasoning", "reasoning that never closes")
     elif verdict.is_whole:
         yield from _objections_to_reading(case, verdict)
-    elif not _is_read_by_an_unenforced_schema(case, verdict):
+    elif not _stops_in_free_arguments(case, verdict):
         yield Mismatch("sound", "unreadable", f"accepts text with no reading: {verdict.reason}")
 
 
-def _is_read_by_an_unenforced_schema(case: Case, verdict: Verdict) -> bool:
-    """An untyped format is read by the schema, to which no grammar holds a non-strict tool."""
+def _stops_in_free_arguments(case: Case, verdict: Verdict) -> bool:
+    """A tool that is not strict is promised a readable call only if that is forced.
+
+    Even then an untyped format is read by the schema, to which no grammar holds such a tool.
+    """
     tool = case.tool(verdict.open_call.name) if verdict.open_call else None
-    return family_named(case.family).untyped and tool is not None and not tool.strict
+    is_free = family_named(case.family).untyped or not case.forces_call
+    return is_free and tool is not None and not tool.strict
 
 
 def _stops_at_an_opener(case: Case, verdict: Verdict) -> bool:
@@ -114,7 +119,7 @@ def _stops_at_an_opener(case: Case, verdict: Verdict) -> bool:
 
 
 def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
-    if verdict.status == "ambiguous" and verdict.reason != _AMBIGUOUS_BY_FORMAT:
+    if verdict.status == "ambiguous" and _could_be_ruled_out(case, verdict):
         yield _self_evident(verdict.reason, f"text with two readings: {verdict.reason}")
     if rule := broken_rule(case, verdict.turn):
         yield Mismatch("sound", rule, f"accepts a turn that breaks the request: {rule}")
@@ -130,6 +135,29 @@ def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
     if _LONG_WHITESPACE.search(case.text) and not _is_payload(verdict):
         detail = f"accepts {ENDLESS} whitespace characters in a row as framing"
         yield Mismatch("can-end", "endless-whitespace", detail, ("endless-whitespace",))
+
+
+def _could_be_ruled_out(case: Case, verdict: Verdict) -> bool:
+    """A grammar has no memory, so it can keep a key from repeating only if a schema declares it."""
+    if verdict.reason != verdict.hidden_text:
+        return verdict.reason != _AMBIGUOUS_BY_FORMAT
+    for index, key in verdict.hiding_arguments:
+        call = verdict.turn.calls[index]
+        argument, tool = {key: call.arguments[key]}, case.tool(call.name)
+        if SURROGATE.search(exact_json.dumps(argument)):
+            return True
+        if tool and tool.strict and _is_all_declared(argument, tool.parameters):
+            return True
+    return False
+
+
+def _is_all_declared(value: Json, root: Json) -> bool:
+    return all(
+        options and all(key in option.get("properties", ()) for option in options)
+        for node, options in schemas.described(value, [root], root)
+        if isinstance(node, dict)
+        for key in node
+    )
 
 
 def _is_payload(verdict: Verdict) -> bool:

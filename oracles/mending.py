@@ -185,7 +185,7 @@ def _is_plain(reading: Reading) -> bool:
     strings = [*keys, *(node for node in nodes if isinstance(node, str))]
     return not (
         reading.unclear_structure
-        or reading.hidden_text()
+        or reading.hiding_arguments()
         or any(map(reading.family.markup.search, strings))
         or any(key.startswith(("'", '"')) for key in keys)
     )

@@ -51,7 +51,7 @@ def _read(case: Case, family: Family) -> Verdict:
         open_call=reading.open_call,
         ambiguous_arguments=frozenset(reading.ambiguous),
         markup_in_prose=bool(unclear),
-        hidden_text=reading.hidden_text(),
+        hiding_arguments=reading.hiding_arguments(),
         validate=partial(_errors, case, turn, reading.unvalidated),
         spelling=_spelling(case, family, turn),
         interpret=partial(_meant, reading),

@@ -58,8 +58,8 @@ class Verdict:
     ambiguous_arguments: frozenset[tuple[int, str]] = frozenset()
     # Markup in prose leaves open what is a call at all.
     markup_in_prose: bool = False
-    # Why the reading leaves out part of the text, which a parser may have acted on.
-    hidden_text: str = ""
+    # The arguments of which the reading leaves out a part that a parser may have acted on, and why.
+    hiding_arguments: Mapping[tuple[int, str], str] = field(default_factory=dict)
     # Validating is slow and most cases never need it, so it waits for `errors`.
     validate: Callable[[], Iterable[tuple[int, SchemaError]]] = field(default=tuple, repr=False)
     # The spelling in which the writer gives this very text. None if there is none.
@@ -80,6 +80,11 @@ class Verdict:
     def errors(self) -> tuple[tuple[int, SchemaError], ...]:
         """By call index."""
         return tuple(self.validate())
+
+    @property
+    def hidden_text(self) -> str:
+        """Why the reading leaves out part of the text, if it does."""
+        return min(self.hiding_arguments.values(), default="")
 
     @property
     def is_whole(self) -> bool:

@@ -45,9 +45,10 @@ class Reading(Scanner):
         epilogue = prose[-1].removeprefix(family.trail) if len(prose) > 1 else ""
         return Turn(tuple(self.calls), content, self.reasoning, epilogue)
 
-    def hidden_text(self) -> str:
-        """Why the reading leaves out part of the text, if it does."""
-        return min({"repeated-key", "unclear-json"} & set(self.ambiguous.values()), default="")
+    def hiding_arguments(self) -> dict[tuple[int, str], str]:
+        """Those of which the reading leaves out a part, and why."""
+        reasons = ("repeated-key", "unclear-json")
+        return {place: why for place, why in self.ambiguous.items() if why in reasons}
 
     def holds_markup(self) -> bool:
         """In its prose or reasoning."""

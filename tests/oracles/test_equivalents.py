@@ -47,6 +47,11 @@ HARMLESS = {
         ),
     ),
     "last newline": ("v1-grammar", written(TWO, "nemotron_nano", parallel_tool_calls=False)),
+    "newlines before a forced call": ("v1-grammar", written(TWO, tool_choice="required")),
+    "newlines between reasoning and a forced call": (
+        "v1-grammar",
+        written(TWO, "qwen3_coder", tool_choice="required", starts_in_reasoning=True),
+    ),
     "all at once": (
         "v1-grammar",
         written(
@@ -93,3 +98,14 @@ def test_a_grammar_may_demand_the_newline_that_nemotron_writes_before_a_call():
     for opening, in_reasoning in (("Hi.\n", False), ("</think>\n", True)):
         case = replace(bare, chunks=(opening + bare.text,), starts_in_reasoning=in_reasoning)
         assert all(other.text.startswith(opening + "<tool_call>") for other in equivalents(case))
+
+
+def test_a_grammar_may_demand_that_newline_before_prose_too():
+    prose = replace(written({}, "nemotron_nano"), chunks=("Hello.",))
+    assert [other.text for other in equivalents(prose)] == ["\nHello."]
+
+
+@pytest.mark.parametrize(("schema", "may"), [({"const": [1, 2]}, True), ({"type": "array"}, False)])
+def test_only_a_listed_array_may_be_held_to_its_compact_spelling(schema, may):
+    case = written({"a": [1, 2]}, "glm47", schema=of(a=schema))
+    assert any("[1,2]" in other.text for other in equivalents(case)) == may

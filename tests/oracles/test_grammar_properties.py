@@ -144,3 +144,38 @@ def test_a_grammar_may_space_a_forced_llama_call_otherwise():
     case = written({"a": 1}, "llama3_json")
     compact = replace(case, chunks=(case.text.replace(" ", ""),), tool_choice="required")
     assert judge_grammar(compact, read(compact), Acceptance(True)) == []
+
+
+DECLARED = {"type": "object", "properties": {"a": {"type": "integer"}}}
+NESTED = {"type": "object", "properties": {"b": DECLARED}}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "schema", "strict", "blamed"),
+    [
+        ('{"a": 1, "a": 2}', DECLARED, True, ["repeated-key"]),
+        ('{"a": 1, "a": 2}', DECLARED, False, []),
+        ('{"c": 1, "c": 2}', DECLARED, True, []),
+        ('{"b": {"a": 1, "a": 2}}', NESTED, True, ["unclear-json"]),
+        ('{"b": {"c": 1, "c": 2}}', NESTED, True, []),
+        (r'{"c": "\ud800"}', DECLARED, False, ["unclear-json"]),
+    ],
+)
+def test_a_grammar_answers_for_a_repeated_key_only_if_it_is_declared_and_strict(
+    arguments, schema, strict, blamed
+):
+    case = written({}, "hermes", schema=schema)
+    tools = (replace(case.tools[0], strict=strict),)
+    case = replace(case, tools=tools, chunks=(case.text.replace("{}", arguments),))
+    assert [m.symptom for m in judge_grammar(case, read(case), Acceptance(True))] == blamed
+
+
+@pytest.mark.parametrize(
+    ("strict", "choice", "blamed"),
+    [(True, "auto", True), (False, "required", True), (False, "auto", False)],
+)
+def test_unreadable_arguments_are_blamed_where_a_call_was_promised(strict, choice, blamed):
+    case = written({"a": 1}, "hermes", tool_choice=choice)
+    tools = (replace(case.tools[0], strict=strict),)
+    case = replace(case, tools=tools, chunks=(case.text.replace("1", "?"),))
+    assert bool(judge_grammar(case, read(case), Acceptance(True))) == blamed
