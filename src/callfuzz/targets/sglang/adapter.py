@@ -36,7 +36,8 @@ class Server:
         self._profile, self._vocabulary = profile, vocabulary
 
     def tag(self, case: Data) -> str | None:
-        return structural_tag(_validated(json.dumps(self._profile.request(case))), self._profile)
+        request = _validated(json.dumps(self._profile.request(case)))
+        return structural_tag(request, self._profile, self._vocabulary.tokenizer)
 
     def parse(self, case: Data) -> Iterator[Data]:
         try:

@@ -11,10 +11,11 @@ from xgrammar import StructuralTag, StructuralTagItem
 from callfuzz.targets.python_engines.profile import Data, Profile, Unsupported
 
 
-def structural_tag(request: Any, profile: Profile) -> str | None:
+def structural_tag(request: Any, profile: Profile, tokenizer: Any) -> str | None:
+    """Mistral's detector picks its format by the tokenizer's special tokens."""
     if not request.tools:
         return None
-    parser = FunctionCallParser(request.tools, profile.tool_parser)
+    parser = FunctionCallParser(request.tools, profile.tool_parser, tokenizer=tokenizer)
     if request.tool_choice == "none":
         if profile.tool_parser != "kimi_k3":
             return None
