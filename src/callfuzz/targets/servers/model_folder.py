@@ -8,6 +8,8 @@ END_ID = 256
 CONTEXT_LENGTH = 2**23
 # Parsers read only the end of the prompt, which the request supplies.
 PROMPT_ENDING = "prompt_ending"
+# The real tokenizers flag these as special, and the servers then hide them from the parser.
+_HIDDEN = (END_OF_OUTPUT, "<|python_tag|>", "[TOOL_CALLS]")
 _TEMPLATE = "{{ '+' if enable_thinking else '-' }}{{ " + PROMPT_ENDING + " }}"
 
 
@@ -20,7 +22,7 @@ def model_files(special_tokens: Sequence[str], model_type: str) -> dict[str, str
     tokenizer = {
         "version": "1.0",
         "added_tokens": [
-            {"id": END_ID + n, "content": token, "special": token == END_OF_OUTPUT, **flags}
+            {"id": END_ID + n, "content": token, "special": token in _HIDDEN, **flags}
             for n, token in enumerate(tokens)
         ],
         "pre_tokenizer": level,

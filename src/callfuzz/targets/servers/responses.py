@@ -119,11 +119,11 @@ def _right_reasons(case: Case, result: Result) -> tuple[str, ...]:
 
 
 def _is_half(call: Call) -> bool:
-    """It lacks its name, or its arguments are the start of some JSON and no more."""
+    """Its arguments are the start of some JSON and no more."""
     try:
         json.loads(call.arguments, parse_int=str)
     except json.JSONDecodeError as error:
         return error.pos >= len(call.arguments.rstrip()) or error.msg.startswith("Unterminated")
     except RecursionError:
         return False
-    return not call.name
+    return False
