@@ -22,3 +22,21 @@ def test_promoting_twice_changes_nothing_and_keeps_a_reworded_summary(callfuzz, 
     assert [file.read_text() for file in path.parent.glob("*.json")] == [before]
     assert "trims" in first.stdout + first.stderr
     assert "trims" not in again.stdout + again.stderr
+
+
+def of(a):
+    return {"type": "object", "properties": {"a": a}}
+
+
+def test_a_promoted_finding_is_known_even_if_its_framing_is_to_blame(callfuzz, tmp_path):
+    """This grammar rejects the template's message closer, so the usual framing shows nothing."""
+    schema = of({"anyOf": [{"type": "integer"}], "maximum": 10})
+    case = written({"a": 110}, "kimi_k3", schema=schema)
+    text = case.text.removesuffix("<|close|>message<|sep|>")
+    (tmp_path / "case.json").write_text(json.dumps(case.to_json() | {"chunks": [text]}))
+    check = ("check", "case.json", "--target", "v1-grammar", "--json")
+    (tmp_path / "found.json").write_text(callfuzz(*check, "--no-known").stdout)
+    assert callfuzz("promote", "found.json", "--into", "lax").returncode == 0
+    findings = json.loads(callfuzz(*check).stdout)["findings"]
+    assert findings
+    assert all(finding["fault"] for finding in findings)

@@ -21,7 +21,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute
+from callfuzz.triage.matching.attribution import attribute, is_about_framing
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
@@ -120,7 +120,7 @@ class Explainer:
             # Taking anything out writes the turn anew, which cures a fault of its framing too.
             if shows(usual := traits.without(case, traits.UNUSUAL_FRAMING)):
                 return _Step(None, usual)
-            candidates = [one for one in candidates if _is_about_framing(one)]
+            candidates = [one for one in candidates if is_about_framing(one.pattern)]
         for one in _with_widened(
             candidates, partial(self._widens, case, target, mismatch, is_shrunk)
         ):
@@ -210,8 +210,3 @@ class Explainer:
 def _with_widened(candidates: list[Known], widens: Callable[[Known], bool]) -> Iterator[Known]:
     yield from candidates
     yield from filter(widens, candidates)
-
-
-def _is_about_framing(one: Known) -> bool:
-    needs = one.pattern.needs
-    return not needs or any(traits.UNUSUAL_FRAMING in need.has for need in needs)

@@ -13,7 +13,7 @@ from callfuzz.result import Acceptance, Result, same_outcome
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.measuring import measured
-from callfuzz.triage.matching.witnesses import explains
+from callfuzz.triage.matching.witnesses import makes_known
 
 _FEW_CASES = 4
 
@@ -82,7 +82,7 @@ def _has(entry: Entry, finding: Finding, judge: Judge) -> bool:
     if not patterns or not is_reproduced(finding, judge):
         return False
     own = (m for m in judge.mismatches(case, target) if m.symptom == finding.symptom)
-    return any(explains(pattern, case, target, m, judge) for m in own for pattern in patterns)
+    return any(makes_known(p, case, target, m, judge) for m in own for p in patterns)
 
 
 def _by_pattern(
@@ -102,7 +102,7 @@ def _with_findings(
 ) -> Entry:
     """Past the first few, a finding that a pattern stands for is saved only for a new target."""
     whole = replace(entry, cases=store.merge_cases([*entry.cases, *map(_saved, findings)]))
-    if judge is None or whole == entry:
+    if judge is None or (whole == entry and all(_has(entry, f, judge) for f in findings)):
         return whole
     (whole,) = measured([whole], others, judge)
     entry = replace(whole, cases=entry.cases)

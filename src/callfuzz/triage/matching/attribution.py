@@ -51,6 +51,11 @@ def attribute(
     return Attribution(True, None) if is_all else None
 
 
+def is_about_framing(pattern: Pattern) -> bool:
+    """No other explains a failure that needs its framing, which taking anything out would cure."""
+    return not pattern.needs or any(traits.UNUSUAL_FRAMING in need.has for need in pattern.needs)
+
+
 def breadth(pattern: Pattern) -> tuple[int, int, bool]:
     """Of two patterns that both explain a failure, the narrower names it."""
     telling = sum(not is_ordinary(need) for need in pattern.needs)

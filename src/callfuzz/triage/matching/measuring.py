@@ -86,9 +86,17 @@ class _Measurer:
         patterns = [pattern for pattern in elsewhere if pattern.places]
         evidence = [*patterns, *self._found(entry)]
         for place in sorted(place for place in self._patterns if place[1] in self._targets):
-            taken = partial(self._seeds.taken, entry.id, place)
-            patterns += joined(self._patterns[place][entry.id], evidence, taken)
+            patterns += self._joined(entry.id, place, evidence)
         return merged(patterns, self._judge)
+
+    def _joined(self, entry_id: str, place: Place, evidence: Sequence[Pattern]) -> list[Pattern]:
+        """Fewer needs can explain less, of a case from which nothing can be taken out."""
+        own, takes = self._patterns[place][entry_id], self._seeds.takes
+        fewer = joined(own, evidence, partial(self._seeds.taken, entry_id, place))
+        changed = [pattern for pattern in own if pattern not in fewer]
+        seeds = (s for s in self._seeds.on(place) if s.entry_id == entry_id) if changed else ()
+        lost = [seed for seed in seeds if not any(takes(pattern, seed) for pattern in fewer)]
+        return fewer + [pattern for pattern in changed if any(takes(pattern, s) for s in lost)]
 
     def _complexity(self, seed: Seed) -> tuple[int, bool, int]:
         """A case that a grammar admits makes the better example."""

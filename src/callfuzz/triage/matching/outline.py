@@ -14,7 +14,7 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage import traits
 from callfuzz.triage.matching.alphabet import name_of, pieces_of
-from callfuzz.triage.matching.needs import with_texts
+from callfuzz.triage.matching.needs import has, with_texts
 from callfuzz.triage.matching.ways import is_a_hang, way_of
 
 # What shrinking leaves of a text that does not matter.
@@ -47,16 +47,25 @@ class Outline:
 
 
 def outline(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]) -> Outline:
-    wrong = frozenset([way_of(mismatch)])
     # Each trial of a hang costs a whole timeout, so one stands for all on its target.
     if is_a_hang(mismatch) or _says_all(case, mismatch):
-        return Outline(case, mismatch, (), Pattern((), wrong))
+        return Outline(case, mismatch, (), Pattern((), frozenset([way_of(mismatch)])))
+    plain = case
     for name in reversed(traits.structure_of(case)):
-        if traits.has(case, name) and shows(rest := traits.without(case, name)):
-            case = cast(Case, rest)
+        if traits.has(plain, name) and shows(rest := traits.without(plain, name)):
+            plain = cast(Case, rest)
+    found = _as_it_stands(plain, mismatch, shows)
+    # Taking one trait out can bring another in, and a pattern must fit the case that it is of.
+    needed = (need for need in found.pattern.needs if need.has)
+    is_own = plain is case or all(has(case, need) for need in needed)
+    return found if is_own else _as_it_stands(case, mismatch, shows)
+
+
+def _as_it_stands(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]) -> Outline:
+    wrong = frozenset([way_of(mismatch)])
     # It cannot be written anew, or it is one of countless texts that a grammar should turn down.
     if read(case).spelling is None or _is_too_lax(mismatch):
-        names = traits.of_request(case) if _is_too_lax(mismatch) else traits.cause_of(case)
+        names = _of_a_lax_grammar(case) if _is_too_lax(mismatch) else traits.cause_of(case)
         needs = [Need((name,)) for name in names or (traits.NOTHING_ELSE,)]
         return Outline(case, mismatch, (), Pattern(tuple(needs), wrong))
     case, texts = _needed_texts(case, shows)
@@ -69,6 +78,11 @@ def outline(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]
     needs = [_need(stretch, case) for stretch in stretches]
     needs += [] if mismatch.cause else (Need((name,)) for name in names)
     return Outline(case, mismatch, stretches, Pattern(tuple(needs), wrong))
+
+
+def _of_a_lax_grammar(case: Case) -> tuple[str, ...]:
+    framing = [traits.UNUSUAL_FRAMING] if traits.has(case, traits.UNUSUAL_FRAMING) else []
+    return (*framing, *traits.of_request(case))
 
 
 def _is_too_lax(mismatch: Mismatch) -> bool:
