@@ -61,3 +61,13 @@ def test_only_families_held_to_their_source_claim_to_be_verified():
     held_to_an_encoder = {"deepseek_v4", "deepseek_v41"}
     verified = {name for name, family in FAMILIES.items() if family.verified}
     assert verified == {path.stem for path in FILES} | held_to_an_encoder
+
+
+@pytest.mark.parametrize("value", [None, [None], [{"b": [1, None]}]])
+def test_minimax_m3_is_never_asked_to_carry_null(value):
+    assert not FAMILIES["minimax_m3"].can_write(Invocation("f", {"a": value}))
+
+
+@pytest.mark.parametrize(("text", "is_prose"), [("{", False), ('{"na', False), ("{x", True)])
+def test_the_start_of_a_llama_envelope_is_not_surely_prose(text, is_prose):
+    assert (read(Case("llama3_json", (), (text,))).status == "valid") == is_prose

@@ -74,7 +74,8 @@ LLAMA3_JSON = Family(
         drift.arguments_as_string('"parameters": '),
         Drift("renamed-member", '"parameters":', '"arguments":'),
     ),
-    foreign_markup=_BARE_ENVELOPE,
+    # A message that is only the start of an envelope may be a call that was never finished.
+    foreign_markup=_BARE_ENVELOPE + r'|\A\s*\{\s*(?:"(?:n|na|nam|name)?)?\Z',
 )
 MISTRAL = Family(
     name="mistral",

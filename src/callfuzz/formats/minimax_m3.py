@@ -50,8 +50,11 @@ def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> s
 def _fits(family: Family, call: Invocation) -> bool:
     def fits(node: Json) -> bool:
         if isinstance(node, dict):
-            return all(">" not in k and not k.startswith("/") and node[k] is not None for k in node)
-        return not isinstance(node, str) or token_of(family) not in node
+            return all(">" not in key and not key.startswith("/") for key in node)
+        if isinstance(node, str):
+            return token_of(family) not in node
+        # By its template's comments, every null is taken out before a call is rendered.
+        return node is not None
 
     return '"' not in call.name and all(map(fits, nodes(call.arguments)))
 
