@@ -126,6 +126,12 @@ def test_a_refused_request_counts_against_the_grammar_alone(parser, grammar):
     assert is_unsupported(parser.run([case])[0])
 
 
+def test_a_declared_key_that_the_format_cannot_carry_is_not_judged(grammar):
+    tool = Tool("f", {"type": "object", "properties": {'a"b': {"type": "integer"}}})
+    case = case_of("deepseek_v4", Invocation("f", {'a"b': 1}), tool=tool)
+    assert is_unsupported(grammar.run([case])[0])
+
+
 def test_a_walk_skips_what_the_grammar_rules_out(grammar):
     case = case_of("hermes", PLAIN)
     before, after = case.text.split("5")

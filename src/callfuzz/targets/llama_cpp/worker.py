@@ -5,12 +5,14 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
+from callfuzz.formats import FAMILIES
 from callfuzz.targets import walking
 from callfuzz.targets.llama_cpp.binding import Thrown
 from callfuzz.targets.llama_cpp.models import MODELS
 from callfuzz.targets.llama_cpp.server import RequestRefused, Server
 from callfuzz.targets.python_engines.events import reply_of
 from callfuzz.targets.python_engines.profile import Data, Unsupported
+from callfuzz.turn import Invocation
 
 # The one error that the parser raises on purpose.
 _NO_MATCH = "The model produced output that does not match"
@@ -50,12 +52,23 @@ def _tag(server: Server, case: Data) -> Data:
 @lru_cache(maxsize=64)
 def _match(server: Server, tag: str, text: str, may_go_on: bool) -> Data:
     """Kept, because a text is matched as a gate and again for each way in which it is chunked."""
-    generation = server.start(json.loads(tag), text)
+    request = json.loads(tag)
+    if _uses_unwritable_key(request, text):
+        raise Unsupported("only a parser that knows the tool can tell where this key ends")
+    generation = server.start(request, text)
     if not generation.accept_text(text):
         return {"accepts": False}
     if may_go_on or generation.can_end():
         return {"accepts": True}
     return {"accepts": False, "dead_end": generation.is_stuck()}
+
+
+def _uses_unwritable_key(request: Data, text: str) -> bool:
+    """llama.cpp's parser does know it, so it is no fault that the oracle cannot read the call."""
+    family = FAMILIES[request["family"]]
+    schemas = (tool.get("parameters") or {} for tool in request["tools"])
+    keys = (key for schema in schemas for key in schema.get("properties", ()))
+    return any(key in text and not family.can_write(Invocation("f", {key: 1})) for key in keys)
 
 
 def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
