@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from callfuzz import exact_json
-from callfuzz.case import Case
+from callfuzz.case import MAX_OUTPUT_CHARACTERS, Case
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
@@ -90,6 +90,8 @@ class Pipeline:
 
     def examine(self, samples: Sequence[Sample], targets: Sequence[str]) -> list[Case]:
         """Returns the cases that at least one target judged."""
+        # Escapes can take a long string past the limit, and its finding could not be read back.
+        samples = [s for s in samples if len(s.case.text) <= MAX_OUTPUT_CHARACTERS]
         samples = [sample for sample in samples if self._reads_as_drawn(sample)]
         parsers = [target for target in targets if not self.judge.is_grammar(target)]
         for_parsers = self._for_parsers(samples) if parsers else []
