@@ -35,7 +35,8 @@ def _write(family: Family, calls: Sequence[Invocation], spelling: Spelling) -> s
 
 
 def _can_be_bare(key: str) -> bool:
-    return ":" not in key and not key.startswith("}") and key == key.strip(" \t\r\n")
+    """One that starts with the quote token could as well be a quoted key."""
+    return ":" not in key and not key.startswith(("}", QUOTE)) and key == key.strip(" \t\r\n")
 
 
 def _fits(family: Family, call: Invocation) -> bool:
