@@ -88,10 +88,10 @@ def test_a_plain_call_is_read_with_and_without_reasoning(targets, engine, family
     for reasoning in (None, "Hm.") if FAMILIES[family].reasoning else (None,):
         for result in both(targets[engine], batch(family, PLAIN, reasoning=reasoning)):
             assert same_calls(result.calls, calls(PLAIN))
-            # The second is filed as transformers-streams-prompt-whitespace.
-            unreasoned = ("", "\n\n") if engine == "transformers" else ("",)
-            assert result.reasoning in ((reasoning,) if reasoning else unreasoned)
-            assert not result.content.strip()
+            # These are filed as transformers-streams-prompt-whitespace.
+            leaked = "\n" if engine == "transformers" else ""
+            prose = result.reasoning.lstrip(leaked), result.content.strip()
+            assert prose == (reasoning or "", "")
             assert not result.delta_errors
 
 
