@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from callfuzz.case import Case
-from callfuzz.corpus.pattern import Need, Part, Pattern
+from callfuzz.corpus.pattern import Need, Part, Pattern, Position
 from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
 from callfuzz.triage import traits
@@ -34,7 +34,7 @@ def at_any_depth(parts: tuple[Part, ...]) -> tuple[Part, ...]:
 
 def anywhere(need: Need) -> Need:
     """A text that must be a whole value stays so: `1` in a word is no number."""
-    at = "whole" if need.at == "whole" else "anywhere"
+    at: Position = "whole" if need.at == "whole" else "anywhere"
     alike = (group for group in ALIKE_PARTS if set(group) & set(need.parts))
     return replace(need, parts=tuple({*need.parts}.union(*alike)), at=at)
 
