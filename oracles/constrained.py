@@ -46,6 +46,8 @@ def _as_bare_json(case: Case) -> str:
     # The schema holds from the first token, unless the prompt has opened reasoning.
     if turn.content or turn.epilogue or (turn.reasoning is not None) != case.starts_in_reasoning:
         return ""
+    if "".join(verdict.prose[1:]).strip():  # Between two blocks of calls.
+        return ""
     if verdict.ambiguous_arguments or not (text := _calls(case, verdict)):
         return ""
     if family.reasoning and turn.reasoning is not None:
