@@ -33,11 +33,12 @@ def equivalents(case: Case) -> list[Case]:
         return [replace(case, chunks=(family.lead + case.text,))] if may_lead else []
     texts = []
     spellings = [NATIVE, Spelling(compact=True)] if _has_listed_container(case, turn) else [NATIVE]
-    turns = (turn, _changed(case, turn, _as_integer))
-    for writer, spelled, spelling in product(_framings(case, family, turn), turns, spellings):
+    turns = [(t, [*_other_orders(case, t)]) for t in (turn, _changed(case, turn, _as_integer))]
+    framings = _framings(case, family, turn)
+    for writer, (spelled, orders), spelling in product(framings, turns, spellings):
         as_sent = writer.write(spelled, spelling, in_reasoning=case.starts_in_reasoning)
         texts.append(as_sent)
-        for ordered in _other_orders(case, spelled):
+        for ordered in orders:
             text = writer.write(ordered, spelling, in_reasoning=case.starts_in_reasoning)
             if text == as_sent:  # This template sorts the keys.
                 free = Spelling(as_grammar=True)
