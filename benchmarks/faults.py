@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
 from callfuzz.case import Case, Tool
+from callfuzz.errors import UsageError
 
 HALVES = ("open", "sealed")
 _LIST = Path(__file__).with_name("faults.toml")
@@ -35,6 +37,13 @@ class Fault:
     @property
     def stack(self) -> str:
         return self.target[:2]
+
+    def span(self, source: str) -> tuple[int, int]:
+        code = re.split(r"^mod \w*tests? \{", source, maxsplit=1, flags=re.MULTILINE)[0]
+        places = list(re.finditer(r"\s+".join(map(re.escape, self.find.split())), code))
+        if len(places) != 1:
+            raise UsageError(f"{self.id}: `find` occurs {len(places)} times in {self.file}")
+        return places[0].span()
 
     @property
     def witness(self) -> Case:

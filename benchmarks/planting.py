@@ -4,10 +4,10 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Protocol
 
-from benchmarks.faults import Fault
-from callfuzz.errors import UsageError
 from callfuzz.targets.cache import Progress, cache_dir, exclusive
 from callfuzz.targets.dynamo.build import write_project
 from callfuzz.targets.dynamo.cargo import package_folders
@@ -16,42 +16,53 @@ from callfuzz.targets.dynamo.selection import CRATES, pinned
 _SWITCH = Path(__file__).with_name("switch.rs")
 
 
-def switches(faults: Iterable[Fault]) -> dict[str, str]:
-    """The environment under which the planted crates have just these faults."""
-    return {"CALLFUZZ_FAULTS": ",".join(fault.id for fault in faults)}
+class Edit(Protocol):
+    """A listed fault or a mutant. In `replace`, `$found` is what was there and `$on` the switch."""
+
+    id: str
+    stack: str
+    file: str
+    replace: str
+
+    def span(self, source: str) -> tuple[int, int]: ...
 
 
-def plant(faults: Sequence[Fault], progress: Progress) -> Path:
+def switches(edits: Iterable[Edit]) -> dict[str, str]:
+    """The environment under which the planted crates have just these edits."""
+    return {"CALLFUZZ_FAULTS": ",".join(edit.id for edit in edits)}
+
+
+@cache
+def pinned_sources(progress: Progress) -> dict[str, Path]:
+    """By stack, the folder of the published crate."""
+    project = cache_dir() / "benchmark" / "project"
+    with exclusive(project.parent, progress):
+        write_project(pinned(), project, progress)
+        folders = package_folders(project, progress)
+    return {stack: folders[crate] for stack, crate in CRATES.items()}
+
+
+def plant(edits: Sequence[Edit], progress: Progress, name: str = "crates") -> Path:
     """A folder for `--dynamo`."""
-    home = cache_dir() / "benchmark"
+    home, sources = cache_dir() / "benchmark", pinned_sources(progress)
+    by_file: dict[Path, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        by_file[home / name / edit.stack / "src" / edit.file].append(edit)
     with exclusive(home, progress):
-        write_project(pinned(), home / "project", progress)
-        sources = package_folders(home / "project", progress)
-        for stack, crate in CRATES.items():
-            copy = home / "crates" / stack
-            shutil.copytree(sources[crate], copy, dirs_exist_ok=True)
-            by_file: dict[str, list[Fault]] = defaultdict(list)
-            for fault in faults:
-                if fault.stack == stack:
-                    by_file[fault.file].append(fault)
-            for name, planted in by_file.items():
-                file = copy / "src" / name
-                file.write_text(with_faults(file.read_text("utf-8"), planted), "utf-8")
-            library = copy / "src" / "lib.rs"
+        for stack, source in sources.items():
+            shutil.copytree(source, home / name / stack, dirs_exist_ok=True)
+        for file, planted in by_file.items():
+            file.write_text(with_edits(file.read_text("utf-8"), planted), "utf-8")
+        for library in (home / name / stack / "src" / "lib.rs" for stack in sources):
             library.write_text(library.read_text("utf-8") + _SWITCH.read_text("utf-8"), "utf-8")
-    return home / "crates"
+    return home / name
 
 
-def with_faults(source: str, faults: Sequence[Fault]) -> str:
+def with_edits(source: str, edits: Sequence[Edit]) -> str:
     """Every place is found in the untouched source, so that no edit can land in another."""
-    code = re.split(r"^mod \w*tests? \{", source, maxsplit=1, flags=re.MULTILINE)[0]
-    edits = []
-    for fault in faults:
-        places = list(re.finditer(r"\s+".join(map(re.escape, fault.find.split())), code))
-        if len(places) != 1:
-            raise UsageError(f"{fault.id}: `find` occurs {len(places)} times in {fault.file}")
-        text = fault.replace.replace("$on", f'crate::switched_on!("{fault.id}")')
-        edits.append((*places[0].span(), text.replace("$found", places[0][0])))
-    for start, end, text in sorted(edits, reverse=True):
+    places = [(*edit.span(source), edit) for edit in edits]
+    for start, end, edit in sorted(places, key=lambda place: place[:2], reverse=True):
+        words = {"$on": f'crate::switched_on!("{edit.id}")', "$found": source[start:end]}
+        text = re.sub(r"\$on|\$found", lambda word, words=words: words[word[0]], edit.replace)
         source = source[:start] + text + source[end:]
     return source

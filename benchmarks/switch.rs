@@ -1,13 +1,19 @@
 
 // Appended to each crate's lib.rs by callfuzz's benchmark.
 
-/// Whether the fault is among those that CALLFUZZ_FAULTS lists.
+/// Whether the fault is among those that CALLFUZZ_FAULTS lists. Each switch that is asked is
+/// noted in the file that CALLFUZZ_REACHED names.
+#[inline(never)]
 pub(crate) fn fault_is_on(id: &str) -> bool {
     static LISTED: std::sync::LazyLock<std::collections::HashSet<String>> =
         std::sync::LazyLock::new(|| {
             let listed = std::env::var("CALLFUZZ_FAULTS").unwrap_or_default();
             listed.split(',').map(String::from).collect()
         });
+    if let Some(path) = std::env::var_os("CALLFUZZ_REACHED") {
+        let mut file = std::fs::File::options().append(true).create(true).open(path).unwrap();
+        std::io::Write::write_all(&mut file, format!("{id}\n").as_bytes()).unwrap();
+    }
     LISTED.contains(id)
 }
 

@@ -51,11 +51,17 @@ def hunks_between(head: Selection, base: Selection, *, progress: Progress) -> li
     ours, theirs = _folders(head, progress), _folders(base, progress)
     hunks: list[Hunk] = []
     for stack in sorted(ours.keys() & theirs.keys()):
-        for file in sorted((ours[stack] / "src").rglob("*.rs")):
-            path = str(file.relative_to(ours[stack] / "src"))
-            if not _TEST_FILE.search(path) and file.is_file():
-                hunks += _hunks(stack, path, _text(file), _text(theirs[stack] / "src" / path))
+        for path in code_files(ours[stack]):
+            texts = (_text(side[stack] / "src" / path) for side in (ours, theirs))
+            hunks += _hunks(stack, path, *texts)
     return hunks
+
+
+def code_files(crate: Path) -> list[str]:
+    """The paths under its `src`, without the files of tests and programs."""
+    files = (file for file in sorted((crate / "src").rglob("*.rs")) if file.is_file())
+    paths = (str(file.relative_to(crate / "src")) for file in files)
+    return [path for path in paths if not _TEST_FILE.search(path)]
 
 
 def _folders(selection: Selection, progress: Progress) -> dict[str, Path]:
