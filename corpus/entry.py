@@ -31,7 +31,7 @@ class Pin:
         return {
             "status": status,
             "version": self.version,
-            "result": self.result.to_json(),
+            "result": _briefly(self.result),
         } | self.extra
 
     @classmethod
@@ -58,7 +58,7 @@ class SavedCase:
         accepts = {} if self.accepts is None else {"accepts": self.accepts}
         return {
             "case": self.case.to_json(briefly=True),
-            "expected": accepts | (self.result.to_json() if self.result else {}),
+            "expected": accepts | (_briefly(self.result) if self.result else {}),
             **({"slow": True} if self.slow else {}),
             "pins": {target: pin.to_json() for target, pin in sorted(self.pins.items())},
             **self.extra,
@@ -133,6 +133,7 @@ class Entry:
             "served": self.served,
             "suite": self.suite,
         }
+        patterns = [p.to_json([saved.case for saved in self.cases]) for p in self.patterns]
         return {
             "format": FORMAT,
             "id": self.id,
@@ -142,7 +143,7 @@ class Entry:
             **({} if self.upstream is None else {"upstream": list(self.upstream)}),
             **self.extra,
             "cases": [case.to_json() for case in self.cases],
-            **({"patterns": [p.to_json() for p in self.patterns]} if self.patterns else {}),
+            **({"patterns": patterns} if patterns else {}),
         }
 
     @classmethod
@@ -161,7 +162,7 @@ class Entry:
         patterns = []
         for index, item in enumerate(optional(data, "patterns", list, [])):
             with located(f"patterns[{index}]"):
-                patterns.append(Pattern.from_json(item))
+                patterns.append(Pattern.from_json(item, [saved.case for saved in cases]))
         extra = _besides(
             data,
             "format",
@@ -170,6 +171,11 @@ class Entry:
         summary = optional(data, "summary", str, "")
         parts = {"cases": tuple(cases), "patterns": tuple(patterns)}
         return records.read(cls, data, summary=summary, path=path, extra=extra, **parts)
+
+
+def _briefly(outcome: Outcome) -> JsonObject:
+    data = outcome.to_json()
+    return _besides(data, *(key for key in ("reasoning", "content") if data.get(key) == ""))
 
 
 def _besides(data: JsonObject, *known: str) -> JsonObject:

@@ -1,11 +1,11 @@
 """A fault's pattern: what a case needs to show the fault, what then goes wrong, and where."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 from callfuzz import records
-from callfuzz.case import Case
+from callfuzz.case import Case, Tool
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
 
@@ -16,6 +16,8 @@ Part: TypeAlias = Literal[
 ]
 Position: TypeAlias = Literal["anywhere", "edge", "start", "end", "whole"]
 _MOST_PIECES = 200
+# What shrinking leaves of tools that do not matter. An example that has just these omits them.
+_ANY_TOOLS: list[Json] = [{"name": "f", "parameters": {"type": "object", "properties": {}}}]
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,17 @@ class Pattern:
     # On each place one of these fails, once it is written in that place's family.
     examples: tuple[Case, ...] = field(default=(), repr=False)
 
-    def to_json(self) -> JsonObject:
+    def to_json(self, saved: Sequence[Case] = ()) -> JsonObject:
+        """An example that is one of its entry's `saved` cases is written as that case's index."""
         return {
             "needs": [need.to_json() for need in self.needs],
             "wrong": sorted(self.wrong),
             "on": by_targets(self.places),
-            "examples": [case.to_json(briefly=True) for case in self.examples],
+            "examples": [_example_to_json(case, saved) for case in self.examples],
         }
 
     @classmethod
-    def from_json(cls, data: Json) -> Self:
+    def from_json(cls, data: Json, saved: Sequence[Case] = ()) -> Self:
         data = expect(data, dict, "a pattern")
         on = records.convert(dict[str, str], required(data, "on", dict), "on")
         places = (
@@ -83,9 +86,26 @@ class Pattern:
         with located("needs"):
             needs = tuple(map(Need.from_json, optional(data, "needs", list, [])))
         with located("examples"):
-            examples = tuple(map(Case.from_json, required(data, "examples", list)))
+            examples = tuple(_example(item, saved) for item in required(data, "examples", list))
         wrong = records.convert(frozenset[str], required(data, "wrong", list), "wrong")
         return cls(needs, wrong, frozenset(places), examples)
+
+
+def _example_to_json(case: Case, saved: Sequence[Case]) -> Json:
+    if case in saved:
+        return saved.index(case)
+    data = case.to_json(briefly=True)
+    if case.tools == (Tool.from_json(_ANY_TOOLS[0]),):
+        del data["tools"]
+    return data
+
+
+def _example(data: Json, saved: Sequence[Case]) -> Case:
+    if type(data) is not int:
+        return Case.from_json({"tools": _ANY_TOOLS} | expect(data, dict, "an example"))
+    if not 0 <= data < len(saved):
+        raise UsageError(f"{data} stands for cases[{data}], which the file does not have")
+    return saved[data]
 
 
 def by_targets(places: Collection[Place]) -> dict[str, str]:

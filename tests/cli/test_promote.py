@@ -1,7 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from planting import written
+
+from callfuzz.corpus import store
+from callfuzz.runner.regression.checking import check
+from callfuzz.runner.regression.promoting import promote
+from callfuzz.triage.judge import Judge
 
 pytestmark = pytest.mark.usefixtures("engines")
 
@@ -28,15 +34,24 @@ def of(a):
     return {"type": "object", "properties": {"a": a}}
 
 
-def test_a_promoted_finding_is_known_even_if_its_framing_is_to_blame(callfuzz, tmp_path):
+def test_a_promoted_finding_is_known_even_if_its_framing_is_to_blame(engines, tmp_path):
     """This grammar rejects the template's message closer, so the usual framing shows nothing."""
     schema = of({"anyOf": [{"type": "integer"}], "maximum": 10})
     case = written({"a": 110}, "kimi_k3", schema=schema)
-    text = case.text.removesuffix("<|close|>message<|sep|>")
-    (tmp_path / "case.json").write_text(json.dumps(case.to_json() | {"chunks": [text]}))
-    check = ("check", "case.json", "--target", "v1-grammar", "--json")
-    (tmp_path / "found.json").write_text(callfuzz(*check, "--no-known").stdout)
-    assert callfuzz("promote", "found.json", "--into", "lax").returncode == 0
-    findings = json.loads(callfuzz(*check).stdout)["findings"]
-    assert findings
-    assert all(finding["fault"] for finding in findings)
+    case = replace(case, chunks=(case.text.removesuffix("<|close|>message<|sep|>"),))
+
+    def findings(*entries):
+        found = check(case, engines, entries, ()).findings
+        return [finding for finding in found if finding.target == "v1-grammar"]
+
+    (entry,) = promote(findings(), tmp_path, Judge(engines), into="lax")
+    assert [finding.fault for finding in findings(entry)] == ["lax"]
+
+    # A pattern that was measured on the usual framing does not stand for this case.
+    (pattern,) = entry.patterns
+    needs = tuple(need for need in pattern.needs if need.has != ("unusual-framing",))
+    entry = replace(entry, patterns=(replace(pattern, needs=needs),))
+    store.write(entry.path, entry.to_json())
+    assert [finding.fault for finding in findings(entry)] == [None]
+    (entry,) = promote(findings(), tmp_path, Judge(engines), into="lax")
+    assert [finding.fault for finding in findings(entry)] == ["lax"]

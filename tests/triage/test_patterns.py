@@ -146,6 +146,18 @@ def test_a_pattern_is_read_as_it_was_written(engines):
     assert Entry.from_json(exact_json.loads(exact_json.dumps(entry.to_json()))) == entry
 
 
+def test_an_example_repeats_neither_a_saved_case_nor_tools_that_do_not_matter():
+    saved, other = written({"<": 1}), written({">": 1})
+    bare = written({}, schema={"type": "object", "properties": {}})
+    pattern = Pattern((), frozenset(), examples=(saved, bare, other))
+    data = pattern.to_json([saved])
+    assert data["examples"][0] == 0
+    assert ["tools" in example for example in data["examples"][1:]] == [False, True]
+    assert Pattern.from_json(data, [saved]) == pattern
+    with pytest.raises(UsageError, match=r"cases\[0\]"):
+        Pattern.from_json(data, [])
+
+
 @pytest.mark.parametrize(
     ("need", "problem"),
     [({}, "either"), ({"in": ["keys"], "text": [["<"]]}, "keys"), ({"has": "null"}, "has")],
