@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 
@@ -18,8 +17,9 @@ from callfuzz.reports.rust_test import rust_test
 from callfuzz.result import Call, Result
 from callfuzz.runner.regression.suites import WITHOUT_RUST_TEST
 from callfuzz.targets.cache import cache_dir, exclusive
+from callfuzz.targets.dynamo.build import write_project
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
-from callfuzz.targets.dynamo.selection import BRIDGE
+from callfuzz.targets.dynamo.selection import BRIDGE, pinned
 from callfuzz.triage.describing import describe
 from callfuzz.triage.faults import name_fault
 from callfuzz.triage.judge import Judge
@@ -32,7 +32,8 @@ def cargo_test(engines, tmp_path):
     """Takes sources by name. Returns each one's panic message, or None if it passed."""
 
     def run(sources):
-        (tmp_path / "src").mkdir()
+        write_project(pinned(), tmp_path, print)
+        (tmp_path / "src/main.rs").unlink()
         for name, source in sources.items():
             (tmp_path / "src" / f"{name}.rs").write_text(source, encoding="utf-8")
         modules = "".join(f"mod {name};\n" for name in sources)
@@ -40,11 +41,10 @@ def cargo_test(engines, tmp_path):
         headers = "\n".join(source.partition("\n\n")[0] for source in sources.values())
         needs = sorted(set(re.findall(r"^// ([\w-]+ = .*)", headers, re.MULTILINE)))
         # With the bridge's lock file, profile and target folder, no dependency is built again.
-        _, start, profile = (BRIDGE / "Cargo.toml").read_text().partition("[profile.dev]")
+        _, start, profile = (BRIDGE / "Cargo.toml").read_text().partition("[patch.crates-io]")
         package = '[package]\nname = "exported"\nedition = "2021"\n[workspace]\n[dev-dependencies]'
         manifest = [package, *needs, start + profile, "exported = { opt-level = 0 }"]
         (tmp_path / "Cargo.toml").write_text("\n".join(manifest))
-        shutil.copy(BRIDGE / "Cargo.lock", tmp_path)
         home = cache_dir() / "bridge"
         command = ["cargo", "test", "--offline", "--lib", f"--target-dir={home / 'target'}"]
         with exclusive(home, print):

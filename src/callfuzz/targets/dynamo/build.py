@@ -1,6 +1,7 @@
 """Builds the bridge on first use. All builds share one Cargo target folder in the cache."""
 
 import json
+import os
 import re
 import shutil
 import tomllib
@@ -47,6 +48,9 @@ def write_project(selection: Selection, project: Path, progress: Progress) -> No
     (project / "src").mkdir(parents=True, exist_ok=True)
     for file in (BRIDGE / "Cargo.lock", *BRIDGE.glob("src/*.rs")):
         shutil.copyfile(file, project / file.relative_to(BRIDGE))
+    shutil.copytree(BRIDGE / "unused", project / "unused", dirs_exist_ok=True)
+    # With a new date, it would make Cargo build both stacks again for each project.
+    os.utime(project / "unused" / "empty.rs", (0, 0))
     manifest = (BRIDGE / "Cargo.toml").read_text()
     for stack, source in selection.stacks().items():
         place = f"path = {json.dumps(str(source), ensure_ascii=False)}"

@@ -1,0 +1,1 @@
+//! Stands in for a crate that is named as a dependency and never used.
