@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -19,6 +19,15 @@ _INSTALL_FOLDER = re.compile(r"/\S*/(registry/src/[^/\s]+|site-packages)/")
 class Call:
     name: str
     arguments: str
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a client can tell about a stream, beyond what it adds up to."""
+
+    # For each byte that was sent, the number of chunks that had been read by then, summed.
+    delay: int
+    finish_reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Result:
     written: str = ""
     # The calls in the next prompt, once sent back as history, if not as the model would write them.
     history: str = ""
+    # No delivery is more right than another, so only `--against` looks at it. It is not saved.
+    delivery: Delivery | None = field(default=None, compare=False, repr=False)
 
     def to_json(self) -> JsonObject:
         calls = [{"name": call.name, "arguments": call.arguments} for call in self.calls]

@@ -12,7 +12,7 @@ from callfuzz.errors import UsageError, choose, expect, located, optional, requi
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import slug
 from callfuzz.policy import EXACT, LENIENT, Policy
-from callfuzz.result import Failure, Outcome, failure_from_json
+from callfuzz.result import Delivery, Failure, Outcome, failure_from_json
 from callfuzz.targets.events import fold
 from callfuzz.targets.matching import Matching
 from callfuzz.targets.worker import Worker
@@ -128,7 +128,12 @@ def _tool_text(tool: Tool) -> str:
 
 
 def parser_outcome(reply: JsonObject) -> Outcome:
-    return failure_from_json(reply) if "error" in reply else fold(required(reply, "events", list))
+    if "error" in reply:
+        return failure_from_json(reply)
+    result = fold(required(reply, "events", list))
+    if (delivery := reply.get("delivery")) is None:
+        return result
+    return replace(result, delivery=records.convert(Delivery, delivery, "delivery"))
 
 
 def _description(name: str, entry: object) -> Description:

@@ -64,11 +64,42 @@ pub struct CallDelta {
     pub complete: bool,
 }
 
+/// What a client can tell about a stream, beyond what it adds up to.
+#[derive(Default, Serialize)]
+pub struct Delivery {
+    /// For each byte that was sent, the number of chunks that had been read by then, summed.
+    delay: usize,
+    pub finish_reasons: Vec<Value>,
+    #[serde(skip)]
+    counted: usize,
+}
+
+impl Delivery {
+    /// The events that are new since the last call were sent after so many chunks.
+    pub fn note(&mut self, events: &[Event], chunks: usize) {
+        for event in &events[self.counted..] {
+            self.delay += chunks * event.bytes();
+        }
+        self.counted = events.len();
+    }
+}
+
+impl Event {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Reasoning(text) | Self::Content(text) => text.len(),
+            Self::Call(call) => call.name.as_ref().map_or(0, String::len) + call.arguments.len(),
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Reply {
     Events {
         events: Vec<Event>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        delivery: Option<Delivery>,
     },
     /// The tag travels as text, so that XGrammar sees the builder's own spelling of numbers.
     #[cfg(feature = "grammars")]
@@ -82,8 +113,12 @@ pub enum Reply {
 }
 
 impl Reply {
+    pub fn events(events: Vec<Event>) -> Self {
+        Self::streamed(events, None)
+    }
+
     /// Joins each run of prose or of arguments, which may be one event for each character.
-    pub fn events(mut events: Vec<Event>) -> Self {
+    pub fn streamed(mut events: Vec<Event>, delivery: Option<Delivery>) -> Self {
         events.dedup_by(|next, run| match (run, next) {
             (Event::Content(run), Event::Content(next))
             | (Event::Reasoning(run), Event::Reasoning(next)) => {
@@ -99,7 +134,7 @@ impl Reply {
             }
             _ => false,
         });
-        Self::Events { events }
+        Self::Events { events, delivery }
     }
 
     pub fn error(kind: &'static str, error: String) -> Self {

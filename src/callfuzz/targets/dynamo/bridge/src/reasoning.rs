@@ -67,17 +67,18 @@ pub fn batch(case: &Case) -> ParserResult {
     }
 }
 
-/// What each chunk yields, and then what the parser still held.
-pub fn stream(case: &Case) -> Vec<ParserResult> {
+/// What each chunk yields, and then what the parser still held. Each has its number, from 1.
+pub fn stream(case: &Case) -> Vec<(ParserResult, usize)> {
     let Some(mut parser) = parser(case) else {
-        return case.chunks.iter().cloned().map(unparsed).collect();
+        return case.chunks.iter().cloned().map(unparsed).zip(1..).collect();
     };
     let mut steps = Vec::new();
     for chunk in &case.chunks {
         steps.push(parser.parse_reasoning_streaming_incremental(chunk, &[]));
     }
     steps.push(parser.finish_reasoning_stream());
-    steps.retain(|step| !step.normal_text.is_empty() || !step.reasoning_text.is_empty());
+    let mut steps: Vec<_> = steps.into_iter().zip(1..).collect();
+    steps.retain(|(step, _)| !step.normal_text.is_empty() || !step.reasoning_text.is_empty());
     steps
 }
 

@@ -1,6 +1,7 @@
 //! `dynamo-parsers`: the batch parser, the streaming jail and the structural tags.
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 use dynamo_parsers::reasoning::ParserResult;
 use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream, JailedStreamBuilder};
@@ -13,7 +14,7 @@ use futures::StreamExt;
 use serde_json::{Map, Value, json};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::protocol::{CallDelta, Case, Event, Reply, ToolChoice, target};
+use crate::protocol::{CallDelta, Case, Delivery, Event, Reply, ToolChoice, target};
 use crate::reasoning;
 
 const ENGINE: &str = "dynamo-parsers";
@@ -129,7 +130,7 @@ pub fn batch(case: &Case) -> anyhow::Result<Reply> {
 
 pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     let mut events = Vec::new();
-    let steps = reasoning::stream(case);
+    let (steps, numbers): (Vec<_>, Vec<_>) = reasoning::stream(case).into_iter().unzip();
     if case.skips_tool_parser() {
         let content = reasoning::take(steps, &mut events).concat();
         events.push(Event::Content(content));
@@ -169,13 +170,21 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
         last.as_deref().unwrap_or("{}"),
         json!(case.finish),
     )?);
-    let input = futures::stream::iter(responses);
-    let output: Vec<_> = block_on(builder.build().apply_with_finish_reason(input).collect());
-    for response in output {
+    let read = Arc::new(AtomicUsize::new(0));
+    let counter = read.clone();
+    let input = futures::stream::iter(responses).inspect(move |_| {
+        counter.fetch_add(1, Relaxed);
+    });
+    let output = builder.build().apply_with_finish_reason(input);
+    let output: Vec<_> = block_on(output.map(|sent| (sent, read.load(Relaxed))).collect());
+    let mut delivery = Delivery::default();
+    for (response, read) in output {
         if let Some(error) = response.error {
             anyhow::bail!("{error}");
         }
         for choice in response.data.into_iter().flat_map(|data| data.choices) {
+            let finish = choice.finish_reason.map(|reason| json!(reason));
+            delivery.finish_reasons.extend(finish);
             events.extend(choice.delta.reasoning_content.map(Event::Reasoning));
             if let Value::String(text) = serde_json::to_value(choice.delta.content)? {
                 events.push(Event::Content(text));
@@ -191,8 +200,10 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
                 }));
             }
         }
+        let chunks = numbers.get(read.saturating_sub(1)).copied();
+        delivery.note(&events, chunks.unwrap_or(case.chunks.len() + 1));
     }
-    Ok(Reply::events(events))
+    Ok(Reply::streamed(events, Some(delivery)))
 }
 
 #[cfg(feature = "grammars")]

@@ -7,7 +7,7 @@ use dynamo_parsers_v2::{
 };
 use serde_json::{Map, Value};
 
-use crate::protocol::{CallDelta, Case, Event, Reply, target};
+use crate::protocol::{CallDelta, Case, Delivery, Event, Reply, target};
 
 const ENGINE: &str = "dynamo-parsers-v2";
 
@@ -46,35 +46,44 @@ fn call(delta: ToolCallDelta) -> Event {
 }
 
 pub fn tool(case: &Case) -> anyhow::Result<Reply> {
-    let mut events = Vec::new();
+    // For each step: its reasoning, the rest of its text, and the number of its chunk.
     #[cfg(feature = "v1")]
-    let chunks = &crate::reasoning::take(crate::reasoning::stream(case), &mut events);
+    let steps = crate::reasoning::stream(case)
+        .into_iter()
+        .map(|(step, read)| (step.get_some_reasoning(), step.get_some_normal_text(), read));
     #[cfg(not(feature = "v1"))]
-    let chunks = {
+    let steps = {
         let opens_reasoning = ["<think>", "<mm:think>", "<|channel>"];
         let text = case.chunks.concat();
         if case.starts_in_reasoning || opens_reasoning.iter().any(|tag| text.starts_with(tag)) {
             let why = "v2's tool parsers leave reasoning to v1, which this build lacks";
             return Ok(Reply::error("unsupported", why.into()));
         }
-        &case.chunks
+        let numbered = case.chunks.iter().zip(1..);
+        numbered.map(|(chunk, read)| (None::<String>, Some(chunk.clone()), read))
     };
-    if case.skips_tool_parser() {
-        events.push(Event::Content(chunks.concat()));
-        return Ok(Reply::events(events));
-    }
-    let mut keep = |result: ToolParseResult| {
-        if !result.normal_text.is_empty() {
-            events.push(Event::Content(result.normal_text));
+    let events_of = |result: ToolParseResult| {
+        let content = Some(result.normal_text).filter(|text| !text.is_empty());
+        let calls = result.calls.into_iter().map(call);
+        content.map(Event::Content).into_iter().chain(calls)
+    };
+    let mut parser = (!case.skips_tool_parser())
+        .then(|| create_tool_parser_for_family(&case.family, &tools(case)))
+        .transpose()?;
+    let (mut events, mut delivery) = (Vec::new(), Delivery::default());
+    for (reasoning, text, read) in steps {
+        events.extend(reasoning.map(Event::Reasoning));
+        match (&mut parser, text) {
+            (Some(parser), Some(text)) => events.extend(events_of(parser.push(&text)?)),
+            (_, text) => events.extend(text.map(Event::Content)),
         }
-        events.extend(result.calls.into_iter().map(call));
-    };
-    let mut parser = create_tool_parser_for_family(&case.family, &tools(case))?;
-    for chunk in chunks {
-        keep(parser.push(chunk)?);
+        delivery.note(&events, read);
     }
-    keep(parser.finish()?);
-    Ok(Reply::events(events))
+    if let Some(parser) = &mut parser {
+        events.extend(events_of(parser.finish()?));
+        delivery.note(&events, case.chunks.len() + 1);
+    }
+    Ok(Reply::streamed(events, Some(delivery)))
 }
 
 pub fn unified(case: &Case) -> anyhow::Result<Reply> {
@@ -87,13 +96,6 @@ pub fn unified(case: &Case) -> anyhow::Result<Reply> {
         starting_state,
         ..Default::default()
     })?;
-    let mut emitted = Vec::new();
-    for chunk in &case.chunks {
-        let mut output = UnifiedParserOutput::default();
-        parser.parse_into(chunk, &mut output)?;
-        emitted.append(&mut output.events);
-    }
-    emitted.append(&mut parser.finish()?.events);
     // Releases differ in what other events they have.
     #[allow(unreachable_patterns)]
     let convert = |event| match event {
@@ -102,8 +104,18 @@ pub fn unified(case: &Case) -> anyhow::Result<Reply> {
         UnifiedParserEvent::ToolCall(delta) => Some(call(delta)),
         _ => None,
     };
-    let events = emitted.into_iter().filter_map(convert).collect();
-    Ok(Reply::events(events))
+    let (mut events, mut delivery) = (Vec::new(), Delivery::default());
+    let mut keep = |output: UnifiedParserOutput, read| {
+        events.extend(output.events.into_iter().filter_map(convert));
+        delivery.note(&events, read);
+    };
+    for (chunk, read) in case.chunks.iter().zip(1..) {
+        let mut output = UnifiedParserOutput::default();
+        parser.parse_into(chunk, &mut output)?;
+        keep(output, read);
+    }
+    keep(parser.finish()?, case.chunks.len() + 1);
+    Ok(Reply::streamed(events, Some(delivery)))
 }
 
 #[cfg(feature = "grammars")]
