@@ -66,20 +66,25 @@ def set_up_base(plan: Plan, head: Engines, progress: Progress) -> Base:
         targets = {f: found for f in plan.families or FAMILIES if (found := base.serving(f, names))}
         if not targets:
             raise UsageError("the base has none of the chosen families and targets")
-        focus = {
-            family: running
-            for family, found in targets.items()
-            if (running := [t for t in found if any(hunk.may_run(family, t) for hunk in hunks)])
-        }
         comparison = Comparison(
             engines={
                 t.about.engine: t.about.version for n, t in base.targets.items() if n in names
             },
             files=list(dict.fromkeys(hunk.file for hunk in hunks)),
-            focus={} if focus == targets else focus,
+            focus=focus_of(hunks, targets),
             not_compared=list(_on_one_side(head, base, plan.families or FAMILIES)),
         )
     return Base(setup, targets, comparison, hunks)
+
+
+def focus_of(hunks: Sequence[Hunk], targets: dict[str, list[str]]) -> dict[str, list[str]]:
+    """By family, those of the targets that may run the changed code. Empty if all do."""
+    focus = {
+        family: running
+        for family, found in targets.items()
+        if (running := [t for t in found if any(hunk.may_run(family, t) for hunk in hunks)])
+    }
+    return {} if focus == targets else focus
 
 
 def _on_one_side(head: Engines, base: Engines, families: Collection[str]) -> Iterator[str]:

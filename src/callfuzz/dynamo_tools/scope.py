@@ -17,7 +17,7 @@ DEBUGGING = "debug tracing"
 _APART = {
     GRAMMARS: r"/structural_tag/",
     # Only `beam` gives the shared scanner an envelope.
-    UNCOVERED: r"harmony|gpt_oss|/beam|granite|minimax_append_think|/scan\.rs::.*[Ee]nvelope",
+    UNCOVERED: r"/beam|granite|minimax_append_think|/scan\.rs::.*[Ee]nvelope",
     GUIDED_JSON: (
         # Every unified parser runs inside `GuidedRouted`, and Kimi's use the cursor natively.
         r"[Gg]uided(?!Routed|JsonCursor|_cursor\.rs)"
@@ -36,6 +36,7 @@ _FAMILIES = {
     r"deepseek_v3_1": ("deepseek_v3_1",),
     r"base_json": ("hermes", "qwen25", "llama3_json", "mistral", "phi4", "jamba", "nemotron_deci"),
     r"xml/parser\.rs": ("qwen3_coder", "minimax_m2", "nemotron3", "nemotron_nano"),
+    r"harmony|gpt_oss": ("harmony",),
     r"qwen3": ("qwen3_coder", "nemotron3"),
     r"blank_tool_turn": ("nemotron3",),
     r"muse_glimmer": ("muse_glimmer", "muse_spark"),
