@@ -37,6 +37,14 @@ def test_a_marker_becomes_the_other_familys_marker():
     assert (moved.family, arguments(moved)) == ("deepseek_v41", [{"a": "</｜DSML｜ invoke>"}])
 
 
+@pytest.mark.parametrize("family", ["deepseek_v41", "glm47", "hermes"])
+def test_a_cut_keeps_its_place_in_another_family(family):
+    case = written({"a": "one two"})
+    at = case.text.index(" two")
+    moved = in_family(replace(case, chunks=(case.text[:at], case.text[at:])), family)
+    assert [moved.chunks[0][-3:], moved.chunks[1][:4]] == ["one", " two"]
+
+
 def test_an_escaped_half_of_a_surrogate_pair_is_not_written_raw():
     case = written({"a": "x"}, "hermes")
     escaped = replace(case, chunks=(case.text.replace('"x"', r'"\ud83d"'),))
