@@ -74,6 +74,43 @@ def test_a_pattern_reaches_the_other_families_of_its_format_and_no_others(engine
     assert faults(engines, BRACKETS, {"a>b": 1}, entry, family="hermes") == [None]
 
 
+def test_a_fault_that_needs_a_cut_reaches_the_other_families_of_its_format(engines):
+    def behave(case):
+        return BRACKETS(case) if any(c.endswith('"<') for c in case.chunks) else right(case)
+
+    case = written({"<": "x"})
+    at = case.text.index('"<') + 2
+    case = replace(case, chunks=(case.text[:at], case.text[at:]))
+    entry = Entry(
+        "cut", "", (SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))}),)
+    )
+    (entry,) = measured([entry], [], judge_of(engines, behave))
+    assert {family for family, _ in entry.open_on()} == set(DSML)
+
+
+def test_what_a_union_mistakes_a_string_for_is_measured_under_every_type(engines):
+    def of(*types):
+        return {"type": "object", "properties": {"a": {"type": ["string", *types]}}}
+
+    def behave(case):
+        types = case.tools[0].parameters.get("properties", {}).get("a", {}).get("type", ())
+        read_as = {"1": 1} if "number" in types else {}
+        read_as |= {"[]": [], "[1]": [1]} if "array" in types else {}
+        read_as |= {"-42": -42} if read_as else {}
+        return with_values(lambda v: read_as.get(v, v) if isinstance(v, str) else v)(case)
+
+    def case_of(value, *types):
+        return written({"a": value}, schema=of(*types))
+
+    case, target = case_of("1", "number"), among(engines, Planted(behave))
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))})
+    entries = list(measured([Entry("union", "", (saved,))], [], Judge(target)))
+    assert [f.fault for f in check(case_of("[]", "array"), target, entries, ()).findings] == [
+        "union"
+    ]
+    assert "invoke" not in entries[0].patterns[0].needs[0].text[0]
+
+
 def test_another_character_with_the_same_symptom_is_new(engines):
     entry = filed(engines, BRACKETS, {"<": "x"})
     edited = drops_keys(lambda key: key.startswith("$") or "<" in key)

@@ -36,6 +36,10 @@ class Stretch:
     def text(self) -> str:
         return self.before + "".join(self.pieces) + self.after
 
+    @property
+    def is_whole(self) -> bool:
+        return not (self.before or self.after)
+
 
 @dataclass(frozen=True)
 class Outline:

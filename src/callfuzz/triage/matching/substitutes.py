@@ -11,13 +11,15 @@ from callfuzz.formats import family_named
 from callfuzz.oracles import read
 from callfuzz.triage.matching.needs import PROSE
 from callfuzz.triage.passes.turns import retyped
-from callfuzz.triage.rewriting import with_turn
+from callfuzz.triage.rewriting import with_schemas, with_turn
 from callfuzz.turn import Invocation
 
 _VALUES: tuple[Json, ...] = (
     *(None, True, -1, 2**64 + 1, [], {}, ["x"]),
     *map(Number, ("1.5", "0.12345678901234567891", "1e3", "5e400")),
 )
+
+_TYPES = ("null", "boolean", "number", "array", "object", "string")
 
 
 def with_other_traits(case: Case) -> Iterator[Case | None]:
@@ -51,6 +53,20 @@ def _descriptions(key: str, value: Json) -> Iterator[JsonObject | None]:
     bare: JsonObject = root | {"properties": {}}
     yield from (bare, bare | {"additionalProperties": plain}, None)
     yield from ({"allOf": [root]}, {"$ref": "#/$defs/T", "$defs": {"T": root}})
+
+
+def under_every_type(case: Case) -> Case:
+    """Each union and enum gets all types, since those decide what a string is mistaken for."""
+
+    def widened(schema: JsonObject) -> JsonObject:
+        if isinstance(schema.get("enum"), list) and "type" not in schema:
+            return schema | {"enum": [*schema["enum"], None, True, Number("0.5"), [], {}]}
+        if isinstance(schema.get("type"), list) and "string" in schema["type"]:
+            return schema | {"type": [*_TYPES]}
+        listed = (key for key in ("anyOf", "oneOf") if {"type": "string"} in schema.get(key, ()))
+        return schema | {key: [{"type": name} for name in _TYPES] for key in listed}
+
+    return with_schemas(case, lambda tool: schemas.rewrite(tool.parameters, widened))
 
 
 def in_part(blank: Case, part: Part, text: str) -> Case | None:

@@ -18,7 +18,7 @@ from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.alphabet import is_near, is_of, kin_of, samples_of, shortened
 from callfuzz.triage.matching.needs import ALIKE_PARTS, PROSE, has, is_ordinary, with_texts, without
 from callfuzz.triage.matching.outline import Outline, Stretch, position
-from callfuzz.triage.matching.substitutes import in_part, with_other_traits
+from callfuzz.triage.matching.substitutes import in_part, under_every_type, with_other_traits
 from callfuzz.triage.matching.ways import (
     could_follow,
     goes_wrong_as,
@@ -169,8 +169,10 @@ class _Widening:
             kin = kin_of(piece, self._family, widely=len(pieces) == 1)
             texts = dict.fromkeys(text for name in kin for text in samples_of(name, self._family))
             tried = {text: case for text in texts if self._is_like(case := instead(number, text))}
+            plain = instead(number, "x")
             fails = {
                 text: self._fails_by_all(case, index, in_any_way=is_near(text, piece, self._family))
+                or (freest.is_whole and self._fails_under_every_type(case, index, plain))
                 for text, case in tried.items()
             }
             words = {
@@ -185,6 +187,13 @@ class _Widening:
         needs, fail = self._pattern.needs, partial(self._fail, in_any_way=in_any_way)
         others = [n for index, n in enumerate(needs) if index != varied and not is_ordinary(n)]
         return bool(case and all(fail([case])) and not any(fail(without(case, n) for n in others)))
+
+    def _fails_under_every_type(self, case: Case | None, varied: int, plain: Case | None) -> bool:
+        """If plain text fails under those types too, they have a fault of their own."""
+        if not (case and plain) or (wider := under_every_type(case)) == case:
+            return False
+        fails = self._fails_by_all(wider, varied, in_any_way=False)
+        return fails and not any(self._fail([under_every_type(plain)], in_any_way=True))
 
     def _take_members(self, index: int, number: int, names: Sequence[str]) -> None:
         def take(more: Sequence[str]) -> bool:
