@@ -21,23 +21,10 @@ ENTITY = re.compile(r"&#?\w+;")
 _64_BITS = range(-(2**63), 2**64)
 
 
-class _RepeatedKey(ValueError):
-    pass
-
-
-def _members(pairs: list[tuple[str, Json]]) -> JsonObject:
-    if len(members := dict(pairs)) < len(pairs):
-        raise _RepeatedKey
-    return members
-
-
-_DECODER = exact_json.decoder(_members)
-
-
 def parse_arguments(text: str) -> JsonObject | None:
     """None unless the text is one JSON object with one meaning."""
     try:
-        value = _DECODER.decode(text)
+        value = exact_json.decoder(unique_keys=True).decode(text)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
@@ -54,10 +41,11 @@ def compare_arguments(
             cause = ("huge-exponent",) if _overflowed(expected, text) else ()
             yield Mismatch("arguments", "invalid-json", detail, cause)
         return
-    expected, observed = (
-        {key: value for key, value in side.items() if key not in ambiguous}
-        for side in (expected, observed)
-    )
+    if ambiguous:
+        expected, observed = (
+            {key: value for key, value in side.items() if key not in ambiguous}
+            for side in (expected, observed)
+        )
     yield from _compare(expected, observed, ())
 
 
@@ -69,6 +57,8 @@ def arrives_as(written: Json, observed: Json) -> bool:
 
 
 def _compare(expected: Json, observed: Json, path: tuple[str | int, ...]) -> Iterator[Mismatch]:
+    if exact_json.same(expected, observed):
+        return
     if isinstance(expected, dict) and isinstance(observed, dict):
         yield from _compare_keys(expected, observed, path)
         for key in expected:
@@ -121,7 +111,9 @@ def _overflowed(expected: JsonObject, text: str) -> bool:
     """Whether the text is JSON but for an `Infinity` for each number beyond a double's range."""
     constants: list[str] = []
     try:
-        json.loads(text, parse_constant=constants.append, object_pairs_hook=_members)
+        json.loads(
+            text, parse_constant=constants.append, object_pairs_hook=exact_json.unique_members
+        )
     except (ValueError, RecursionError):
         return False
     doubles = (float(Decimal(node)) for node in exact_json.nodes(expected) if is_number(node))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from callfuzz import exact_json, schemas
@@ -242,10 +242,14 @@ def _wrong_spellings(family: Family) -> list[tuple[Drift, re.Pattern[str]]]:
 
 def _doubled_markers(reading: Reading, at: int) -> Iterator[_Edit]:
     for marker in reading.markers.values():
-        twice = re.compile(rf"{re.escape(marker)}(\s*{re.escape(marker)})")
-        found = twice.search(reading.text, max(at - 2 * len(marker) - 2, 0))
+        found = _twice(marker).search(reading.text, max(at - 2 * len(marker) - 2, 0))
         if found and found.start() <= at:
             yield _Edit("doubled-marker", *found.span(1), "")
+
+
+@cache
+def _twice(marker: str) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(marker)}(\s*{re.escape(marker)})")
 
 
 def _misspelt_markers(reading: Reading, at: int) -> Iterator[_Edit]:
@@ -253,18 +257,24 @@ def _misspelt_markers(reading: Reading, at: int) -> Iterator[_Edit]:
     text, edits = reading.text, []
     for marker in reading.family.markers.values():
         earliest = max(at - 2 * len(marker) - 8, 0)
-        for start in range(earliest, min(at + 1, len(text))):
-            if text[start] != marker[0] or text.startswith(marker, start):
+        for start in _offsets(marker[0], text, earliest, at + 1):
+            if text.startswith(marker, start):
                 continue
-            for end in range(start + 2, min(start + len(marker) + 9, len(text)) + 1):
-                spelt = text[start:end]
-                if spelt[-1] == marker[-1] and "\n" not in spelt:
-                    likeness = _likeness(spelt, marker)
-                    if likeness >= _LEAST_LIKENESS and spelt not in reading.markers.values():
-                        edits.append((-likeness, _Edit("misspelt-marker", start, end, marker)))
+            for last in _offsets(marker[-1], text, start + 1, start + len(marker) + 9):
+                spelt = text[start : last + 1]
+                likeness = 0.0 if "\n" in spelt else _likeness(spelt, marker)
+                if likeness >= _LEAST_LIKENESS and spelt not in reading.markers.values():
+                    edits.append((-likeness, _Edit("misspelt-marker", start, last + 1, marker)))
     return (edit for _, edit in sorted(edits)[:3])
 
 
+def _offsets(character: str, text: str, start: int, end: int) -> Iterator[int]:
+    while (start := text.find(character, start, end)) >= 0:
+        yield start
+        start += 1
+
+
+@lru_cache(maxsize=4096)
 def _likeness(spelt: str, marker: str) -> float:
     matcher = SequenceMatcher(None, spelt.lower(), marker.lower(), autojunk=False)
     return matcher.ratio() if matcher.quick_ratio() >= _LEAST_LIKENESS else 0.0

@@ -53,7 +53,7 @@ def _read(case: Case, family: Family) -> Verdict:
         markup_in_prose=bool(unclear),
         hiding_arguments=reading.hiding_arguments(),
         validate=partial(_errors, case, turn, reading.unvalidated),
-        spelling=_spelling(case, family, turn),
+        respell=partial(_spelling, case, family, turn),
         interpret=partial(_meant, reading),
     )
 

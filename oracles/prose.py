@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from callfuzz.formats.family import Family
 from callfuzz.oracles.mismatch import Mismatch
@@ -10,20 +11,22 @@ from callfuzz.policy import Policy
 from callfuzz.result import Result
 from callfuzz.visible import quoted
 
+_BRACKET = re.compile(r"[<\[\]{`｜]")
+
 
 def compare_prose(
     verdict: Verdict, result: Result, family: Family, policy: Policy
 ) -> Iterator[Mismatch]:
-    expected = verdict.literal
+    reasoning, content = verdict.turn.reasoning or "", "".join(verdict.prose)
+    if (reasoning, content) == (result.reasoning, result.content):
+        return
     if policy.lacks_reasoning and verdict.turn.reasoning is not None:
         return
-    if not _keeps([expected.reasoning], result.reasoning, policy.trims_reasoning):
-        yield _mismatch("reasoning", expected.reasoning, result.reasoning, family)
+    if not _keeps([reasoning], result.reasoning, policy.trims_reasoning):
+        yield _mismatch("reasoning", reasoning, result.reasoning, family)
     if _keeps_content(verdict.prose, result.content, policy):
         return
-    if policy.drops_partial_marker and _lost_a_partial_marker(
-        expected.content, result.content, family
-    ):
+    if policy.drops_partial_marker and _lost_a_partial_marker(content, result.content, family):
         return
     first, *rest = verdict.prose or [""]
     if verdict.turn.calls and _keeps_content(
@@ -32,7 +35,7 @@ def compare_prose(
         detail = f"the separator {quoted(family.separator)} before the calls comes back as content"
         yield Mismatch("content", "leaked-framing", detail, ("separator",))
     else:
-        yield _mismatch("content", expected.content, result.content, family)
+        yield _mismatch("content", content, result.content, family)
 
 
 def _lost_a_partial_marker(expected: str, observed: str, family: Family) -> bool:
@@ -94,7 +97,12 @@ def has_words(observed: str, words: str) -> bool:
 
 def sure_prose(text: str, family: Family) -> str:
     """The text up to anything that may be, or begin, the markup of a damaged call."""
+    text = _BRACKET.split(text, maxsplit=1)[0]
+    return text.removesuffix(max(filter(text.endswith, _starts(family)), key=len, default=""))
+
+
+@cache
+def _starts(family: Family) -> set[str]:
+    """Of its markers, as far as they have no bracket."""
     markers = (*family.all_markers.values(), *family.special_tokens)
-    text = re.split(r"[<\[\]{`｜]", text)[0]
-    starts = (marker[:size] for marker in markers for size in range(1, len(marker)))
-    return text.removesuffix(max(filter(text.endswith, starts), key=len, default=""))
+    return {_BRACKET.split(marker[:size])[0] for marker in markers for size in range(len(marker))}

@@ -62,10 +62,14 @@ class Verdict:
     hiding_arguments: Mapping[tuple[int, str], str] = field(default_factory=dict)
     # Validating is slow and most cases never need it, so it waits for `errors`.
     validate: Callable[[], Iterable[tuple[int, SchemaError]]] = field(default=tuple, repr=False)
-    # The spelling in which the writer gives this very text. None if there is none.
-    spelling: Spelling | None = None
-    # The search for what the model meant waits likewise for `meant`.
+    # So do the searches for its `spelling`, and for what the model `meant`.
+    respell: Callable[[], Spelling | None] = field(default=lambda: None, repr=False)
     interpret: Callable[[], Meant | None] = field(default=lambda: None, repr=False)
+
+    @cached_property
+    def spelling(self) -> Spelling | None:
+        """That in which the writer gives this very text. None if there is none."""
+        return self.respell()
 
     @cached_property
     def meant(self) -> Meant | None:

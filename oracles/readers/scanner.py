@@ -12,7 +12,7 @@ from callfuzz.files import MAX_DEPTH
 from callfuzz.visible import quoted
 
 JSON_WHITESPACE = " \t\r\n"
-_WHITESPACE = re.compile(f"[{JSON_WHITESPACE}]*")
+_SPACES = tuple(JSON_WHITESPACE)
 _UNFINISHED_TOKEN = re.compile(
     r"-?|[.eE][+-]?|t(ru?)?|f(a(ls?)?)?|n(ul?)?|\\?u[0-9a-fA-F]{0,4}(\\u?[0-9a-fA-F]{0,4})?|\\"
 )
@@ -61,10 +61,10 @@ class Scanner:
 
     def one_of(self, literals: Iterable[str]) -> str:
         options = list(literals)
-        found = next((literal for literal in options if self.take(literal)), None)
-        if found is None:
-            self.fail(f"expected {' or '.join(map(quoted, options))}")
-        return found
+        for literal in options:
+            if self.take(literal):
+                return literal
+        return self.fail(f"expected {' or '.join(map(quoted, options))}")
 
     def fail(self, why: str) -> NoReturn:
         if self.at_end or self._could_continue_at == self.position:
@@ -72,7 +72,8 @@ class Scanner:
         raise Malformed(f"at character {self.position}: {why}")
 
     def skip_whitespace(self) -> None:
-        self.span(_WHITESPACE)
+        while self.text.startswith(_SPACES, self.position):
+            self.position += 1
 
     def until(self, closer: str) -> str:
         """The raw text before the first closer, which is consumed too."""
@@ -130,7 +131,7 @@ class Scanner:
         """One JSON value, and the whitespace around it. A marker in a JSON string is data."""
         self.skip_whitespace()
         try:
-            value, end = exact_json.decoder(self._members).raw_decode(self.text, self.position)
+            value, end = self._decode()
         except json.JSONDecodeError as error:
             self.position = error.pos
             if error.msg.startswith("Unterminated") or self._ends_inside_token(error.pos):
@@ -138,7 +139,8 @@ class Scanner:
             raise Malformed(f"at character {error.pos}: not JSON: {error.msg}") from None
         except (ValueError, RecursionError) as error:
             raise Malformed(f"at character {self.position}: not JSON: {error}") from None
-        self.check_depth(exact_json.depth(value))
+        if end - self.position > MAX_DEPTH:
+            self.check_depth(exact_json.depth(value))
         if exact_json.is_number(value) and self._ends_inside_token(end):
             raise Truncated("the text ends inside a number")
         if "\\u" in self.text[self.position : end] and SURROGATE.search(exact_json.dumps(value)):
@@ -150,7 +152,9 @@ class Scanner:
     def _ends_inside_token(self, position: int) -> bool:
         return _UNFINISHED_TOKEN.fullmatch(self.text, position) is not None
 
-    def _members(self, pairs: list[tuple[str, Json]]) -> Json:
-        members = dict(pairs)
-        self.saw_unclear_json |= len(members) < len(pairs)
-        return members
+    def _decode(self) -> tuple[Json, int]:
+        try:
+            return exact_json.decoder(unique_keys=True).raw_decode(self.text, self.position)
+        except exact_json.RepeatedKey:
+            self.saw_unclear_json = True
+            return exact_json.decoder().raw_decode(self.text, self.position)

@@ -1,7 +1,7 @@
 """A case: one request, and the model's output as it arrives. Plain JSON, both ways."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Literal, Self, TypeAlias, cast
 
@@ -88,18 +88,27 @@ class Case:
     @cached_property
     def request(self) -> "Case":
         """The case without its output: all that a grammar is built from."""
-        return replace(self, chunks=(), finish="stop", tokenization="canonical")
+        settings = self.tool_choice, self.parallel_tool_calls, self.starts_in_reasoning
+        return Case(self.family, self.tools, (), *settings)
 
     @cached_property
     def whole(self) -> "Case":
-        return self if len(self.chunks) == 1 else replace(self, chunks=(self.text,))
+        return self if len(self.chunks) == 1 else self.with_chunks((self.text,))
+
+    def with_chunks(self, chunks: tuple[str, ...]) -> "Case":
+        """Several times faster than `dataclasses.replace`."""
+        settings = self.tool_choice, self.parallel_tool_calls, self.starts_in_reasoning
+        return Case(self.family, self.tools, chunks, *settings, self.finish, self.tokenization)
 
     @property
     def forces_call(self) -> bool:
         return self.tool_choice not in ("auto", "none")
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        for tool in self.tools:
+            if tool.name == name:
+                return tool
+        return None
 
     def to_json(self, *, briefly: bool = False) -> JsonObject:
         """`briefly` leaves out the settings that have their default."""
@@ -114,7 +123,9 @@ class Case:
             **({} if self.tokenization == "canonical" else {"tokenization": self.tokenization}),
             "chunks": list(self.chunks),
         }
-        defaults = {f.name: f.default for f in fields(self) if briefly and f.name != "chunks"}
+        if not briefly:
+            return data
+        defaults = {f.name: f.default for f in fields(self) if f.name != "chunks"}
         return {key: value for key, value in data.items() if defaults.get(key) != value}
 
     @classmethod

@@ -45,7 +45,8 @@ def expect(value: object, kind: type[T], what: str) -> T:
 def required(data: Mapping[str, Any], key: str, kind: type[T]) -> T:
     if key not in data:
         raise UsageError(f'"{key}" is missing')
-    return expect(data[key], kind, f'"{key}"')
+    value = data[key]
+    return value if isinstance(value, kind) else expect(value, kind, f'"{key}"')
 
 
 def optional(data: Mapping[str, Any], key: str, kind: type[T], default: T) -> T:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from decimal import Decimal, InvalidOperation
+from functools import cache
 from typing import Any, NoReturn, Self, TypeAlias
 
 Json: TypeAlias = Any
@@ -40,24 +41,30 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
-def decoder(
-    object_pairs_hook: Callable[[list[tuple[str, Json]]], Json] | None = None,
-) -> json.JSONDecoder:
+class RepeatedKey(ValueError):
+    """RFC 8259 leaves open what such an object means."""
+
+
+def unique_members(pairs: list[tuple[str, Json]]) -> JsonObject:
+    if len(members := dict(pairs)) < len(pairs):
+        raise RepeatedKey
+    return members
+
+
+@cache
+def decoder(*, unique_keys: bool = False) -> json.JSONDecoder:
     return json.JSONDecoder(
         parse_float=Number,
         parse_int=_integer,
         parse_constant=_refuse_constant,
-        object_pairs_hook=object_pairs_hook,
+        object_pairs_hook=unique_members if unique_keys else None,
     )
-
-
-_DECODER = decoder()
 
 
 def loads(text: str) -> Json:
     """Raises ValueError on anything but JSON."""
     try:
-        return _DECODER.decode(text)
+        return decoder().decode(text)
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
@@ -65,23 +72,36 @@ def loads(text: str) -> Json:
 def dumps(
     value: Json, *, compact: bool = False, ascii_only: bool = False, indent: int | None = None
 ) -> str:
-    comma, colon = (",", ":") if compact else (", " if indent is None else ",", ": ")
+    encoder = _encoder(compact, ascii_only, indent)
+    if isinstance(value, dict | list | tuple):
+        try:
+            return encoder.encode(value)
+        except TypeError:  # It cannot write a decimal.
+            pass
+    return _write(value, encoder, "\n" if indent else "", " " * (indent or 0))
 
-    def write(item: Json, margin: str) -> str:
-        if isinstance(item, Decimal):
-            return item.spelling if isinstance(item, Number) else str(item)
-        if not item or not isinstance(item, dict | list | tuple):
-            return json.dumps(item, ensure_ascii=ascii_only)
-        inner = margin + " " * indent if indent else ""
-        if isinstance(item, dict):
-            members = (f"{write(k, '')}{colon}{write(v, inner)}" for k, v in item.items())
-            return "{" + inner + (comma + inner).join(members) + margin + "}"
-        return "[" + inner + (comma + inner).join(write(v, inner) for v in item) + margin + "]"
 
-    try:
-        return json.dumps(value, ensure_ascii=ascii_only, separators=(comma, colon), indent=indent)
-    except TypeError:  # The fast encoder cannot write a decimal.
-        return write(value, "\n" if indent else "")
+@cache
+def _encoder(compact: bool, ascii_only: bool, indent: int | None) -> json.JSONEncoder:
+    separators = (",", ":") if compact else (", " if indent is None else ",", ": ")
+    return json.JSONEncoder(ensure_ascii=ascii_only, separators=separators, indent=indent)
+
+
+def _write(item: Json, encoder: json.JSONEncoder, margin: str, step: str) -> str:
+    if isinstance(item, Decimal):
+        return item.spelling if isinstance(item, Number) else str(item)
+    if type(item) is int:
+        return str(item)
+    if not item or not isinstance(item, dict | list | tuple):
+        return encoder.encode(item)
+    inner, colon = margin + step, encoder.key_separator
+    comma = encoder.item_separator + inner
+    if isinstance(item, dict):
+        members = [
+            encoder.encode(k) + colon + _write(v, encoder, inner, step) for k, v in item.items()
+        ]
+        return "{" + inner + comma.join(members) + margin + "}"
+    return "[" + inner + comma.join([_write(v, encoder, inner, step) for v in item]) + margin + "]"
 
 
 def type_of(value: Json) -> str:
@@ -103,16 +123,21 @@ def type_of(value: Json) -> str:
 
 
 def is_number(value: Json) -> bool:
-    return type_of(value) in ("integer", "number")
+    return value is not None and not isinstance(value, (str, dict, list, bool))
 
 
 def same(left: Json, right: Json) -> bool:
     """Equal in type and value. Numbers compare as decimals, and key order is ignored."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(v, right[k]) for k, v in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+    return bool(left == right) and _same_booleans(left, right)
+
+
+def _same_booleans(left: Json, right: Json) -> bool:
+    """Of values that Python calls equal, as it does `1` and `true`."""
+    if isinstance(left, dict):
+        return all(map(_same_booleans, left.values(), map(right.get, left)))
+    if isinstance(left, list):
+        return all(map(_same_booleans, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
 
 
 def same_as_read(left: Json, right: Json) -> bool:

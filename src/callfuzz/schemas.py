@@ -136,9 +136,11 @@ def alternatives(schema: Json, root: Json, hops: int = 0) -> Iterator[JsonObject
     if not isinstance(schema, dict) or hops > _MOST_HOPS:
         return
     yield schema
-    parts = [part for keyword in COMBINATORS for part in schema.get(keyword, ())]
-    for part in (*parts, follow(schema.get("$ref"), root)):
-        yield from alternatives(part, root, hops + 1)
+    for keyword in COMBINATORS:
+        for part in schema.get(keyword, ()):
+            yield from alternatives(part, root, hops + 1)
+    if "$ref" in schema:
+        yield from alternatives(follow(schema["$ref"], root), root, hops + 1)
 
 
 def described(

@@ -14,6 +14,8 @@ def _escape(character: str) -> str:
 
 def safe(text: str, keep: str = " \n") -> str:
     """Escapes every character that could steer a terminal or reorder a line."""
+    if " " in keep and text.isprintable():
+        return text
     return "".join(
         c if c in keep or unicodedata.category(c) not in _UNSEEN else _SIGNS.get(c) or _escape(c)
         for c in text

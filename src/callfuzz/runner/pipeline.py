@@ -119,10 +119,11 @@ class Pipeline:
     def explain(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:
         """Reports the faults behind whatever is wrong with these outcomes."""
         explainer = self._of_mangled if mangled else self.explainer
-        for target, outcome in outcomes.items():
-            with suppress(CutOff), cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
-                if mismatches := explainer.judge.mismatches(case, target, outcome):
-                    self._identify(explainer, case, target, mismatches)
+        with cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
+            for target, outcome in outcomes.items():
+                with suppress(CutOff):
+                    if mismatches := explainer.judge.mismatches(case, target, outcome):
+                        self._identify(explainer, case, target, mismatches)
         if not mangled and read(case).status != "valid" and not self.out_of_time():
             kind = case.family, why_undecided(case)
             if kind not in self._diverged and (pair := diverging_pair(case, outcomes, self.judge)):

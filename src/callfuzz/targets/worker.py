@@ -9,14 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, cast
 
+import msgspec
+
 from callfuzz.errors import UsageError
-from callfuzz.exact_json import JsonObject
+from callfuzz.exact_json import Json, JsonObject
 from callfuzz.targets import cutoff, processes
 from callfuzz.targets.stopwatch import Stopwatch
 from callfuzz.visible import quoted, safe
 
 PROTOCOL = 1
 MAX_REPLY_BYTES = 64 * 2**20
+_PIPE_BYTES = 2**16
 _STDERR_KEPT = 2000
 _START_SECONDS = 180.0
 # A timeout counts only if it repeats alone, with this much more time.
@@ -40,6 +43,13 @@ class WorkerCommand:
 class _Stopped(Exception):
     def __init__(self, kind: str, error: str) -> None:
         self.reply = {"error": error, "kind": kind}
+
+
+def _loads(line: bytearray) -> Json:
+    try:
+        return msgspec.json.decode(line)
+    except (msgspec.DecodeError, ValueError):  # Python's slower reader also takes a lone surrogate.
+        return json.loads(line)
 
 
 class Worker:
@@ -141,7 +151,7 @@ class Worker:
         with selectors.PollSelector() as selector:
             selector.register(stdout, selectors.EVENT_READ)
             selector.register(stderr, selectors.EVENT_READ)
-            if data:
+            if data and (data := data[self._write(stdin.fileno(), data) :]):
                 selector.register(stdin, selectors.EVENT_WRITE)
             while len(replies) < wanted:
                 cutoff.check(self, between_requests=answered)
@@ -170,16 +180,18 @@ class Worker:
     def _write(descriptor: int, data: memoryview) -> int:
         try:
             return os.write(descriptor, data)
+        except BlockingIOError:
+            return 0
         except BrokenPipeError:
             return len(data)  # The end of its output tells why.
 
     def _read_stderr(self) -> bool:
-        block = self._pipes()[2].read(65536) or b""
+        block = self._pipes()[2].read(_PIPE_BYTES) or b""
         self._stderr = (self._stderr + block)[-_STDERR_KEPT:]
         return bool(block)
 
     def _read_lines(self, descriptor: int) -> list[bytearray]:
-        if not (block := os.read(descriptor, 2**20)):
+        if not (block := os.read(descriptor, _PIPE_BYTES)):
             raise _Stopped("crash", self._last_words())
         self._unread += block
         if len(self._unread) > MAX_REPLY_BYTES:
@@ -201,7 +213,7 @@ class Worker:
 
     def _parse(self, line: bytearray) -> JsonObject:
         with suppress(ValueError, RecursionError):
-            if isinstance(reply := json.loads(line), dict):
+            if isinstance(reply := _loads(line), dict):
                 return reply
         shown = quoted(line[:200].decode(errors="replace"))
         raise self._error(

@@ -84,7 +84,7 @@ def main() -> None:
     sys.stdout.flush()
     gc.freeze()
     for number, line in enumerate(sys.stdin.buffer, 1):
-        print(json.dumps(_respond(json.loads(line))), flush=True)
+        print(json.dumps(_respond(json.loads(line))) + "\n", end="", flush=True)
         if number % _REQUESTS_PER_RELEASE == 0:
             release_free_memory()
 
