@@ -21,8 +21,8 @@ from callfuzz.turn import Turn
 
 # Takes a value, and the schemas that may describe it.
 _Change: TypeAlias = Callable[[Json, list[JsonObject]], Json]
-# A double has no more digits before its point.
-_MOST_DIGITS = 309
+# Past every exponent that a strategy draws, and short of Python's limit on an integer's digits.
+_MOST_DIGITS = 1000
 
 
 def equivalents(case: Case) -> list[Case]:

@@ -119,8 +119,8 @@ def _stops_at_an_opener(case: Case, verdict: Verdict) -> bool:
 
 
 def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
-    if verdict.status == "ambiguous" and _could_be_ruled_out(case, verdict):
-        yield _self_evident(verdict.reason, f"text with two readings: {verdict.reason}")
+    if verdict.status == "ambiguous" and (doubt := _avoidable_doubt(case, verdict)):
+        yield _self_evident(doubt, f"text with two readings: {doubt}")
     if rule := broken_rule(case, verdict.turn):
         yield Mismatch("sound", rule, f"accepts a turn that breaks the request: {rule}")
     for index, error in verdict.errors:
@@ -137,18 +137,18 @@ def _objections_to_reading(case: Case, verdict: Verdict) -> Iterator[Mismatch]:
         yield Mismatch("can-end", "endless-whitespace", detail, ("endless-whitespace",))
 
 
-def _could_be_ruled_out(case: Case, verdict: Verdict) -> bool:
+def _avoidable_doubt(case: Case, verdict: Verdict) -> str | None:
     """A grammar has no memory, so it can keep a key from repeating only if a schema declares it."""
     if verdict.reason != verdict.hidden_text:
-        return verdict.reason != _AMBIGUOUS_BY_FORMAT
-    for index, key in verdict.hiding_arguments:
+        return None if verdict.reason == _AMBIGUOUS_BY_FORMAT else verdict.reason
+    for (index, key), reason in verdict.hiding_arguments.items():
         call = verdict.turn.calls[index]
         argument, tool = {key: call.arguments[key]}, case.tool(call.name)
         if SURROGATE.search(exact_json.dumps(argument)):
-            return True
+            return reason
         if tool and tool.strict and _is_all_declared(argument, tool.parameters):
-            return True
-    return False
+            return reason
+    return None
 
 
 def _is_all_declared(value: Json, root: Json) -> bool:

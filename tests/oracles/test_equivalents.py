@@ -22,6 +22,7 @@ BACKWARDS = of(b=STRING, a=STRING)
 TWO = {"a": "x", "b": "y"}
 HARMLESS = {
     "whole decimal": ("xgrammar", written({"a": Number("5.0")}, schema=of(a=INTEGER))),
+    "integer past a double": ("xgrammar", written({"a": Number("5e400")}, schema=of(a=INTEGER))),
     "listed integer": (
         "xgrammar",
         written({"a": [Number("5e0")]}, schema=of(a={"type": "array", "items": {"enum": [5]}})),

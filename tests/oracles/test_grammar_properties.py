@@ -159,6 +159,7 @@ NESTED = {"type": "object", "properties": {"b": DECLARED}}
         ('{"b": {"a": 1, "a": 2}}', NESTED, True, ["unclear-json"]),
         ('{"b": {"c": 1, "c": 2}}', NESTED, True, []),
         (r'{"c": "\ud800"}', DECLARED, False, ["unclear-json"]),
+        (r'{"\ud800": 1, "c": 1, "c": 2}', DECLARED, False, ["unclear-json"]),
     ],
 )
 def test_a_grammar_answers_for_a_repeated_key_only_if_it_is_declared_and_strict(
