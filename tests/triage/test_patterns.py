@@ -1,6 +1,7 @@
 """A pattern says what was measured: no less, so that it is known again, and no more."""
 
 import copy
+import re
 from dataclasses import replace
 
 import pytest
@@ -67,6 +68,20 @@ def test_a_pattern_finds_where_in_a_text_it_must_stand(engines):
     assert (need.text, need.at) == ((("\n", " "),), "end")
 
 
+def test_a_pattern_finds_that_any_number_or_run_of_spaces_will_do(engines):
+    tagged = drops_keys(lambda key: bool(re.search(r"#\s+[0-9]+;", key)))
+    entry = filed(engines, tagged, {"# 0;": "x"})
+    assert faults(engines, tagged, {"#\t 315;": 1}, entry) == ["filed"]
+
+
+def test_a_reasoning_tag_does_not_stand_for_the_markers_of_calls(engines):
+    markers = FAMILIES["deepseek_v4"].all_markers
+    cuts = with_values(lambda v: v.partition("<")[0] if str(v) in markers.values() else v)
+    entry = filed(engines, cuts, {"a": markers["reasoning-opener"]})
+    assert faults(engines, cuts, {"a": markers["reasoning-closer"]}, entry) == ["filed"]
+    assert faults(engines, cuts, {"a": markers["block-closer"]}, entry) == [None]
+
+
 def test_a_pattern_reaches_the_other_families_of_its_format_and_no_others(engines):
     entry = filed(engines, BRACKETS, {"<": "x"})
     assert {family for family, _ in entry.open_on()} == set(DSML)
@@ -125,6 +140,27 @@ def test_the_same_character_with_another_symptom_is_new(engines):
         return right(case) if BRACKETS(case) == right(case) else Result()
 
     assert faults(engines, loses_the_call, {"a<b": 1}, entry) == [None]
+
+
+def test_a_lesser_fault_that_stands_by_gets_no_pattern(engines):
+    def behave(case):
+        return replace(BRACKETS(case), content=right(case).content.replace("!", ""))
+
+    case = written({"<": "x"}, content="x!x")
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))})
+    (entry,) = measured([Entry("filed", "", (saved,))], [], judge_of(engines, behave))
+    assert {need.parts for pattern in entry.patterns for need in pattern.needs} == {("key",)}
+
+
+def test_cuts_that_spoil_any_text_add_no_characters_to_a_pattern(engines):
+    def behave(case):
+        return drops_keys(lambda key: case.chunks[2:] or ("<" in key and case.chunks[1:]))(case)
+
+    case = written({"<": "x"})
+    case = replace(case, chunks=(case.text[:2], case.text[2:]))
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))})
+    (entry,) = measured([Entry("filed", "", (saved,))], [], judge_of(engines, behave))
+    assert {need.text for p in entry.patterns for need in p.needs if need.text} == {(("<",),)}
 
 
 def test_a_pattern_leaves_the_case_of_another_entry_to_it(engines):

@@ -48,7 +48,12 @@ _IN_ANY_CASE = {
     f"{{{word}-in-any-case}}": TextClass(f"(?i:{word})", (word, word.title(), word.upper()))
     for word in _LITERALS
 }
-CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE
+# Between other pieces, where a parser may look for any number of them.
+_RUNS = {
+    "{digits}": TextClass("[0-9]+", ("0", "7", "42")),
+    "{several-spaces}": TextClass(r"\s{2,64}", ("  ", " \n\t")),
+}
+CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE | _RUNS
 # Shorter names for what is often found together.
 GROUPS = {
     "{punctuation}": tuple(string.punctuation),
@@ -89,13 +94,21 @@ def kin_of(piece: str, family: Family, *, widely: bool) -> Sequence[str]:
     """What is tried in the piece's place. Not `widely`, a character has only its nearest kin."""
     if family.markup.fullmatch(piece):
         tokens = [t for t in family.special_tokens if t not in family.all_markers.values()]
-        return [*(f"{{{role}}}" for role in family.all_markers), *tokens]
+        roles = list(family.all_markers)
+        if name_of(piece, family).startswith("{reasoning-"):
+            # A stage of its own reads these, so a call's marker that fails alike is another fault.
+            roles = [role for role in roles if role.startswith("reasoning-")]
+            tokens = [token for token in tokens if token in piece]
+        return [*(f"{{{role}}}" for role in roles), *tokens]
     if ENTITY.fullmatch(piece):
         return _ENTITIES
     if len(piece) == 1 and not (piece.isascii() and piece.isalnum()):
-        nearest = GROUPS["{whitespace}"] if piece.isspace() else _QUOTES if piece in _QUOTES else ()
+        spaces = (*GROUPS["{whitespace}"], "{several-spaces}")
+        nearest = spaces if piece.isspace() else _QUOTES if piece in _QUOTES else ()
         own = [name for name in CHARACTERS if is_of(name, piece)]
         return _SINGLES if widely else [*nearest, *own]
+    if not widely and is_of("{digits}", piece):
+        return ["{digits}"]
     in_markers = (word for m in family.all_markers.values() for word in re.findall(r"\w+", m))
     literals = (sample for word in _IN_ANY_CASE.values() for sample in word.samples)
     return [

@@ -115,12 +115,19 @@ class Seeds:
                 outcome = judge.outcome(case, target)
                 holds = standing(outcome, pin, partial(judge.mismatches, case, target)) == "open"
                 own = own_mismatches(judge.mismatches(case, target)) if holds else []
-            for mismatch in own:
-                small = self._outline(case, target, mismatch)
+            outlines = [self._outline(case, target, mismatch) for mismatch in own]
+            for small in (small for small in outlines if not _stands_by(small, outlines)):
                 yield Seed(entry.id, target, small, example if pattern else small.case)
 
     def _outline(self, case: Case, target: str, mismatch: Mismatch) -> Outline:
         return outline(case, mismatch, partial(self._judge.shows, target=target, mismatch=mismatch))
+
+
+def _stands_by(one: Outline, of_its_case: Sequence[Outline]) -> bool:
+    """A shrunk case has its texts for its own fault. What needs none of them is another's."""
+    own = max(of_its_case, key=lambda other: len(other.stretches))
+    texts = {stretch.pieces for stretch in own.stretches}
+    return bool(texts) and texts.isdisjoint(stretch.pieces for stretch in one.stretches)
 
 
 def _blurred(pattern: Pattern) -> Pattern:

@@ -48,10 +48,15 @@ class _Widening:
         self._start, self._target, self._judge, self._allowed = start, target, judge, allowed
         self._case, self._pattern = start.case, start.pattern
         self._family = family_named(start.case.family)
+        self._moves_cuts = len(start.case.chunks) > 1
 
     def run(self) -> Pattern:
         if not self._pattern.needs or read(self._case).spelling is None:
             return self._pattern
+        if self._moves_cuts and self._start.stretches:
+            # Where other cuts spoil even plain text, they say nothing of this text.
+            blank = without(self._case, self._pattern.needs[0])
+            self._moves_cuts = not any(self._fail([blank], in_any_way=True))
         stretches = [self._position(*numbered) for numbered in enumerate(self._start.stretches)]
         of_parser = not self._judge.is_grammar(self._target)
         if of_parser and not stands_apart(self._start.mismatch):
@@ -80,7 +85,7 @@ class _Widening:
 
     def _chunkings(self, case: Case) -> list[Case]:
         """Where a failure needs a cut, other text needs it in another place."""
-        if len(self._case.chunks) < 2:
+        if not self._moves_cuts:
             return [case]
         cuts = self._family.legal_cuts(case.text)
         ends = {found.end() for found in self._family.markup.finditer(case.text)}
