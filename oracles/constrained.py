@@ -22,7 +22,7 @@ def rewritten(case: Case, bare_json: bool) -> Case | None:
     # Each chunk ends at the same share of the text as before.
     ends = {end * len(text) // len(case.text) for end in accumulate(map(len, case.chunks))}
     cuts = ends.intersection(family_named(case.family).legal_cuts(text))
-    return replace(case, chunks=split(text, list(cuts)))
+    return case.with_chunks(split(text, list(cuts)))
 
 
 def _without_framing(case: Case) -> str:

@@ -30,7 +30,7 @@ def equivalents(case: Case) -> list[Case]:
     family, turn = family_named(case.family), read(case).turn
     if not turn.calls:
         may_lead = family.lead and turn.reasoning is None
-        return [replace(case, chunks=(family.lead + case.text,))] if may_lead else []
+        return [case.with_chunks((family.lead + case.text,))] if may_lead else []
     texts = []
     spellings = [NATIVE, Spelling(compact=True)] if _has_listed_container(case, turn) else [NATIVE]
     turns = [(t, [*_other_orders(case, t)]) for t in (turn, _changed(case, turn, _as_integer))]
@@ -44,7 +44,7 @@ def equivalents(case: Case) -> list[Case]:
                 free = Spelling(as_grammar=True)
                 text = writer.write(ordered, free, in_reasoning=case.starts_in_reasoning)
             texts.append(text)
-    return [replace(case, chunks=(text,)) for text in dict.fromkeys(texts) if text != case.text]
+    return [case.with_chunks((text,)) for text in dict.fromkeys(texts) if text != case.text]
 
 
 def _framings(case: Case, family: Family, turn: Turn) -> list[Family]:

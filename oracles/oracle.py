@@ -67,7 +67,7 @@ def _meant(reading: Reading) -> Meant | None:
     if case.finish == "length":
         return None
     if masked := unquoted(reading):
-        plain = replace(case, chunks=(masked.text,))
+        plain = case.with_chunks((masked.text,))
         return Meant("quoting", masked.kind, plain, read(plain), masked.quotes)
     if not may_have_drifted(reading, lambda: any(_errors(case, reading.turn(), set()))):
         return None
@@ -75,7 +75,7 @@ def _meant(reading: Reading) -> Meant | None:
         text = reading.family.write(
             drifted.turn, SPELLINGS[1], in_reasoning=case.starts_in_reasoning
         )
-        plain = replace(case, chunks=(text,))
+        plain = case.with_chunks((text,))
         verdict = read(plain)
         # Only arguments that the tool takes are plainly what the model meant.
         fits = verdict.is_whole and all(error.keyword == "tool" for _, error in verdict.errors)

@@ -197,7 +197,8 @@ class Family:
         for token in self._token.finditer(text):
             cuts += range(start, token.start() + 1)
             start = token.end()
-        return [*cuts, *range(start, len(text))]
+        cuts += range(start, len(text))
+        return cuts
 
     @cached_property
     def _token(self) -> re.Pattern[str]:
@@ -227,5 +228,7 @@ def fits_in_quotes(family: Family, call: Invocation) -> bool:
 
 
 def split(text: str, cuts: Sequence[int]) -> tuple[str, ...]:
+    if not cuts:
+        return (text,)
     edges = [0, *sorted(set(cuts)), len(text)]
     return tuple([text[start:end] for start, end in pairwise(edges)])

@@ -225,7 +225,7 @@ def misreading(sample: Sample) -> str | None:
         if not exact_json.same(written.arguments | skipped, seen.arguments | skipped):
             return "the oracle reads other arguments than were written"
     words = (drawn.content + drawn.epilogue, drawn.reasoning or "")
-    read_words = (verdict.literal.content, verdict.literal.reasoning)
+    read_words = ("".join(verdict.prose), verdict.turn.reasoning or "")
     if ["".join(text.split()) for text in words] != ["".join(t.split()) for t in read_words]:
         return "the oracle reads other prose than was written"
     return None

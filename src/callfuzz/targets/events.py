@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from callfuzz.errors import UsageError, expect, optional, required
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.result import Call, Result
+from callfuzz.result import Call, Delivery, Result
 
 
 @dataclass
@@ -15,7 +15,7 @@ class _OpenCall:
     complete: bool = False
 
 
-def fold(events: list[Json]) -> Result:
+def fold(events: list[Json], delivery: Delivery | None = None) -> Result:
     prose = {"reasoning": "", "content": ""}
     calls: dict[int, _OpenCall] = {}
     errors: set[str] = set()
@@ -35,7 +35,8 @@ def fold(events: list[Json]) -> Result:
     # A call that its parser never called complete is provisional. A client may have received its
     # deltas all the same, which only a server's target can judge.
     finished = tuple(Call(call.name, call.arguments) for call in calls.values() if call.complete)
-    return Result(prose["reasoning"], prose["content"], finished, tuple(sorted(errors)))
+    reasoning, content = prose.values()
+    return Result(reasoning, content, finished, tuple(sorted(errors)), delivery=delivery)
 
 
 def _add_delta(delta: JsonObject, calls: dict[int, _OpenCall], errors: set[str]) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Protocol, TypeAlias
 
 from callfuzz import exact_json, records
@@ -20,6 +20,7 @@ from callfuzz.walk import Walk
 
 MODES = ("batch", "stream", "grammar")
 _POLICIES = {"exact": EXACT, "lenient": LENIENT}
+_quoted = cache(json.dumps)
 NO_TAG = Failure("unsupported", "builds no grammar for this request")
 
 # A request's structural tag as JSON text, or why there is none.
@@ -110,7 +111,7 @@ def targets_of(worker: Worker, matching: Matching) -> Iterator[Target]:
 
 
 def request_line(target: str, case: Case) -> str:
-    return f'{{"target":{json.dumps(target)},"case":{_case_text(case)}}}'
+    return f'{{"target":{_quoted(target)},"case":{_case_text(case)}}}'
 
 
 @lru_cache(maxsize=16)
@@ -130,10 +131,9 @@ def _tool_text(tool: Tool) -> str:
 def parser_outcome(reply: JsonObject) -> Outcome:
     if "error" in reply:
         return failure_from_json(reply)
-    result = fold(required(reply, "events", list))
-    if (delivery := reply.get("delivery")) is None:
-        return result
-    return replace(result, delivery=records.convert(Delivery, delivery, "delivery"))
+    if (delivery := reply.get("delivery")) is not None:
+        delivery = records.convert(Delivery, delivery, "delivery")
+    return fold(required(reply, "events", list), delivery)
 
 
 def _description(name: str, entry: object) -> Description:

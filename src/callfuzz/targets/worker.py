@@ -2,7 +2,7 @@
 
 import json
 import os
-import selectors
+import select
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -46,10 +46,12 @@ class _Stopped(Exception):
 
 
 def _loads(line: bytearray) -> Json:
+    """None for anything but JSON."""
     try:
         return msgspec.json.decode(line)
-    except (msgspec.DecodeError, ValueError):  # Python's slower reader also takes a lone surrogate.
-        return json.loads(line)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        with suppress(ValueError, RecursionError):
+            return json.loads(line)  # It is slower, and also takes a lone surrogate.
 
 
 class Worker:
@@ -146,33 +148,32 @@ class Worker:
             raise
 
     def _pump(self, data: memoryview, wanted: int, replies: list[JsonObject], limit: float) -> None:
-        stdin, stdout, stderr = self._pipes()
-        stopwatch, answered = Stopwatch(self._pids[0]), False
-        with selectors.PollSelector() as selector:
-            selector.register(stdout, selectors.EVENT_READ)
-            selector.register(stderr, selectors.EVENT_READ)
-            if data and (data := data[self._write(stdin.fileno(), data) :]):
-                selector.register(stdin, selectors.EVENT_WRITE)
-            while len(replies) < wanted:
-                cutoff.check(self, between_requests=answered)
-                answered = False
-                if stopwatch.held > _LONGEST_HOLD_SECONDS:
-                    raise self._error(f"was stopped or had no CPU for {_LONGEST_HOLD_SECONDS} s")
-                # One last look, since the reply may have come while the time was being read.
-                for key, _ in selector.select(0 if stopwatch.used > limit else stopwatch.TICK):
-                    if key.fileobj is stdin:
-                        if not (data := data[self._write(key.fd, data) :]):
-                            selector.unregister(stdin)
-                    elif key.fileobj is stderr:
-                        if not self._read_stderr():
-                            selector.unregister(stderr)
-                    elif lines := self._read_lines(key.fd):
-                        replies.extend(map(self._parse, lines))
-                        stopwatch.reset()
-                        answered = True
-                if stopwatch.used > limit:
-                    raise _Stopped("timeout", f"gave no answer within {limit:g} s")
-                stopwatch.update()
+        stdin, stdout, stderr = (pipe.fileno() for pipe in self._pipes())
+        stopwatch, answered, pipes = Stopwatch(self._pids[0]), False, select.poll()
+        pipes.register(stdout, select.POLLIN)
+        pipes.register(stderr, select.POLLIN)
+        if data and (data := data[self._write(stdin, data) :]):
+            pipes.register(stdin, select.POLLOUT)
+        while len(replies) < wanted:
+            cutoff.check(self, between_requests=answered)
+            answered = False
+            if stopwatch.held > _LONGEST_HOLD_SECONDS:
+                raise self._error(f"was stopped or had no CPU for {_LONGEST_HOLD_SECONDS} s")
+            # One last look, since the reply may have come while the time was being read.
+            for ready, _ in pipes.poll(0 if stopwatch.used > limit else stopwatch.TICK * 1000):
+                if ready == stdin:
+                    if not (data := data[self._write(stdin, data) :]):
+                        pipes.unregister(stdin)
+                elif ready == stderr:
+                    if not self._read_stderr():
+                        pipes.unregister(stderr)
+                elif lines := self._read_lines(stdout):
+                    replies.extend(map(self._parse, lines))
+                    stopwatch.reset()
+                    answered = True
+            if stopwatch.used > limit:
+                raise _Stopped("timeout", f"gave no answer within {limit:g} s")
+            stopwatch.update()
         if len(replies) > wanted or self._unread.strip():
             raise self._error("printed more than one line for a request")
 
@@ -212,9 +213,8 @@ class Worker:
         return f"{how}: {safe(said)}" if said else how
 
     def _parse(self, line: bytearray) -> JsonObject:
-        with suppress(ValueError, RecursionError):
-            if isinstance(reply := _loads(line), dict):
-                return reply
+        if isinstance(reply := _loads(line), dict):
+            return reply
         shown = quoted(line[:200].decode(errors="replace"))
         raise self._error(
             f"printed {shown}, which is no JSON object; log to standard error instead"
@@ -223,7 +223,7 @@ class Worker:
     def _pipes(self) -> tuple[IO[bytes], ...]:
         assert self._process
         pipes = self._process.stdin, self._process.stdout, self._process.stderr
-        return cast(tuple[IO[bytes], ...], pipes)
+        return cast("tuple[IO[bytes], ...]", pipes)
 
     def _error(self, problem: str) -> UsageError:
         self.close()

@@ -1,7 +1,7 @@
 """Writes one tool's calls as a model would, with or without a grammar over it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 from callfuzz.case import Case, Tool
@@ -39,13 +39,13 @@ class Wire:
         call = Invocation(self.tool.name, arguments)
         turn = Turn((call,), reasoning="Calling it." if self._thinks else None)
         text = self.family.write(turn, spelling, in_reasoning=self._thinks)
-        return replace(self._request, chunks=(text,))
+        return self._request.with_chunks((text,))
 
     def streamed(self, case: Case) -> Case:
         """In chunks of a few tokens each."""
         ends = list(accumulate(map(len, self.family.pieces(case.text))))[::_PIECES_PER_CHUNK]
         cuts = set(ends).intersection(self.family.legal_cuts(case.text))
-        return replace(case, chunks=split(case.text, list(cuts)))
+        return case.with_chunks(split(case.text, list(cuts)))
 
     def admit(self, judge: Judge, grammar: str, calls: Sequence[JsonObject]) -> list[Admission]:
         """A grammar steers a model to its own spelling and order, so any of those will do."""
@@ -68,7 +68,7 @@ class Wire:
                 for text in self._framings(self.whole(ordered, spelling)):
                     if text not in seen:
                         seen.add(text)
-                        case = replace(self._request, chunks=(text,))
+                        case = self._request.with_chunks((text,))
                         yield case, list(ordered) != list(arguments)
 
     def _framings(self, written: Case) -> Iterator[str]:
