@@ -11,8 +11,7 @@ from callfuzz.formats import family_named
 from callfuzz.reports.evidence import expected_label, printable_json
 from callfuzz.result import Outcome, Result
 from callfuzz.targets.llama_cpp.models import MODELS
-from callfuzz.targets.llama_cpp.server import thinking_of
-from callfuzz.targets.python_engines.profile import chat_request
+from callfuzz.targets.llama_cpp.server import request_for
 from callfuzz.targets.target import request_line
 
 _PROGRAM = Path(__file__).with_name("llama_cpp_program.cpp")
@@ -25,15 +24,11 @@ def llama_cpp_program(finding: Finding) -> str:
         raise UsageError(f"there is no C++ program for this finding on {finding.target}")
     model, tags = MODELS[family.name], family.reasoning
     sent = json.loads(request_line(finding.target, case))["case"]
-    thinking = thinking_of(family, sent, case.text)
-    template = (thinking == "prompt" and model.reasoning_template) or model.template
-    request = chat_request(sent, thinking)
-    request["messages"][0]["content"] += model.no_thinking if thinking == "off" else ""
-    stops = case.finish == "stop" and not case.text.endswith(model.end_tokens)
+    _, template, request = request_for(sent, case.text)
     facts: JsonObject = {
         "template": f"models/templates/{template}.jinja",
         "request": request,
-        "chunks": [*case.chunks, *[model.eos] * bool(stops and model.eos)],
+        "chunks": model.ended(case.chunks, case.finish),
         "streamed": len(case.chunks) > 1,
         "starts_in_reasoning": case.starts_in_reasoning,
         "reasoning_tags": [tags.opener, tags.closer] if tags else ["", ""],

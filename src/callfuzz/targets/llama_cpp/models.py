@@ -1,5 +1,6 @@
 """What stands in for a model's GGUF file: one of llama.cpp's templates, and special tokens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -20,6 +21,11 @@ class Model:
     @property
     def eos(self) -> str:
         return next(iter(self.end_tokens), "")
+
+    def ended(self, chunks: Sequence[str], finish: str) -> list[str]:
+        """With the end token of an output that stops, unless its text has one."""
+        is_due = finish == "stop" and self.eos and not "".join(chunks).endswith(self.end_tokens)
+        return [*chunks, self.eos] if is_due else [*chunks]
 
     @property
     def templates(self) -> list[str]:

@@ -64,8 +64,7 @@ class Generation:
     def parse(self, chunks: list[str], finish: str) -> list[Data]:
         controls = {*self._end_tokens, *self._model.control_tokens}
         hidden = any_of(list(controls.difference(self.request.preserved_tokens)))
-        stops = finish == "stop" and not "".join(chunks).endswith(self._end_tokens)
-        steps = [self._lead, *chunks, self._model.eos if stops else ""]
+        steps = [self._lead, *self._model.ended(chunks, finish)]
         steps = [hidden.sub("", step) for step in steps if step]
         streamed = len(chunks) > 1
         return list(self.request.parse(steps if streamed else ["".join(steps)], streamed=streamed))
@@ -86,13 +85,8 @@ class Server:
         self._request = lru_cache(maxsize=32)(self._build_request)
 
     def start(self, case: Data, text: str) -> Generation:
-        """Asks for thinking if the text has reasoning, and else for none."""
-        family, model = FAMILIES[case["family"]], MODELS[case["family"]]
-        state = thinking_of(family, case, text)
-        name = (state == "prompt" and model.reasoning_template) or model.template
-        body = chat_request(case, state)
-        body["messages"][0]["content"] += model.no_thinking if state == "off" else ""
-        request = self._request(name, model.eos, json.dumps(body))
+        family, (state, template, body) = FAMILIES[case["family"]], request_for(case, text)
+        request = self._request(template, MODELS[family.name].eos, json.dumps(body))
         if isinstance(request, str):
             # The reason comes first, since it names the fault and the place in the schema does not.
             reason = _PREAMBLE.sub("", request).partition(" #")[0]
@@ -112,7 +106,15 @@ class Server:
             return str(error)
 
 
-def thinking_of(family: Family, case: Data, text: str) -> Thinking:
+def request_for(case: Data, text: str) -> tuple[Thinking, str, Data]:
+    """Who opens reasoning, the template and the body. It asks for thinking if the text has any."""
+    model, state = MODELS[case["family"]], _thinking(FAMILIES[case["family"]], case, text)
+    body = chat_request(case, state)
+    body["messages"][0]["content"] += model.no_thinking if state == "off" else ""
+    return state, (state == "prompt" and model.reasoning_template) or model.template, body
+
+
+def _thinking(family: Family, case: Data, text: str) -> Thinking:
     if case["starts_in_reasoning"]:
         return "prompt"
     if not (reasoning := family.reasoning) or reasoning.opened_by == "prompt":
