@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from callfuzz import schemas
 from callfuzz.case import Case, Named, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
@@ -126,10 +127,22 @@ def test_a_refused_request_counts_against_the_grammar_alone(parser, grammar):
     assert is_unsupported(parser.run([case])[0])
 
 
-def test_a_declared_key_that_the_format_cannot_carry_is_not_judged(grammar):
-    tool = Tool("f", {"type": "object", "properties": {'a"b': {"type": "integer"}}})
-    case = case_of("deepseek_v4", Invocation("f", {'a"b': 1}), tool=tool)
-    assert is_unsupported(grammar.run([case])[0])
+@pytest.mark.parametrize(
+    ("family", "arguments", "is_judged"),
+    [
+        ("deepseek_v4", {'a"b': 1}, False),
+        ("deepseek_v4", {"o": {'a"b': 1}}, True),
+        ("gemma4", {"o": {"a:b": 1}}, False),
+    ],
+)
+@pytest.mark.parametrize("in_a_branch", [False, True])
+def test_a_declared_key_that_the_format_cannot_carry_is_not_judged(
+    grammar, family, arguments, is_judged, in_a_branch
+):
+    schema = schemas.infer(arguments)
+    tool = Tool("f", {"type": "object", "allOf": [schema]} if in_a_branch else schema)
+    case = case_of(family, Invocation("f", arguments), tool=tool)
+    assert is_unsupported(grammar.run([case])[0]) != is_judged
 
 
 def test_a_walk_skips_what_the_grammar_rules_out(grammar):

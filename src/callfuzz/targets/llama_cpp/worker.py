@@ -2,9 +2,11 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from callfuzz import schemas
 from callfuzz.formats import FAMILIES
 from callfuzz.targets import walking
 from callfuzz.targets.llama_cpp.binding import Thrown
@@ -66,9 +68,15 @@ def _match(server: Server, tag: str, text: str, may_go_on: bool) -> Data:
 def _uses_unwritable_key(request: Data, text: str) -> bool:
     """llama.cpp's parser does know it, so it is no fault that the oracle cannot read the call."""
     family = FAMILIES[request["family"]]
-    schemas = (tool.get("parameters") or {} for tool in request["tools"])
-    keys = (key for schema in schemas for key in schema.get("properties", ()))
-    return any(key in text and not family.can_write(Invocation("f", {key: 1})) for key in keys)
+    probes: list[Data] = []
+    for root in (tool.get("parameters") for tool in request["tools"]):
+        probes += ({key: 1} for key in _keys_in(text, schemas.alternatives(root, root)))
+        probes += ({"a": {key: 1}} for key in _keys_in(text, schemas.reachable(root)))
+    return not all(family.can_write(Invocation("f", arguments)) for arguments in probes)
+
+
+def _keys_in(text: str, objects: Iterable[Data]) -> list[str]:
+    return [key for schema in objects for key in schema.get("properties", ()) if key in text]
 
 
 def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
