@@ -10,6 +10,7 @@ from callfuzz import exact_json
 from callfuzz.case import Case, Named
 from callfuzz.formats import family_named
 from callfuzz.formats.family import split
+from callfuzz.oracles.equivalents import without_newlines
 from callfuzz.oracles.oracle import read
 from callfuzz.oracles.verdict import Verdict
 
@@ -30,8 +31,7 @@ def _without_framing(case: Case) -> str:
     verdict, family = read(case), family_named(case.family)
     if verdict.status != "valid" or not verdict.spelling or not verdict.turn.calls:
         return ""
-    reasoning = family.reasoning and replace(family.reasoning, gap="")
-    bare = replace(family, separator="", trail="", message_closer="", reasoning=reasoning)
+    bare = replace(without_newlines(family), separator="", trail="", message_closer="")
     spelling = replace(verdict.spelling, as_grammar=True)
     return bare.write(verdict.turn, spelling, in_reasoning=case.starts_in_reasoning)
 

@@ -53,13 +53,14 @@ def _framings(case: Case, family: Family, turn: Turn) -> list[Family]:
         framings += [replace(framing, always_leads=True) for framing in framings]
     # Unless a call is forced, a grammar could take it for prose once its newlines are gone.
     if case.forces_call:
-        reasoning = family.reasoning and replace(family.reasoning, gap="")
-        separator = family.separator.lstrip("\n")
-        framings += [
-            replace(framing, reasoning=reasoning, separator=separator, always_leads=False)
-            for framing in framings[:2]
-        ]
+        framings += [replace(without_newlines(one), always_leads=False) for one in framings[:2]]
     return framings
+
+
+def without_newlines(family: Family) -> Family:
+    """Those that its template writes after reasoning and before the calls."""
+    reasoning = family.reasoning and replace(family.reasoning, gap="")
+    return replace(family, reasoning=reasoning, separator=family.separator.lstrip("\n"))
 
 
 def _has_listed_container(case: Case, turn: Turn) -> bool:
