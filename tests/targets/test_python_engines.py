@@ -163,6 +163,11 @@ def test_the_grammars_follow_the_request(targets, name):
     assert targets[name].run(list(verdicts)) == list(verdicts.values())
 
 
+def test_sglangs_grammar_picks_mistrals_format_by_the_tokenizer(targets):
+    case = batch("mistral_args", PLAIN, tool_choice="required")
+    assert targets["sglang-grammar"].run([case]) == [Acceptance(True)]
+
+
 def test_a_tag_that_names_tokens_is_unsupported_and_not_refused(targets):
     strict = batch("kimi_k3", PLAIN)
     lax = replace(strict, tools=(replace(TOOL, strict=False),))

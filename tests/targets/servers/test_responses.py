@@ -41,6 +41,7 @@ SECOND = call(index=1, id="b")
         (None, CUT, [call(), call('{"a": "x', index=1, id="b"), end("length")]),
         (None, replace(CASE, tool_choice=Named("f")), [call(), end("stop")]),
         (None, CASE, [call('{"a": x}'), end()]),
+        (None, CASE, [call("{}", ""), end()]),  # A call with no name is whole.
         ("wrong-finish-reason", CASE, [call(), end("stop")]),
         ("wrong-finish-reason", CASE, [end("tool_calls")]),
         ("wrong-finish-reason", CASE, [call()]),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from callfuzz.case import Case, Named
@@ -121,9 +122,8 @@ def _right_reasons(case: Case, result: Result) -> tuple[str, ...]:
 def _is_half(call: Call) -> bool:
     """Its arguments are the start of some JSON and no more."""
     try:
-        json.loads(call.arguments, parse_int=str)
+        with suppress(RecursionError):
+            json.loads(call.arguments, parse_int=str)
     except json.JSONDecodeError as error:
         return error.pos >= len(call.arguments.rstrip()) or error.msg.startswith("Unterminated")
-    except RecursionError:
-        return False
     return False
