@@ -1,16 +1,18 @@
 //! `dynamo-parsers`: the batch parser, the streaming jail and the structural tags.
 
+use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
 use dynamo_parsers::reasoning::ParserResult;
-use dynamo_parsers::tool_calling::jail::{Annotated, JailedStream, JailedStreamBuilder};
+use dynamo_parsers::tool_calling::jail::{JailedStream, JailedStreamBuilder};
 use dynamo_parsers::tool_calling::parsers::get_tool_parser_map;
 use dynamo_parsers::tool_calling::{
     ParserConfig, ToolCallConfig, ToolDefinition, try_tool_call_parse,
     try_tool_call_parse_aggregate_finalize,
 };
 use futures::StreamExt;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tokio::runtime::{Builder, Runtime};
 
@@ -128,23 +130,35 @@ pub fn batch(case: &Case) -> anyhow::Result<Reply> {
     Ok(Reply::events(events))
 }
 
+/// The stream types belong to `dynamo-protocols`, whose version differs from release to release.
+/// Going through JSON spares the bridge that dependency.
+fn response<T: DeserializeOwned>(step: Option<&ParserResult>, finish: Option<&str>) -> T {
+    let head = r#"{"data":{"id":"","created":0,"model":"","object":"chat.completion.chunk""#;
+    let mut text = Vec::with_capacity(256);
+    text.extend(head.as_bytes());
+    let content = step.and_then(ParserResult::get_some_normal_text);
+    let reasoning = step.and_then(ParserResult::get_some_reasoning);
+    for (key, value) in [
+        (r#","choices":[{"index":0,"finish_reason":"#, finish),
+        (r#","delta":{"role":"#, step.and(Some("assistant"))),
+        (r#","content":"#, content.as_deref()),
+        (r#","reasoning_content":"#, reasoning.as_deref()),
+    ] {
+        text.extend(key.as_bytes());
+        serde_json::to_writer(&mut text, &value).expect("a string is JSON");
+    }
+    text.extend(b"}}]}}");
+    serde_json::from_slice(&text).expect("a chunk of a chat completion")
+}
+
 pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     let mut events = Vec::new();
-    let (steps, numbers): (Vec<_>, Vec<_>) = reasoning::stream(case).into_iter().unzip();
+    let (mut steps, numbers): (Vec<_>, Vec<_>) = reasoning::stream(case).into_iter().unzip();
     if case.skips_tool_parser() {
         let content = reasoning::take(steps, &mut events).concat();
         events.push(Event::Content(content));
         return Ok(Reply::events(events));
     }
-    // The stream types belong to `dynamo-protocols`, whose version differs from release to
-    // release. Going through JSON spares the bridge that dependency.
-    let response = |delta: &str, finish: Value| {
-        let head = r#""id":"","created":0,"model":"","object":"chat.completion.chunk""#;
-        let choice = format!(r#"{{"index":0,"delta":{delta},"finish_reason":{finish}}}"#);
-        serde_json::from_str::<Annotated<_>>(&format!(
-            r#"{{"data":{{{head},"choices":[{choice}]}}}}"#
-        ))
-    };
     let mut builder = JailedStream::builder()
         .tool_call_parser(tool_parser(&case.family))
         .tool_definitions(tools(case));
@@ -154,31 +168,19 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
     if let ToolChoice::Named { name } = &case.tool_choice {
         builder = builder.named_tool_filter(name.as_str());
     }
-    let delta = |step: &ParserResult| {
-        let content = json!(step.get_some_normal_text());
-        let reasoning = json!(step.get_some_reasoning());
-        format!(r#"{{"role":"assistant","content":{content},"reasoning_content":{reasoning}}}"#)
-    };
-    let mut deltas: Vec<_> = steps.iter().map(delta).collect();
     // The end token is a step of its own, whereas the token limit falls on a step with text.
-    let last = deltas.pop_if(|_| case.finish == "length");
-    let mut responses = Vec::new();
-    for delta in deltas {
-        responses.push(response(&delta, Value::Null)?);
-    }
-    responses.push(response(
-        last.as_deref().unwrap_or("{}"),
-        json!(case.finish),
-    )?);
+    let last = steps.pop_if(|_| case.finish == "length");
+    let last = response(last.as_ref(), Some(&case.finish));
+    let responses = steps.into_iter().map(|step| response(Some(&step), None));
     let read = Arc::new(AtomicUsize::new(0));
     let counter = read.clone();
-    let input = futures::stream::iter(responses).inspect(move |_| {
+    let input = futures::stream::iter(responses.chain([last])).inspect(move |_| {
         counter.fetch_add(1, Relaxed);
     });
     let output = builder.build().apply_with_finish_reason(input);
-    let output: Vec<_> = block_on(output.map(|sent| (sent, read.load(Relaxed))).collect());
+    let mut output = pin!(output);
     let mut delivery = Delivery::default();
-    for (response, read) in output {
+    while let Some(response) = block_on(output.next()) {
         if let Some(error) = response.error {
             anyhow::bail!("{error}");
         }
@@ -200,7 +202,7 @@ pub fn stream(case: &Case) -> anyhow::Result<Reply> {
                 }));
             }
         }
-        let chunks = numbers.get(read.saturating_sub(1)).copied();
+        let chunks = numbers.get(read.load(Relaxed).saturating_sub(1)).copied();
         delivery.note(&events, chunks.unwrap_or(case.chunks.len() + 1));
     }
     Ok(Reply::streamed(events, Some(delivery)))
