@@ -16,8 +16,6 @@ def draw_chunks(draw: Draw, family: Family, text: str, allowed: list[int]) -> tu
     if not allowed:
         return (text,)
     cuts = _cuts(draw, family, text, allowed)
-    if cuts is not allowed:
-        cuts = sorted(set(cuts).intersection(allowed))
     return split(text, cuts[:: len(cuts) * len(text) // _MOST_WORK + 1])
 
 
@@ -26,14 +24,16 @@ def _cuts(draw: Draw, family: Family, text: str, allowed: list[int]) -> list[int
         case "finest":
             return allowed
         case "pieces":  # Like tokens, a few to a chunk.
-            return list(accumulate(map(len, family.pieces(text))))[:: between(draw, 1, 4)]
+            ends = list(accumulate(map(len, family.pieces(text))))[:: between(draw, 1, 4)]
+            return sorted(set(ends).intersection(allowed))
         case "in-a-marker" if markers := list(family.markup.finditer(text)):
             marker = pick(draw, markers)
-            return some(draw, range(marker.start(), marker.end() + 1), 1, 2)
+            inside = some(draw, range(marker.start(), marker.end() + 1), 1, 2)
+            return sorted(cut for cut in inside if cut in allowed)
         case "even":
             return allowed[between(draw, 0, 3) :: between(draw, 2, 24)]
         case "two-way":
             return [pick(draw, allowed)]
         case "scattered":
-            return some(draw, allowed, 2, 6)
+            return sorted(some(draw, allowed, 2, 6))
     return []

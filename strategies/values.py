@@ -31,6 +31,7 @@ _CHECKED = frozenset(
     {"oneOf", "allOf", "not", "if", "pattern", "uniqueItems", "contains", "propertyNames"}
     | {"dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"}
 )
+_COMPOSING = frozenset({"$ref", *schemas.COMBINATORS})
 TYPE_HINTS = {"properties": "object", "required": "object", "items": "array", "pattern": "string"}
 ANY_TYPE = schema_keywords.ANY_TYPE
 
@@ -53,10 +54,11 @@ def draw_value(swarm: Swarm, tool: Tool, schema: Json, depth: int = 1) -> Json:
     if schema is False or depth > _MAX_DEPTH:
         raise Unbuildable("false" if schema is False else "$ref")
     schema = schema if isinstance(schema, dict) else {}
-    composed = any(key in schema for key in ("$ref", *schemas.COMBINATORS))
-    checked = sorted(_CHECKED.intersection(schema))
-    problem = Unbuildable(checked[0] if checked else "anyOf")
-    for _ in range(_ATTEMPTS if composed or checked else 1):
+    composed, checked = not _COMPOSING.isdisjoint(schema), _CHECKED.intersection(schema)
+    if not (composed or checked):
+        return _build(swarm, tool, schema, depth)
+    problem = Unbuildable(min(checked, default="anyOf"))
+    for _ in range(_ATTEMPTS):
         try:
             flat = _flatten(swarm, tool, schema, depth) if composed else schema
             value = _build(swarm, tool, flat, depth)
@@ -65,7 +67,7 @@ def draw_value(swarm: Swarm, tool: Tool, schema: Json, depth: int = 1) -> Json:
                 raise
             problem = error
             continue
-        if not (composed or checked) or fits(tool, schema, value):
+        if fits(tool, schema, value):
             return value
     raise problem
 
@@ -124,9 +126,11 @@ def _build(swarm: Swarm, tool: Tool, schema: JsonObject, depth: int) -> Json:
 
 
 def _draw_type(swarm: Swarm, schema: JsonObject, depth: int) -> str:
+    if isinstance(named := schema.get("type"), str) and named:
+        return named
     hinted = [kind for keyword, kind in TYPE_HINTS.items() if keyword in schema][:1]
-    kinds = schema.get("type") or hinted or ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
-    return kinds if isinstance(kinds, str) else str(pick(swarm.draw, kinds))
+    kinds = named or hinted or ANY_TYPE[: 7 if depth < _OPTIONAL_DEPTH - 1 else 5]
+    return str(pick(swarm.draw, kinds))
 
 
 def _string(swarm: Swarm, schema: JsonObject) -> str:
