@@ -78,6 +78,12 @@ class _OutOfTime(BaseException):
     """Not an `Exception`, which Hypothesis would take for a failing test."""
 
 
+def case_of(family: str, schema: Any, value: dict[str, Any]) -> Case:
+    call = Invocation("f", exact_json.loads(json.dumps(_in_order(value, schema))))
+    text = family_named(family).write(Turn((call,)), Spelling(as_grammar=True))
+    return Case(family, (Tool("f", schema),), (text,))
+
+
 def complaint(value: dict[str, Any], outcome: Outcome) -> str | None:
     """How the result differs from the one call that was written."""
     if not isinstance(outcome, Result):
@@ -129,9 +135,7 @@ class Baseline:
         test()
 
     def _judge(self, family: str, schema: dict[str, Any], value: dict[str, Any]) -> None:
-        call = Invocation("f", exact_json.loads(json.dumps(_in_order(value, schema))))
-        text = family_named(family).write(Turn((call,)), Spelling(as_grammar=True))
-        case = Case(family, (Tool("f", schema),), (text,))
+        case = case_of(family, schema, value)
         if self._engines.grammar("xgrammar").run([case]) != [Acceptance(True)]:
             return
         for target in self._engines.serving(family, DYNAMO_PARSERS):

@@ -1,8 +1,6 @@
 """Copies the pinned crates into the cache, with every fault in them behind its switch."""
 
 import re
-import shutil
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -45,16 +43,17 @@ def pinned_sources(progress: Progress) -> dict[str, Path]:
 def plant(edits: Sequence[Edit], progress: Progress, name: str = "crates") -> Path:
     """A folder for `--dynamo`."""
     home, sources = cache_dir() / "benchmark", pinned_sources(progress)
-    by_file: dict[Path, list[Edit]] = defaultdict(list)
-    for edit in edits:
-        by_file[home / name / edit.stack / "src" / edit.file].append(edit)
     with exclusive(home, progress):
         for stack, source in sources.items():
-            shutil.copytree(source, home / name / stack, dirs_exist_ok=True)
-        for file, planted in by_file.items():
-            file.write_text(with_edits(file.read_text("utf-8"), planted), "utf-8")
-        for library in (home / name / stack / "src" / "lib.rs" for stack in sources):
-            library.write_text(library.read_text("utf-8") + _SWITCH.read_text("utf-8"), "utf-8")
+            for file in filter(Path.is_file, source.rglob("*")):
+                path, data = file.relative_to(source), file.read_bytes()
+                if here := [e for e in edits if (e.stack, f"src/{e.file}") == (stack, str(path))]:
+                    data = with_edits(data.decode(), here).encode()
+                data += _SWITCH.read_bytes() * (path == Path("src/lib.rs"))
+                copy = home / name / stack / path
+                if not copy.exists() or copy.read_bytes() != data:  # Or Cargo would build it again.
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    copy.write_bytes(data)
     return home / name
 
 

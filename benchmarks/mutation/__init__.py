@@ -1,0 +1,1 @@
+"""Mutants of the two crates, made by rule: `python -m benchmarks.mutation`."""

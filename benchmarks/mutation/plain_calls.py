@@ -1,0 +1,45 @@
+"""Which mutants the baseline kills, with the calls that it draws in ten CPU seconds."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from benchmarks.baseline import case_of, complaint
+from benchmarks.mutation.mutants import Mutant, sample
+from benchmarks.mutation.switchboard import Switchboard
+from benchmarks.streams import baseline_stream
+from callfuzz.case import Case
+from callfuzz.formats import FAMILIES
+from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
+from callfuzz.targets.target import Target
+
+_SECONDS = 10.0
+
+
+def killed_by_baseline(crates: Path, mutants: Sequence[Mutant]) -> dict[str, float]:
+    """By mutant, the CPU seconds until its first complaint. Every family gets all the calls."""
+    board, living = Switchboard([mutant.id for mutant in sample()]), {m.id for m in mutants}
+    killed = {}
+    with board.engines(crates) as engines:
+        board.turn_on(living)
+        for attempt in baseline_stream(1, _SECONDS):
+            for family in FAMILIES:
+                case = case_of(family, attempt.case.tools[0].parameters, attempt.value)
+                for target in engines.serving(family, DYNAMO_PARSERS):
+                    ask = partial(_complaint, engines.targets[target], case, attempt.value)
+                    if ask():
+                        killed |= dict.fromkeys(_behind(ask, board, living), attempt.cpu_seconds)
+                        board.turn_on(living := living - killed.keys())
+    return killed
+
+
+def _behind(ask: Callable[[], str | None], board: Switchboard, living: set[str]) -> list[str]:
+    """Those that alone bring a complaint which the pinned crates do not."""
+    board.turn_on(())
+    usual = None, ask()
+    suspects = board.culprits(board.asked() & living, lambda: ask() not in usual)
+    return [name for name in suspects if ask() not in usual]
+
+
+def _complaint(target: Target, case: Case, value: dict[str, object]) -> str | None:
+    return complaint(value, target.run([case])[0])
