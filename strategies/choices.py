@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from random import Random
 from typing import TypeVar
 
 from hypothesis import strategies as st
@@ -44,6 +45,16 @@ class BulkDraw(Draw):
                 number, span = number * 256 + self._unspent.pop(), span * 256
             if number < span - span % count:  # The rest would favour the first options.
                 return number % count
+
+
+class RandomDraw(Draw):
+    """Draws without Hypothesis, for what needs neither to shrink nor to be mutated as bytes."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random.random
+
+    def below(self, count: int) -> int:
+        return int(self._random() * count)
 
 
 def between(draw: Draw, least: int, most: int) -> int:

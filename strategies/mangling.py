@@ -20,7 +20,7 @@ from callfuzz.strategies.tools import draw_tools
 from callfuzz.turn import Turn
 
 _SYNTAX = (*"{}[]()<>,:;=\"'\\ \n\t", "\\u00e9", "\\u00", "&amp;", "é", "😀", "```", " text ")
-_ODD_VALUES = (
+ODD_VALUES = (
     *("", "null", "None", "nul", "true", "True", "truer", "NaN", "[1]", '{"k": 1}', "[", "'x'"),
     *("-", "+.5", "-.5e+3", "5.", "1e", "1e-", "007", "1e99999999999999999999", "[1,", '{"k": -'),
 )
@@ -53,15 +53,15 @@ def edited(swarm: Swarm, text: str, donor: str) -> str:
     match pick(draw, ("insert",) * 5 + ("delete", "delete", "swap", "swap", "value", "respell")):
         case "insert":
             at = start if chance(draw, 55) else between(draw, start, end)
-            return text[:at] + _fragment(swarm, donor) + text[at:]
+            return text[:at] + draw_fragment(swarm, donor) + text[at:]
         case "delete":
             start = start if chance(draw, 70) else between(draw, start, end)
             return text[:start] + text[end:]
         case "swap":
-            return text[:start] + _fragment(swarm, donor) + text[end:]
+            return text[:start] + draw_fragment(swarm, donor) + text[end:]
         case "value" if words := list(_WORD.finditer(text)):
             word = pick(draw, words)
-            return text[: word.start()] + pick(draw, _ODD_VALUES) + text[word.end() :]
+            return text[: word.start()] + pick(draw, ODD_VALUES) + text[word.end() :]
     return pick(draw, (text.replace('"', "'"), spaced_out(text), text.replace("\n", "")))
 
 
@@ -94,8 +94,10 @@ def _stretch(swarm: Swarm, text: str) -> tuple[int, int]:
     return edges[first], edges[min(last, len(edges) - 1)]
 
 
-def _fragment(swarm: Swarm, donor: str) -> str:
+def draw_fragment(swarm: Swarm, donor: str) -> str:
     draw, family = swarm.draw, swarm.family
+    if swarm.literals and chance(draw, 20):
+        return pick(draw, swarm.literals)
     markup = [*family.all_markers.values(), *family.special_tokens, *family.unwritten_markup]
     match pick(draw, ("markup", "markup", "markup", "copy", "copy", "copy", "prefix", "syntax")):
         case "markup" if markup:

@@ -3,6 +3,7 @@
 With everything on at once, the commonest fault would spoil every case and hide the rest.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from callfuzz.formats.family import Family
@@ -38,6 +39,8 @@ class Swarm:
     used: set[str] = field(default_factory=set)
     # The grammar that a walk follows.
     matcher: Matcher | None = None
+    # Strings from the code under test, for mangled text.
+    literals: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.text_hazards = [hazard for hazard in text.HAZARDS if hazard in self.on]

@@ -83,10 +83,17 @@ def test_a_change_with_no_right_answer_fails_only_if_asked(compare, flags, code)
     assert (failures != "0") == bool(code)
 
 
+def test_the_same_text_sent_later_is_a_change(compare):
+    done = compare(["waits"], [])
+    assert (done.returncode, of_change(done, "broken")) == (0, [])
+    assert {"sent-later" in change["signature"] for change in of_change(done, "changed")} == {True}
+
+
 def test_the_pinned_crates_do_not_differ_from_themselves(callfuzz, engines):
     done = callfuzz("run", "--against", "pinned", "--cases", 600, "--seed", 3, "--json")
     assert (done.returncode, done.json["changes"], of_change(done, "broken")) == (0, [], [])
     assert of_change(done, "there-before")
+    assert (done.json["cases"], done.json["sources"]["scrambled"] > 200) == (600, True)
 
 
 @pytest.mark.parametrize(

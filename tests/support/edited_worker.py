@@ -51,7 +51,9 @@ def main(edits):
             {"call": {"index": index, "id": uuid.uuid4().hex, "name": name, "arguments": given}}
             for index, (name, given) in enumerate(calls)
         ]
-        print(json.dumps({"events": [{"content": content}, *deltas]}), flush=True)
+        delivery = {"delay": len(content) * (2 if "waits" in edits else 1)}
+        reply = {"events": [{"content": content}, *deltas], "delivery": delivery}
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":

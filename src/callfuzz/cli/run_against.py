@@ -29,7 +29,7 @@ class Against:
         record.plan = replace(record.plan, comparison=base.comparison)
         if chosen := in_focus(base.comparison):
             say(chosen)
-        return ComparisonSchedule(record.plan, base.targets, self._done)
+        return ComparisonSchedule(record.plan, base.targets, self._done, base.literals)
 
     def job(self, job: Job) -> Job:
         assert self._base

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from callfuzz.dynamo_tools.checkout import Checkout, held
+from callfuzz.dynamo_tools.literals import literals_by_family
 from callfuzz.dynamo_tools.source_diff import Hunk, hunks_between
 from callfuzz.errors import UsageError, located
 from callfuzz.formats import FAMILIES
@@ -29,6 +30,8 @@ class Base:
     comparison: Comparison
     # Where the source of Dynamo's crates differs.
     hunks: Sequence[Hunk] = ()
+    # By family, the strings in that source on either side.
+    literals: dict[str, list[str]] = field(default_factory=dict)
 
 
 def check_against(plan: Plan) -> None:
@@ -54,8 +57,9 @@ def set_up_base(plan: Plan, head: Engines, progress: Progress) -> Base:
                     f"changes. To leave them out: --against $(git merge-base HEAD {revision})"
                 )
         setup = replace(prepare(options, progress=progress), named=(), defaults=())
-        sides = (select(side.dynamo) for side in (plan.engines, options))
+        sides = [select(side.dynamo) for side in (plan.engines, options)]
         hunks = hunks_between(*sides, progress=progress) if of_dynamo else []
+        literals = literals_by_family(sides, progress) if of_dynamo else {}
     with Engines(setup) as base:
         # An engine that is always at hand is the same on both sides.
         names = [
@@ -74,7 +78,7 @@ def set_up_base(plan: Plan, head: Engines, progress: Progress) -> Base:
             focus=focus_of(hunks, targets),
             not_compared=list(_on_one_side(head, base, plan.families or FAMILIES)),
         )
-    return Base(setup, targets, comparison, hunks)
+    return Base(setup, targets, comparison, hunks, literals)
 
 
 def focus_of(hunks: Sequence[Hunk], targets: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -31,9 +31,11 @@ def harm(mismatches: Sequence[Mismatch]) -> int:
 
 
 def identical(left: Outcome, right: Outcome) -> bool:
-    """As `same_outcome`, but the order of keys and the spelling of numbers count."""
+    """As `same_outcome`, but key order, the spelling of numbers and the delivery count."""
     if isinstance(left, Result) and isinstance(right, Result):
-        return left == right or _canonical(left) == _canonical(right)
+        if left == right:
+            return not left.delivery or not right.delivery or left.delivery == right.delivery
+        return _canonical(left) == _canonical(right)
     return same_outcome(left, right)
 
 
@@ -94,6 +96,10 @@ class Difference:
         if isinstance(head, Acceptance):
             return "now-accepted" if head.accepts else "now-rejected"
         assert isinstance(base, Result)
+        if head == base and head.delivery and base.delivery:
+            if head.delivery.finish_reasons != base.delivery.finish_reasons:
+                return "other-finish-reason"
+            return "sent-later" if head.delivery.delay > base.delivery.delay else "sent-earlier"
         if len(head.calls) != len(base.calls):
             return "fewer-calls" if len(head.calls) < len(base.calls) else "more-calls"
         for ours, theirs in zip(_canonical(head).calls, _canonical(base).calls, strict=True):

@@ -1,11 +1,11 @@
 """The pipeline of a comparison. It shrinks only where the head and the base differ."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from callfuzz.case import Case
-from callfuzz.comparing.differences import Difference
+from callfuzz.case import MAX_OUTPUT_CHARACTERS, Case
+from callfuzz.comparing.differences import Difference, identical
 from callfuzz.comparing.sides import Sides
 from callfuzz.corpus.entry import Entry
 from callfuzz.finding import Change, Finding
@@ -33,6 +33,7 @@ DIFFERENCE = "difference"
 _SAME_TAG = Acceptance(True)
 # Each trial of a hang costs a whole timeout.
 _MOST_TIMEOUTS = 3
+_JUDGED_IN_FULL = 48
 # One change shows in thousands of cases. Of those that look alike, these are shrunk.
 _SHRUNK = {"broken": {1, 2, 4, 16, 64, 256, 1024}, "changed": {1, 8, 64}, "fixed": {1, 8, 64}}
 
@@ -56,6 +57,41 @@ class ComparingPipeline(Pipeline):
         self._unit, self._arbitrary = unit, set()
         if deadline is None:
             self._seen.clear()
+
+    def examine(self, samples: Sequence[Sample], targets: Sequence[str]) -> list[Case]:
+        """A family's first cases show its old faults. After them, agreement needs no oracle."""
+        self._seen.update(sample.case.family for sample in samples)
+        is_early = not samples or self._seen[samples[0].case.family] <= _JUDGED_IN_FULL
+        if is_early or any(map(self.judge.is_grammar, targets)):
+            return super().examine(samples, targets)
+        by_case = {s.case: s for s in samples if len(s.case.text) <= MAX_OUTPUT_CHARACTERS}
+        agreed, differing = self.sift([*by_case], targets)
+        self.tally.sources.update(by_case[case].source for case in agreed)
+        self.tally.features.update(name for case in agreed for name in by_case[case].features)
+        return agreed + super().examine([by_case[case] for case in differing], targets)
+
+    def examine_any_text(
+        self, cases: Sequence[Case], parsers: Sequence[str], source: str
+    ) -> list[Case]:
+        agreed, differing = self.sift(cases, parsers)
+        self.tally.sources[source] += len(agreed)
+        return agreed + super().examine_any_text(differing, parsers, source)
+
+    def sift(self, cases: Sequence[Case], parsers: Sequence[str]) -> tuple[list[Case], list[Case]]:
+        """The cases that both sides serve and agree on, and those on which they differ."""
+        served: dict[Case, list[str]] = defaultdict(list)
+        differing: dict[Case, None] = {}
+        with self.until_deadline():
+            for target in parsers:
+                sides = (side.outcomes(cases, target) for side in (self.judge, self._sides.base))
+                for case, head, base in zip(cases, *sides, strict=True):
+                    if not identical(head, base):
+                        differing[case] = None
+                    elif not is_unsupported(head):
+                        served[case].append(target)
+        agreed = [case for case in served if case not in differing]
+        self.tally.judged.update(f"{c.family}/{target}" for c in agreed for target in served[c])
+        return agreed, [*differing]
 
     def _for_parsers(self, samples: Sequence[Sample]) -> list[Case]:
         """Any text can show a difference. The gate is asked only about those that do."""

@@ -7,12 +7,14 @@ from callfuzz.comparing.differences import Difference, identical
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.result import Failure, Outcome, is_unsupported, same_outcome
+from callfuzz.targets.worker import NOT_ASKED
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.mangled import MangledJudge, is_a_turn
 
 # How often the base is asked again before a difference counts. A hash map gives two keys the same
 # order half of the time, so a difference in order alone needs many more.
 _REPEATS, _REPEATS_FOR_ORDER = 2, 24
+_NO_TIME = Failure(**NOT_ASKED)
 
 
 class Sides:
@@ -39,7 +41,9 @@ class Sides:
         if self.share_a_tag(case, target):
             return None
         head, base = self.head.outcome(case, target), self.base.outcome(case, target)
-        if identical(head, base) or self._by_chance(case, target, head, base):
+        if _NO_TIME in (head, base) or identical(head, base):
+            return None
+        if self._by_chance(case, target, head, base):
             return None
         if not self.head.is_grammar(target):
             head, base = _as_refusal(head), _as_refusal(base)
@@ -72,7 +76,7 @@ class Sides:
         engine = self.base.engines.targets[target]
         asked = case if engine.about.mode == "stream" else case.whole
         again: Sequence[Outcome] = engine.run([asked] * _REPEATS)
-        if only_spelling and all(identical(base, other) for other in again):
+        if only_spelling and head != base and all(identical(base, other) for other in again):
             again = engine.run([asked] * _REPEATS_FOR_ORDER)
         alike = identical if only_spelling else same_outcome
         return not all(alike(base, other) for other in again)

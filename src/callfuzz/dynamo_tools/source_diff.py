@@ -14,7 +14,7 @@ from callfuzz.targets.dynamo.cargo import package_folders
 from callfuzz.targets.dynamo.selection import CRATES, Selection
 
 _TEST_FILE = re.compile(r"^bin/|(^|[/_])tests?[./_]")
-_TEST_MODULE = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{\n(?:.*\n)*?\}$", re.MULTILINE)
+_TEST_MODULE = re.compile(r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod \w+ \{\n(?:.*\n)*?\}$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def hunks_between(head: Selection, base: Selection, *, progress: Progress) -> li
     """Comments, blank lines and tests are left out, since no case runs them."""
     if head == base:
         return []
-    ours, theirs = _folders(head, progress), _folders(base, progress)
+    ours, theirs = folders_of(head, progress), folders_of(base, progress)
     hunks: list[Hunk] = []
     for stack in sorted(ours.keys() & theirs.keys()):
         for path in code_files(ours[stack]):
@@ -64,7 +64,7 @@ def code_files(crate: Path) -> list[str]:
     return [path for path in paths if not _TEST_FILE.search(path)]
 
 
-def _folders(selection: Selection, progress: Progress) -> dict[str, Path]:
+def folders_of(selection: Selection, progress: Progress) -> dict[str, Path]:
     folders = {
         stack: source for stack, source in selection.stacks().items() if isinstance(source, Path)
     }
@@ -80,7 +80,7 @@ def _text(file: Path) -> str:
     return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
-def _code(text: str) -> list[tuple[int, str]]:
+def code_lines(text: str) -> list[tuple[int, str]]:
     """Each line of code with its number, less its indentation."""
     text = _TEST_MODULE.sub(lambda tests: "\n" * tests[0].count("\n"), text)
     lines = enumerate(map(str.strip, text.split("\n")), 1)
@@ -88,10 +88,10 @@ def _code(text: str) -> list[tuple[int, str]]:
 
 
 def _hunks(stack: str, path: str, head: str, base: str) -> Iterator[Hunk]:
-    if head == base or not (ours := _code(head)):
+    if head == base or not (ours := code_lines(head)):
         return
     items = outline(head.split("\n"))
-    before, after = ([line for _, line in side] for side in (_code(base), ours))
+    before, after = ([line for _, line in side] for side in (code_lines(base), ours))
     for kind, _, _, start, end in difflib.SequenceMatcher(None, before, after).get_opcodes():
         if kind != "equal":
             # A new function can be matched up so that it begins with the last one's brace.

@@ -4,7 +4,7 @@ import hashlib
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from callfuzz import exact_json
 from callfuzz.case import MAX_OUTPUT_CHARACTERS, Case
@@ -29,7 +29,7 @@ from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
-from callfuzz.triage.mangled import MangledJudge
+from callfuzz.triage.mangled import MangledJudge, is_a_turn
 
 # Past the deadline, a failure has this long to be identified, and any other step this long to end.
 GRACE_SECONDS = 5.0
@@ -85,6 +85,10 @@ class Pipeline:
         except Exception:
             self.emit(OwnFault(traceback.format_exc(), case))
 
+    def until_deadline(self) -> AbstractContextManager[None]:
+        """Within it, a request that there is no time for is answered as unsupported."""
+        return cut_off_at(self._deadline, allowance=_STEP_SECONDS)
+
     def count(self, *cases: Case) -> None:
         self.digests.update(map(digest, cases))
 
@@ -97,7 +101,7 @@ class Pipeline:
         for_parsers = self._for_parsers(samples) if parsers else []
         for_grammars = [sample.case for sample in samples if SOURCES[sample.source].to_grammars]
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
-        with cut_off_at(self._deadline, allowance=_STEP_SECONDS):
+        with self.until_deadline():
             for target in targets:
                 cases = for_parsers if target in parsers else for_grammars
                 for case, outcome in zip(cases, self._ask(cases, target), strict=True):
@@ -114,6 +118,23 @@ class Pipeline:
                 self.tally.judged.update(f"{case.family}/{target}" for target in outcomes[case])
                 self.tally.sources[sample.source] += 1
                 self.tally.features.update(sample.features)
+        return judged
+
+    def examine_any_text(
+        self, cases: Sequence[Case], parsers: Sequence[str], source: str
+    ) -> list[Case]:
+        """As `examine`, for text that may or may not be a turn."""
+        with self.until_deadline():
+            asked = {target: self._ask(cases, target) for target in parsers}
+        judged = []
+        for index, case in enumerate(cases):
+            if outcomes := {t: o[index] for t, o in asked.items() if not is_unsupported(o[index])}:
+                with suppress(CutOff), cut_off_at(self._past(GRACE_SECONDS + _STEP_SECONDS)):
+                    in_full = is_a_turn(case) and self.judge.can_happen(case)
+                    self.explain(case, outcomes, mangled=not in_full)
+                judged.append(case)
+                self.tally.judged.update(f"{case.family}/{target}" for target in outcomes)
+        self.tally.sources[source] += len(judged)
         return judged
 
     def explain(self, case: Case, outcomes: dict[str, Outcome], *, mangled: bool = False) -> None:

@@ -9,6 +9,7 @@ from random import Random
 from callfuzz.finding import Finding
 from callfuzz.runner.events import Done
 from callfuzz.runner.growth import measure_growth
+from callfuzz.runner.kept import kept_units
 from callfuzz.runner.plan import CASES_PER_UNIT, GROWTH, Plan, Unit
 from callfuzz.runner.source import Stage
 from callfuzz.targets.registry import BUILT_IN
@@ -19,6 +20,7 @@ _REWARD = 3.0
 _DECAY = 0.7
 _LEAST_CHANCE = 0.5
 _GROWTH_SHARE = 0.05
+_KEPT_SHARE = 0.25
 # The size of a family's first unit, so that a default run reaches every family on a server.
 _FIRST_OF_A_SLOW_TARGET = 48
 
@@ -46,6 +48,8 @@ class Schedule:
         self._indexes = (index for index in count(number - 1, shards) if index not in done)
 
     def stages(self) -> Iterator[Stage]:
+        if units := kept_units(self._plan, self._targets):
+            yield Stage(iter(units), (self._plan.seconds or 0) * _KEPT_SHARE)
         yield Stage(iter(self.next_unit, None), self._plan.seconds)
 
     def state(self) -> None:

@@ -25,7 +25,7 @@ _START_SECONDS = 180.0
 # A timeout counts only if it repeats alone, with this much more time.
 _PATIENCE = 2.5
 _LONGEST_HOLD_SECONDS = 600
-_NOT_ASKED = {"error": "was not asked, for lack of time", "kind": "unsupported"}
+NOT_ASKED = {"error": "was not asked, for lack of time", "kind": "unsupported"}
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Worker:
         except cutoff.CutOff:
             if not cutoff.is_gentle():
                 raise
-        return replies + [_NOT_ASKED] * (len(requests) - len(replies))
+        return replies + [NOT_ASKED] * (len(requests) - len(replies))
 
     def cpu_seconds(self) -> float:
         """Of every process that this worker has been."""

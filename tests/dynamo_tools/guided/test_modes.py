@@ -24,7 +24,7 @@ def flip_a_byte(data):
 
 def raw_cases(seed_case, count):
     """Each is a mutant of the seed or of one of its first mutants."""
-    mode, random = Raw(lambda *_: seed_case), Random(1)
+    mode, random = Raw(lambda *_: seed_case, {}), Random(1)
     inputs = [mode.fresh(seed_case.family, random) for _ in range(5)]
     for _ in range(count):
         inputs.append(mode.mutant(random.choice(inputs[:20]), random, flip_a_byte))
@@ -56,7 +56,7 @@ def test_raw_text_is_not_cut_inside_a_token_that_the_family_does_not_list():
 
 @pytest.mark.parametrize("body", [b"", b"\xff\n1\nx", b"{}\n1\nx", b"[\n1\nx"])
 def test_a_raw_input_of_another_release_spells_nothing(body):
-    assert Raw(lambda *_: None).decode(Input("hermes", body))[1] == []
+    assert Raw(lambda *_: None, {}).decode(Input("hermes", body))[1] == []
 
 
 def test_a_structured_input_is_cut_down_to_the_bytes_that_it_uses():

@@ -2,6 +2,7 @@
 
 import subprocess
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -11,6 +12,7 @@ from callfuzz.dynamo_tools.guided import guide as guide_module
 from callfuzz.dynamo_tools.guided.guide import Guide, Harness, find_runtime
 from callfuzz.dynamo_tools.guided.inputs import Input, InputStore
 from callfuzz.dynamo_tools.guided.search import Search
+from callfuzz.strategies.samples import Sample
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import pinned
 from callfuzz.targets.target import request_line
@@ -29,7 +31,7 @@ void callfuzz_respond(const char *line) {
 
 
 class Families:
-    """An input's first word is the family that it runs, and its one sample is its body."""
+    """An input's first word is the family that it runs, and its one sample has its body as text."""
 
     name, fresh_share = "test", 1.0
 
@@ -37,11 +39,15 @@ class Families:
         return Input(family, b"hermes fresh")
 
     def decode(self, data):
-        return data, [data.body.decode()]
+        return data, [Sample(replace(written({}), chunks=(data.body.decode(),)), "mangled")]
+
+
+def texts(samples):
+    return [sample.case.text for sample in samples]
 
 
 def requests(samples):
-    family, _, _ = samples[0].partition(" ")
+    family, _, _ = samples[0].case.text.partition(" ")
     return [request_line("v1-batch", written({"a": 1}, family))]
 
 
@@ -67,7 +73,7 @@ def store_with(tmp_path, *bodies):
 def judged_in(search, steps):
     judged = []
     for _ in range(steps):
-        search.step(Random(1), lambda samples: judged.extend(samples) or True)
+        search.step(Random(1), lambda samples: judged.extend(texts(samples)) or True)
     return judged
 
 
@@ -101,7 +107,7 @@ def test_the_search_goes_on_after_the_library_fails(failure, tmp_path, monkeypat
     subprocess.run(command, input=FAILING, text=True, check=True)
     store = store_with(tmp_path, failure.encode(), b"a later input")
     with guide_on(library, tmp_path) as guide:
-        search = Search(Families(), guide, store, ["hermes"], list)
+        search = Search(Families(), guide, store, ["hermes"], texts)
         assert {failure, "a later input", "hermes fresh"} == set(judged_in(search, 5))
         assert not guide.run(b"next", ["fine"]).restarted
     assert Input("hermes", failure.encode()) not in store.load(["hermes"])

@@ -5,7 +5,7 @@ import json
 import platform
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
@@ -54,6 +54,8 @@ class Harness:
     # For libFuzzer's own files.
     scratch: Path
     workers: int = 1
+    # By family, the strings in the source of the crates.
+    literals: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,15 @@ Each is one file named after its digest, so runs share a folder without a lock.
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from callfuzz.case import Case
 from callfuzz.errors import UsageError
-from callfuzz.targets.cache import cache_dir
-
-
-def inputs_dir() -> Path:
-    override = os.environ.get("CALLFUZZ_INPUTS")
-    return Path(override).resolve() if override else cache_dir() / "inputs"
+from callfuzz.runner.kept import SUFFIX, cases_as_text
 
 
 @dataclass(frozen=True)
@@ -50,14 +46,17 @@ class InputStore:
                         file.unlink()
         return sorted(found, key=lambda saved: (len(saved.body), saved.body, saved.family))
 
-    def add(self, kept: Input) -> None:
-        if (path := self._path(kept)).exists():
-            return
+    def add(self, kept: Input, cases: Sequence[Case] = ()) -> None:
+        """The cases that it spells are kept beside it, for runs without Atheris."""
+        path = self._path(kept)
+        contents = {path.with_suffix(SUFFIX): cases_as_text(cases).encode(), path: kept.body}
         draft = path.with_name(f".{os.getpid()}.tmp")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(kept.body)
-            draft.replace(path)
+            for file, data in contents.items():
+                if not file.exists() and (cases or file == path):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    draft.write_bytes(data)
+                    draft.replace(file)
         except OSError as error:
             raise UsageError(
                 f"cannot keep inputs in {self._folder}: {error.strerror}. "
@@ -65,8 +64,9 @@ class InputStore:
             ) from None
 
     def drop(self, needless: Input) -> None:
-        with suppress(OSError):
-            self._path(needless).unlink()
+        for suffix in ("", SUFFIX):
+            with suppress(OSError):
+                self._path(needless).with_suffix(suffix).unlink()
 
     def _path(self, saved: Input) -> Path:
         return self._folder / saved.family / hashlib.blake2b(saved.body, digest_size=10).hexdigest()

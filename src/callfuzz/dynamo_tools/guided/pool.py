@@ -8,6 +8,7 @@ from pathlib import Path
 
 from callfuzz.dynamo_tools.guided.guide import Harness, find_runtime
 from callfuzz.dynamo_tools.guided.units import GuidedRunner
+from callfuzz.dynamo_tools.literals import literals_by_family
 from callfuzz.errors import UsageError
 from callfuzz.runner.pool import LocalPool, RunnerFactory
 from callfuzz.runner.units import Job
@@ -30,8 +31,10 @@ def runtime_for(targets: Collection[str]) -> Path:
 class GuidedPool(LocalPool):
     def __init__(self, job: Job, workers: int, directory: Path, progress: Progress) -> None:
         runtime = runtime_for(job.setup.named or job.setup.defaults)
-        library = instrumented(select(job.plan.engines.dynamo), EDGES, progress)
-        self._harness = Harness(runtime, library, directory.resolve() / ".atheris", workers)
+        crates, scratch = select(job.plan.engines.dynamo), directory.resolve() / ".atheris"
+        library = instrumented(crates, EDGES, progress)
+        literals = literals_by_family([crates], progress)
+        self._harness = Harness(runtime, library, scratch, workers, literals)
         self._harness.scratch.mkdir(exist_ok=True)
         self._numbers = count()
         super().__init__(job, workers)

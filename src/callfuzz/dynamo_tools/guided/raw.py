@@ -1,6 +1,6 @@
 """Raw mode: an input is a request, a way to chunk, and any text at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from random import Random
@@ -13,7 +13,7 @@ from callfuzz.dynamo_tools.guided.search import Mutator
 from callfuzz.errors import UsageError
 from callfuzz.formats import family_named
 from callfuzz.formats.family import split
-from callfuzz.strategies.choices import Draw
+from callfuzz.strategies.choices import RandomDraw
 from callfuzz.strategies.mangling import cuts_between_tokens, edited, misdeclared
 from callfuzz.strategies.samples import Sample
 from callfuzz.strategies.swarm import Swarm
@@ -46,16 +46,6 @@ def _parts(data: Input) -> _Parts:
     return _Parts(_request(request), int(stride), text)
 
 
-class _RandomDraw(Draw):
-    """Lets a mutator use the strategies' edits."""
-
-    def __init__(self, random: Random) -> None:
-        self._random = random
-
-    def below(self, count: int) -> int:
-        return self._random.randrange(count)
-
-
 def _legal_cuts(parts: _Parts) -> list[int]:
     return cuts_between_tokens(family_named(parts.request.family), parts.text)
 
@@ -64,9 +54,11 @@ class Raw:
     name = "raw"
     fresh_share = 0.2
 
-    def __init__(self, draw: Callable[[str, Random], Case]) -> None:
-        """`draw` gives a case of a family to start from."""
-        self._draw = draw
+    def __init__(
+        self, draw: Callable[[str, Random], Case], literals: Mapping[str, Sequence[str]]
+    ) -> None:
+        """`draw` gives a case of a family to start from. `literals` are by family."""
+        self._draw, self._literals = draw, literals
         # By family, the last parent, whose text and schemas the next one may borrow.
         self._donors: dict[str, _Parts] = {}
 
@@ -77,7 +69,8 @@ class Raw:
     def mutant(self, parent: Input, random: Random, mutate: Mutator) -> Input:
         parts = _parts(parent)
         donor, self._donors[parent.family] = self._donors.get(parent.family, parts), parts
-        swarm = Swarm(_RandomDraw(random), family_named(parent.family))
+        literals = self._literals.get(parent.family, ())
+        swarm = Swarm(RandomDraw(random), family_named(parent.family), literals=literals)
         for _ in range(random.choice((1, 1, 2, 3))):
             match random.randrange(14):
                 case 0:

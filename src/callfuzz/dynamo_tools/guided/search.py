@@ -64,7 +64,7 @@ class Search:
                 self._fatal.add(tried)
                 self._saved = deque(self._store.load(self._families))
             elif kept := feedback.kept:
-                self._store.add(tried)
+                self._store.add(tried, [s.case for s in samples if s.source != "near-miss"])
                 if feedback.replaced:
                     self._store.drop(Input.from_bytes(feedback.replaced))
         if saved and not (kept and saved == tried):

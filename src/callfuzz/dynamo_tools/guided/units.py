@@ -7,26 +7,29 @@ from random import Random
 
 from callfuzz.case import Case
 from callfuzz.dynamo_tools.guided.guide import Guide, Harness
-from callfuzz.dynamo_tools.guided.inputs import InputStore, inputs_dir
+from callfuzz.dynamo_tools.guided.inputs import InputStore
 from callfuzz.dynamo_tools.guided.raw import Raw
 from callfuzz.dynamo_tools.guided.search import Mode, Search
 from callfuzz.dynamo_tools.guided.structured import Structured
 from callfuzz.formats import FAMILIES, family_named
-from callfuzz.result import Failure, is_unsupported
+from callfuzz.result import Failure
 from callfuzz.runner.events import Event
+from callfuzz.runner.kept import inputs_dir
 from callfuzz.runner.pipeline import digest
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.tally import DistinctCounter
 from callfuzz.runner.units import Job, UnitRunner
+from callfuzz.strategies.choices import RandomDraw
 from callfuzz.strategies.samples import Sample, sample_batches
+from callfuzz.strategies.scrambling import draw_scrambled
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.engines import Engines
 from callfuzz.targets.target import request_line
-from callfuzz.triage.mangled import is_a_turn
 
 _SAMPLES_PER_INPUT = 3
 _RAW_STEPS_PER_ROUND = 3
 _MOST_ROUNDS_PER_CASE = 20
+_SCRAMBLED_SHARE = 0.7
 
 
 class GuidedRunner(UnitRunner):
@@ -54,7 +57,7 @@ class GuidedRunner(UnitRunner):
         self._seeds = Structured(
             lambda name: sample_batches(family_named(name), size=1, sources=("written", "mangled"))
         )
-        self._raw = self._search(Raw(self._draw_seed)) if wants_raw else None
+        self._raw = self._search(Raw(self._draw_seed, harness.literals)) if wants_raw else None
 
     def _search(self, mode: Mode) -> Search:
         """Each mode has its own libFuzzer, or raw text would leave nothing new for a turn."""
@@ -70,6 +73,9 @@ class GuidedRunner(UnitRunner):
         return Search(mode, guide, store, self._families, self._requests, share)
 
     def _draw_seed(self, family: str, random: Random) -> Case:
+        if random.random() < _SCRAMBLED_SHARE:
+            literals = self._harness.literals.get(family, ())
+            return draw_scrambled(RandomDraw(random), family_named(family), literals, 1)[0]
         while not (samples := self._seeds.decode(self._seeds.fresh(family, random))[1]):
             pass
         return samples[0].case
@@ -97,16 +103,11 @@ class GuidedRunner(UnitRunner):
         return not self._pipeline.out_of_time()
 
     def _judge_raw(self, samples: Sequence[Sample]) -> bool:
-        judge, tally = self._pipeline.judge, self._pipeline.tally
+        pipeline = self._pipeline
         for case in (sample.case for sample in samples):
-            parsers = [t for t in self._engines.serving(case.family) if not judge.is_grammar(t)]
-            outcomes = {target: judge.outcome(case, target) for target in parsers}
-            if outcomes := {t: o for t, o in outcomes.items() if not is_unsupported(o)}:
-                in_full = is_a_turn(case) and judge.can_happen(case)
-                self._pipeline.explain(case, outcomes, mangled=not in_full)
-                self._count([case])
-                tally.judged.update(f"{case.family}/{target}" for target in outcomes)
-                tally.sources[Raw.name] += 1
+            served = self._engines.serving(case.family)
+            parsers = [target for target in served if not pipeline.judge.is_grammar(target)]
+            self._count(pipeline.examine_any_text([case], parsers, Raw.name))
         return True
 
     def _count(self, cases: Sequence[Case]) -> None:
