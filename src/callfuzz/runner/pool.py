@@ -27,7 +27,8 @@ from callfuzz.targets.memory import release_free_memory
 
 _READY = "ready"
 _ALLOCATIONS_PER_COLLECTION = 50_000
-_UNITS_PER_RELEASE = 8
+# Each release takes about half as long as a unit.
+_UNITS_PER_RELEASE = 64
 MOST_ATTEMPTS = 3
 
 RunnerFactory: TypeAlias = Callable[[Job, Engines, Callable[[Event], None]], UnitRunner]

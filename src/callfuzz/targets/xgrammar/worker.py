@@ -10,7 +10,7 @@ from callfuzz.targets import walking
 from callfuzz.targets.memory import release_free_memory
 from callfuzz.targets.xgrammar import binding
 
-_REQUESTS_PER_RELEASE = 1000
+_REQUESTS_PER_RELEASE = 10_000
 
 BUILTINS = {
     "deepseek_v41": "deepseek_v4_1",
