@@ -98,7 +98,7 @@ def kin_of(piece: str, family: Family, *, widely: bool) -> Sequence[str]:
         if name_of(piece, family).startswith("{reasoning-"):
             # A stage of its own reads these, so a call's marker that fails alike is another fault.
             roles = [role for role in roles if role.startswith("reasoning-")]
-            tokens = [token for token in tokens if token in piece]
+            tokens = [t for t in tokens if any(t in family.all_markers[role] for role in roles)]
         return [*(f"{{{role}}}" for role in roles), *tokens]
     if ENTITY.fullmatch(piece):
         return _ENTITIES
