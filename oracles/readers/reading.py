@@ -62,7 +62,8 @@ class Reading(Scanner):
         return name
 
     def begin_call(self, name: str) -> None:
-        if not self.case.tool(name) and self.family.markup.search(name):
+        # Where `>` ends a name, it may be the last of a marker.
+        if not self.case.tool(name) and self.family.markup.search(name + ">"):
             raise Malformed(f"at character {self.position}: a marker stands in a call's name")
         self.open_call = Invocation(name, {})
 

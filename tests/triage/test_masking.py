@@ -176,3 +176,16 @@ def test_a_failure_met_after_the_deadline_is_one_finding_and_not_one_for_each_tr
     case = written({"a": "x", "b": True, "c": "one two", "d": ""})
     (fault,) = explainer.explain(case, PLANTED, judge.mismatches(case, PLANTED))
     assert not fault.shrunk
+
+
+def test_the_turn_without_its_drift_is_still_streamed(engines):
+    case = written({"a": 1, "b": 0}, "glm45", content="Let me check.")
+    text = case.text.replace("</arg_key>", "</arg_key>" * 2)
+    at = text.index("1</arg_value>")
+    case = replace(case, chunks=(text[:at], text[at:]))
+    loses_prose = Planted(lambda c: replace(right(c), content="") if c.chunks[1:] else right(c))
+    judge = Judge(among(engines, loses_prose))
+    (strayed,) = judge.mismatches(case, PLANTED)
+    ((plain, found),) = judge.in_plain_turn(case, PLANTED, strayed)
+    assert (strayed.property, found.property) == ("drift", "content")
+    assert plain.chunks[1].startswith("1</arg_value>")

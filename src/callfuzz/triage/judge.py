@@ -1,9 +1,11 @@
 """Runs cases on targets and judges them, remembering recent outcomes."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from callfuzz.case import Case
+from callfuzz.formats import family_named
 from callfuzz.oracles import Verdict, read
 from callfuzz.oracles.constrained import rewritten
 from callfuzz.oracles.equivalents import equivalents
@@ -18,7 +20,7 @@ from callfuzz.targets.engines import Engines
 from callfuzz.targets.registry import policy_of
 from callfuzz.targets.servers.target import ServerTarget
 from callfuzz.targets.target import Target
-from callfuzz.triage.rewriting import with_text
+from callfuzz.triage.rewriting import cut_alike, with_text
 
 _REMEMBERED = 4096
 
@@ -55,7 +57,7 @@ def _run(target: Target, cases: Sequence[Case]) -> list[Outcome]:
 class Judge:
     def __init__(self, engines: Engines) -> None:
         self.engines = engines
-        self._outcomes: dict[tuple[Case, str], Outcome] = {}
+        self._outcomes: OrderedDict[tuple[Case, str], Outcome] = OrderedDict()
         self.timeouts = 0
 
     def outcomes(self, cases: Sequence[Case], target: str) -> list[Outcome]:
@@ -69,7 +71,7 @@ class Judge:
         known = {case: outcome or fresh[case] for case, outcome in found.items()}
         self._outcomes.update({(case, target): outcome for case, outcome in known.items()})
         while len(self._outcomes) > _REMEMBERED:
-            del self._outcomes[next(iter(self._outcomes))]
+            self._outcomes.popitem(last=False)
         return [known[case] for case in cases]
 
     def outcome(self, case: Case, target: str) -> Outcome:
@@ -103,7 +105,10 @@ class Judge:
         """What the same turn suffers without its drift or quotes, and may account for this."""
         if not (meant := read(case).meant) or strayed.property != meant.property:
             return []
-        plain = with_text(replace(case, tools=meant.plain.tools), meant.plain.text)
+        same_request = replace(case, tools=meant.plain.tools)
+        plain = with_text(same_request, meant.plain.text)
+        if len(plain.chunks) < 2 <= len(case.chunks):  # In one chunk it would not be streamed.
+            plain = cut_alike(same_request, family_named(case.family), plain.text)
         return [
             (plain, found)
             for found in self.mismatches(plain, target)

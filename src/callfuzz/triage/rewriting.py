@@ -3,19 +3,22 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import accumulate
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import SURROGATE, Case, Named, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import family_named
-from callfuzz.formats.family import Spelling, split
+from callfuzz.formats.family import Family, Spelling, split
 from callfuzz.oracles import read
 from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import schema_errors
 from callfuzz.visible import shared_ends
 
 _TO_A_PROPERTY = re.compile(r"#/properties/([^/]+)")
+# Aligning two texts takes quadratic time.
+_LONGEST_ALIGNED = 1000
 
 
 def cuts_of(case: Case) -> list[int]:
@@ -51,6 +54,20 @@ def with_text(case: Case, text: str) -> Case:
         allowed = range(1, len(text)) if splits_a_token(case) else set(legal)
         cuts = [cut for cut in cuts if cut in allowed]
     return replace(case, chunks=split(text, cuts))
+
+
+def cut_alike(case: Case, family: Family, text: str) -> Case:
+    """The case with a text that may differ throughout. Each cut moves to the nearest legal one."""
+    cuts = cuts_of(case) if len(text) <= _LONGEST_ALIGNED else []
+    legal = family.legal_cuts(text) if cuts else []
+    steps = SequenceMatcher(None, case.text, text, autojunk=False).get_opcodes() if legal else []
+    moved = {
+        min(legal, key=lambda other: abs(other - max(new_start, new_end - (end - cut))))
+        for _, start, end, new_start, new_end in steps
+        for cut in cuts
+        if start < cut <= end
+    }
+    return replace(case, family=family.name, chunks=split(text, sorted(moved)))
 
 
 def with_turn(

@@ -6,7 +6,6 @@ A fix that holds on a saved case and not on its neighbours is half a fix.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import partial
 from itertools import zip_longest
 from random import Random
@@ -19,7 +18,7 @@ from callfuzz.formats import FAMILIES, family_named
 from callfuzz.formats.family import NATIVE, Family, any_of, split
 from callfuzz.oracles import read
 from callfuzz.triage.rewriting import (
-    cuts_of,
+    cut_alike,
     splits_a_token,
     with_arguments,
     with_strings,
@@ -50,8 +49,6 @@ _WORD_CLASSES = (
 _BIG_INTEGERS = (2**53 + 1, 2**63, -(2**63) - 1, 2**64 + 1, 10**30 + 1)
 _DECIMALS = ("0.1", "-0.5", "1.10", "2.5e-7", "0.12345678901234567891", "123456789012345678.5")
 _MOST_SINGLE_CUTS = 12
-# Aligning two texts takes quadratic time.
-_LONGEST_ALIGNED = 1000
 
 
 class Neighbour(NamedTuple):
@@ -120,7 +117,7 @@ def in_family(case: Case, name: str) -> Case | None:
     if verdict.turn.reasoning is not None and not new.reasoning:
         return None
     if not verdict.is_whole or verdict.spelling is None:
-        return _cut_alike(case, new, swapped(case.text)) if old.reader == new.reader else None
+        return cut_alike(case, new, swapped(case.text)) if old.reader == new.reader else None
     calls = tuple(
         replace(c, arguments=exact_json.transform(c.arguments, swapped)) for c in verdict.turn.calls
     )
@@ -131,21 +128,7 @@ def in_family(case: Case, name: str) -> Case | None:
         verdict.spelling or NATIVE,
         in_reasoning=case.starts_in_reasoning,
     )
-    return None if SURROGATE.search(text) else _cut_alike(case, new, text)
-
-
-def _cut_alike(case: Case, family: Family, text: str) -> Case:
-    """The case with another family's text. Each cut moves to the legal one nearest its place."""
-    cuts = cuts_of(case) if len(text) <= _LONGEST_ALIGNED else []
-    legal = family.legal_cuts(text) if cuts else []
-    steps = SequenceMatcher(None, case.text, text, autojunk=False).get_opcodes() if legal else []
-    moved = {
-        min(legal, key=lambda other: abs(other - max(new_start, new_end - (end - cut))))
-        for _, start, end, new_start, new_end in steps
-        for cut in cuts
-        if start < cut <= end
-    }
-    return replace(case, family=family.name, chunks=split(text, sorted(moved)))
+    return None if SURROGATE.search(text) else cut_alike(case, new, text)
 
 
 def _is_like(other: Case, case: Case) -> bool:
