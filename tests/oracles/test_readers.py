@@ -98,3 +98,8 @@ def test_a_lone_closer_is_empty_reasoning_in_minimax_m3():
 def test_a_doubled_opener_is_damage_and_no_part_of_a_name():
     text = "<tool_call>\n<function=<function=f>\n</function>\n</tool_call>"
     assert verdict_on("qwen3_coder", text).status == "malformed"
+
+
+def test_a_name_does_not_run_on_into_the_next_marker():
+    text = "<tool_call>\n<function=f\n</parameter>\n</function>\n</tool_call>"
+    assert not verdict_on("qwen3_coder", text).is_whole
