@@ -318,3 +318,21 @@ def test_a_long_stream_that_times_out_is_the_known_slow_one_and_a_hang_is_not(en
     assert named(long, lambda case: len(case.chunks) > 1) == ["slow"]
     assert named(long, lambda case: True) == [None]
     assert named(short, lambda case: len(case.chunks) > 1) == [None]
+
+
+@pytest.mark.parametrize(
+    ("filed_at", "met_at", "fault"),
+    [
+        ("parsers-1.0.0/src/xml.rs:43:17", "parsers-1.0.0/src/xml.rs:43:17", "filed"),
+        ("parsers-1.0.0/src/xml.rs:43:17", "parsers-1.0.0/src/xml.rs:44:17", None),
+        ("parsers-1.0.0/src/xml.rs:43:17", "parsers-1.0.1/src/xml.rs:43:17", None),
+        ("library/core/src/str/mod.rs:9:5", "library/core/src/str/mod.rs:9:5", None),
+    ],
+)
+def test_a_panic_is_known_by_its_line_in_a_release(engines, filed_at, met_at, fault):
+    def behave(case):
+        sites = (site for text, site in (("$", filed_at), ("%", met_at)) if text in case.text)
+        return next((Failure("crash", f"panicked at {s}:\noops") for s in sites), right(case))
+
+    entry = filed(engines, behave, {"$": "x"})
+    assert faults(engines, behave, {"a": "x%%x"}, entry) == [fault]

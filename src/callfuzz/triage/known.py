@@ -1,5 +1,6 @@
 """The faults that are known: those of the corpus, and those that a run has met."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
 from callfuzz.corpus.pattern import Pattern, Place
 from callfuzz.oracles.mismatch import Mismatch
+from callfuzz.result import Failure, Outcome
 from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
@@ -20,6 +22,9 @@ from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
 from callfuzz.triage.matching.witnesses import failing_witnesses
 from callfuzz.triage.pins import Standing, own_mismatches, standing
+
+# A line of a checkout or of Rust's own library has no version in its path, and tells nothing.
+_PANIC_IN_A_RELEASE = re.compile(r"panicked at ([\w-]+-\d+\.\d+\.\d+/\S+:\d+:\d+):")
 
 
 @dataclass
@@ -73,6 +78,7 @@ class KnownFaults:
         self._known: dict[Place, list[Known]] = {}
         self._shipped_versions: set[tuple[str, str]] = set()
         self._slow: dict[Place, Entry] = {}
+        self._panics: dict[str, Entry] = {}
         for entry in (entry for entry in entries if not entry.suite):
             for pattern in entry.open_patterns():
                 for place in pattern.places:
@@ -85,6 +91,8 @@ class KnownFaults:
                         self._slow[saved.case.family, target] = entry
                     elif pin.is_open:
                         self._pins[saved.case.family, target].append((entry, saved.case, pin))
+                        if site := _panic_site(pin.result):
+                            self._panics[site] = entry
 
     def on(self, family: str, target: str) -> list[Known]:
         """The narrowest first."""
@@ -118,6 +126,10 @@ class KnownFaults:
         shared = (e for e in filed.values() if is_shared(f for f in filed if filed[f] is e))
         return filed.get(family) or next(shared, None)
 
+    def panicking_alike(self, outcome: Outcome) -> Entry | None:
+        """One line of one release panics for one fault, whichever text leads there."""
+        return self._panics.get(_panic_site(outcome))
+
     def _uncovered(self, family: str, target: str) -> Iterable[Fault]:
         """Such a pin explains nothing unless the engine still fails as pinned."""
         for entry, case, pin in self._pins[family, target]:
@@ -135,6 +147,11 @@ class KnownFaults:
     def _standing(self, case: Case, target: str, pin: Pin) -> Standing:
         outcome = self._judge.outcome(case, target)
         return standing(outcome, pin, lambda result: self._judge.mismatches(case, target, result))
+
+
+def _panic_site(outcome: Outcome) -> str:
+    found = isinstance(outcome, Failure) and _PANIC_IN_A_RELEASE.match(outcome.error)
+    return found[1] if found else ""
 
 
 def _travels(pattern: Pattern) -> bool:
