@@ -8,6 +8,7 @@ from callfuzz.case import Case, Named, Tool
 from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
+from callfuzz.oracles.readers.untyped import json_readings
 from callfuzz.triage.reducer import reduce
 from callfuzz.triage.rewriting import splits_a_token, with_strings
 from callfuzz.triage.traits import cause_of
@@ -118,3 +119,20 @@ def test_a_declared_key_shrinks_though_the_text_has_no_reading():
     reduction = reduce(case, copies_a_quote)
     assert reduction.finished
     assert list(reduction.case.tools[0].parameters["properties"]) == ['"']
+
+
+def test_a_string_that_must_stay_json_becomes_the_simplest_json():
+    def fails(case):
+        texts = (v for call in values(case) for v in call.values() if isinstance(v, str))
+        return any(t.endswith("\n") and json_readings(t)[0] for t in texts)
+
+    assert values(reduce(written({"a": '{"x": "", "y": [null]}\n'}), fails).case) in (
+        [{"a": f"{simplest}\n"}] for simplest in ("1", "[]", "{}")
+    )
+
+
+def test_a_cut_that_the_failure_needs_does_not_keep_the_case_large():
+    case = written({"options": {"tags": ["one <b"]}}, "hermes")
+    case = replace(case, chunks=split(case.text, [case.text.index("<b")]))
+    small = reduce(case, lambda c: any(chunk.startswith("<b") for chunk in c.chunks[1:])).case
+    assert "nested" not in cause_of(small)

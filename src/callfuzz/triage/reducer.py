@@ -17,6 +17,7 @@ _WHOLE_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, turns.isolate, turns.drop_calls, tools.drop_tools, turns.drop_arguments),
     *(text.drop_cuts, turns.simplify_prose, turns.simplify_values, tools.simplify_schemas),
     *(turns.unwrap, turns.retype, turns.simplify_strings, turns.rename_tools),
+    turns.simplify_with_cuts,
 )
 _ANY_TEXT: tuple[Pass, ...] = (
     *(turns.remove_traits, text.drop_cuts, text.drop_elements, text.drop_members),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from string import ascii_lowercase
 
 from callfuzz import exact_json, schemas
@@ -13,11 +14,18 @@ from callfuzz.formats import family_named
 from callfuzz.formats.family import Family
 from callfuzz.oracles import read
 from callfuzz.triage.passes import MANY, Proposals, few_spans, spans
-from callfuzz.triage.rewriting import with_schemas, with_strings, with_tool_names, with_turn
+from callfuzz.triage.rewriting import (
+    cut_alike,
+    with_schemas,
+    with_strings,
+    with_tool_names,
+    with_turn,
+)
 from callfuzz.triage.traits import traits_of, view_of, without
 from callfuzz.turn import Invocation, Turn
 
 TOOL_NAMES = "fghijk"
+_FEW_CHUNKS = 5
 _OF_REQUEST = ("reasoning", "forced-call", "parallel-off", "non-strict", "tokenized")
 
 
@@ -41,6 +49,14 @@ def _alone(case: Case, arguments: JsonObject) -> Case | None:
 def remove_traits(case: Case) -> Proposals:
     # The last traits are the least telling, and taking them out speeds up every later step.
     return (without(case, name) for name in reversed(traits_of(case)))
+
+
+def simplify_with_cuts(case: Case) -> Proposals:
+    """A change in several places moves the cuts between them, which the failure may need."""
+    if 1 < len(case.chunks) <= _FEW_CHUNKS:
+        for simpler in filter(None, chain(isolate(case), remove_traits(case), rename_tools(case))):
+            cut = cut_alike(case, family_named(case.family), simpler.text)
+            yield replace(simpler, chunks=cut.chunks)
 
 
 def simplify_request(case: Case) -> Proposals:
@@ -237,6 +253,8 @@ def _shorter(text: str, family: Family) -> Iterator[str]:
     yield from markers
     yield from [" "] * any(map(str.isspace, text))
     yield from sorted({character for character in text if not character.isalnum()})
+    if (core := text.strip())[:1] in ("[", "{"):  # No single step keeps JSON whole.
+        yield from (text.replace(core, simplest) for simplest in ("1", "[]", "{}"))
     yield from ["x" * len(text)] * (len(text) > MANY)
     atoms = re.findall(f"{family.markup.pattern}|.", text, re.DOTALL)
     for start, end in few_spans(len(atoms)):
