@@ -6,11 +6,11 @@ from pathlib import Path
 from callfuzz import exact_json
 from callfuzz.case import Case
 from callfuzz.errors import UsageError
-from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles import growth
 from callfuzz.reports.evidence import CHUNKING
+from callfuzz.reports.python_source import python_source
 from callfuzz.reports.server_script import server_script
 from callfuzz.targets import python_engines
 from callfuzz.targets.python_engines.engine import PythonEngine
@@ -25,8 +25,6 @@ _TEMPLATES = Path(python_engines.__file__).with_name("templates")
 
 def engine_script(finding: Finding) -> str:
     """Exits 1 while the engine does as observed, 2 if it cannot run, and else 0."""
-    import jinja2
-
     engine, family = ENGINE_OF.get(finding.target), family_named(finding.case.family)
     if not isinstance(engine, PythonEngine) or family.name not in engine.parsers:
         raise UsageError(f"there is no Python script for {family.name} on {finding.target}")
@@ -39,16 +37,9 @@ def engine_script(finding: Finding) -> str:
     except Unsupported as error:
         raise UsageError(f"{finding.target} does not serve this case: {error}") from None
     spelled_in = about.value_pattern if finding.case.tokenization == "spelled-out" else None
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([engine.environment.folder, _TEMPLATES]),
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Every value becomes a Python literal, so that fuzzed text can never become code.
-        finalize=repr,
-    )
-    return environment.get_template("script.py.jinja").render(
+    return python_source(
+        [engine.environment.folder, _TEMPLATES],
+        "script.py.jinja",
         title=f"{finding.signature()}: {finding.summary}",
         release=finding.engines.get(finding.target, ""),
         grammar=engine.targets[finding.target].is_grammar,
@@ -62,8 +53,8 @@ def engine_script(finding: Finding) -> str:
         prompt=pieces([about.prompts[thinking]], about.special_tokens)[0],
         growth=_growth(finding.case, about) if finding.property == "growth" else None,
         differs_when_streamed=finding.property == CHUNKING,
-        expected=_text(finding.expected.to_json()),
-        observed=_text(finding.observed.to_json()),
+        expected=exact_json.dumps(finding.expected.to_json()),
+        observed=exact_json.dumps(finding.observed.to_json()),
     )
 
 
@@ -75,7 +66,3 @@ def _growth(case: Case, about: Profile) -> dict[str, object]:
         "pieces": pieces(chunks, about.special_tokens),
         "rule": growth,
     }
-
-
-def _text(result: JsonObject) -> str:
-    return exact_json.dumps(result)

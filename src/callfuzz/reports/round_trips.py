@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-import jinja2
-
 from callfuzz.oracles import read
 from callfuzz.oracles.equivalents import equivalents
+from callfuzz.reports.python_source import python_source
 from callfuzz.reports.rust_test import constants_of, unique_names
 from callfuzz.runner.regression.suites import Suite
 from callfuzz.targets.target import request_line
@@ -29,13 +28,5 @@ def round_trips(suite: Suite) -> str:
         (name, constants[t.subject.case].text, t.grammar, t.must_accept, t.parser, t.is_open)
         for name, t in zip(names, trips, strict=True)
     ]
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("rust_templates")),
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        # Every value becomes a Python literal, so that fuzzed text can never become code.
-        finalize=repr,
-    )
-    return environment.get_template("round_trips.py.jinja").render(cases=cases, trips=rows)
+    folder = Path(__file__).with_name("rust_templates")
+    return python_source([folder], "round_trips.py.jinja", cases=cases, trips=rows)

@@ -11,6 +11,7 @@ from callfuzz.finding import Finding
 from callfuzz.formats import family_named
 from callfuzz.oracles.constrained import rewritten
 from callfuzz.reports.evidence import CHUNKING
+from callfuzz.reports.python_source import python_source
 from callfuzz.result import Failure, Result
 from callfuzz.targets import servers
 from callfuzz.targets.python_engines.profile import Unsupported
@@ -22,8 +23,6 @@ _SHARED = Path(servers.__file__).parent
 
 
 def server_script(finding: Finding, engine: ServerEngine) -> str:
-    import jinja2
-
     case, observed = finding.case, finding.observed
     profile = engine.profile(family := family_named(case.family))
     try:
@@ -36,15 +35,10 @@ def server_script(finding: Finding, engine: ServerEngine) -> str:
     model, *rendering = map(asdict, engine.models(family.name))
     sent_back = rendering and (result.history or "history-refused" in result.protocol_errors)
     way_back = history.body(family, result.calls)
-    environment = jinja2.Environment(
-        loader=jinja2.DictLoader({"harness": "{% raw %}" + _harness(engine) + "{% endraw %}"}),
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        # Every value becomes a Python literal, so that fuzzed text can never become code.
-        finalize=repr,
-    )
-    return environment.from_string((_SHARED / "script.py.jinja").read_text("utf-8")).render(
+    return python_source(
+        [_SHARED],
+        "script.py.jinja",
+        {"harness": "{% raw %}" + _harness(engine) + "{% endraw %}"},
         title=f"{finding.signature()}: {finding.summary}",
         requirements=[*_requirements(finding, engine), *["xgrammar"] * grammar],
         variables=dict(engine.variables),
