@@ -5,13 +5,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import psutil
 
-from benchmarks.faults import Fault, all_faults, small_edits
-from benchmarks.planting import plant, switches
+from benchmarks.faults import all_faults, small_edits
+from benchmarks.planting import Edit, plant, switches
 from benchmarks.trial import cpu_seconds
 from callfuzz.finding import Finding
 from callfuzz.reports.progress import say
@@ -26,30 +27,29 @@ from callfuzz.triage.judge import Judge
 BUDGET = 60.0
 
 
-def first_reports(crates: Path, fault: Fault, seed: int, pinned: Judge | None) -> dict[str, float]:
-    """By kind of change, the CPU seconds until the first, of a run on the fault's family.
+def first_reports(
+    flags: Sequence[str], edit: Edit, enough: set[str], pinned: Judge | None = None
+) -> dict[str, float]:
+    """By kind of change, the CPU seconds until the first, of a run that has this edit on.
 
-    With a judge of the `pinned` crates the run has no base, and a new finding of the fault counts.
+    With a judge of the `pinned` crates the run has no base, and a new finding of the edit counts.
     """
-    enough = {"broken", "changed"} if fault.is_of_tolerance else {"broken", "new"}
     with tempfile.TemporaryDirectory() as folder:
         out, seen = RunDirectory(Path(folder, "run")), {}
-        flags = [f"--dynamo={crates}", f"--family={fault.family}", f"--seed={seed}"]
-        flags += [] if pinned else ["--against=pinned"]
-        flags += ["--workers=1", "--time=24h", f"--out={out.path}"]
+        flags = [*flags, "--workers=1", "--time=24h", f"--out={out.path}"]
         process = processes.spawn(
-            [sys.executable, "-m", "callfuzz", "run", *flags],
+            [sys.executable, "-m", "callfuzz", "run", *flags, *["--against=pinned"] * (not pinned)],
             cwd=folder,
-            env=os.environ | switches([fault]),
+            env=os.environ | switches([edit]) | {"CALLFUZZ_INPUTS": folder},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
         try:
             spent = 0.0
             while spent < BUDGET and not enough & seen.keys():
-                time.sleep(2)
+                time.sleep(1)
                 if process.poll() is not None:
-                    raise click.ClickException(f"the run on {fault.id} ended early")
+                    raise click.ClickException(f"the run on {edit.id} ended early")
                 if (out.path / STATE).exists():
                     record, spent = out.load()[0], cpu_seconds(psutil.Process(process.pid))
                     for finding in (*record.findings, *record.changes):
@@ -80,7 +80,9 @@ def main(ids: tuple[str, ...], seed: int, no_base: bool) -> None:
         faults = [edit for edit in small_edits() if not edit.is_of_tolerance]
     with Engines(prepare(progress=say)) as pinned:
         for fault in (fault for fault in faults if not ids or fault.id in ids):
-            seen = first_reports(crates, fault, seed, Judge(pinned) if no_base else None)
+            flags = [f"--dynamo={crates}", f"--family={fault.family}", f"--seed={seed}"]
+            enough = {"broken", "changed"} if fault.is_of_tolerance else {"broken", "new"}
+            seen = first_reports(flags, fault, enough, Judge(pinned) if no_base else None)
             kind = next((kind for kind in ("broken", "new", "changed") if kind in seen), None)
             word = f"{kind} after {seen[kind]:.0f} s" if kind else "missed"
             print(f"{fault.id}: {word}", flush=True)

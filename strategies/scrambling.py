@@ -30,7 +30,12 @@ SCRAMBLED = "scrambled"
 _KEYS = ("a", "b", "c")
 _TOOL_NAMES = ("f", "f", "get_time", "g.h", "fs-read", "f.f")
 _TYPES = ("string", "integer", "number", "boolean", "null", "array", "object")
-_REFERENCES = (*["#/$defs/A", "#/$defs/B"] * 3, "#", "#/properties/a", "#/$defs/%41", "#/none", "x")
+_REFERENCES = (
+    *("#/$defs/A", "#/$defs/B") * 4,
+    *("#", "#/properties/a", "#/$defs/%41", "#/$defs/a~1b", "#/$defs/%zz", "#/none", "x"),
+)
+# Parsers give up on a chain of references, mostly at a power of two.
+_CHAIN_LENGTHS = (2, 7, 9, 15, 16, 17, 31, 33, 63, 64, 65)
 _OTHER_KEYWORDS: Sequence[JsonObject] = (
     *({"nullable": True}, {"nullable": True}, {"nullable": False}, {"description": "x"}),
     *({"minLength": 5}, {"pattern": "^n"}, {"minimum": 1}, {"required": ["a"]}, {"default": None}),
@@ -61,8 +66,12 @@ class _Scrambler:
         self.scalars = [self.scalar() for _ in range(3)]
 
     def parameters(self) -> JsonObject:
-        definitions = {"$defs": {"A": self.schema(1), "B": self.schema(1)}}
-        root = {"type": "object", "properties": self.properties(2)}
+        named = {name: self.schema(1) for name in ("A", "B")}
+        named |= dict.fromkeys(("a/b", "%zz") * chance(self.draw, 30), self.schema(0))
+        properties = self.properties(2)
+        for number in range(pick(self.draw, _CHAIN_LENGTHS) * chance(self.draw, 8)):
+            named[f"n{number}"], properties["a"] = properties["a"], {"$ref": f"#/$defs/n{number}"}
+        definitions, root = {"$defs": named}, {"type": "object", "properties": properties}
         if chance(self.draw, 10):
             root = {pick(self.draw, ("allOf", "anyOf", "oneOf")): [root, self.schema(1)]}
         return root | definitions | (self.keyword(2) if chance(self.draw, 15) else {})
@@ -142,7 +151,8 @@ class _Scrambler:
                 return HAZARDS[pick(draw, _HAZARDS)].draw(self.swarm)
             case 6:
                 quote = pick(draw, _QUOTES)
-                return quote + draw_fragment(self.swarm, "") + quote
+                before, after = (pick(draw, ("", "", "", "it's ", "a", "\\")) for _ in range(2))
+                return quote + before + draw_fragment(self.swarm, "") + after + quote
         return draw_fragment(self.swarm, "")
 
     def prose(self, percent: int) -> str:

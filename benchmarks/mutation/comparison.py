@@ -8,7 +8,7 @@ case reaches is tried alone, and those that are found are turned off.
 import gc
 import time
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,7 @@ from callfuzz.targets.dynamo.selection import pinned
 from callfuzz.targets.engines import Engines, prepare
 from callfuzz.triage.judge import Judge
 
-BUDGET = 60.0
+SHORT, BUDGET = 10.0, 60.0
 # A mutant that is only ever CHANGED is turned off after so many differences.
 _MOST_DIFFERENCES = 20
 # A run waits this long before it believes in a hang.
@@ -64,24 +64,26 @@ def _targets(engines: Engines) -> dict[str, list[str]]:
 
 
 def shared_run(
-    crates: Path, planted: Sequence[str], group: Sequence[Mutant], seed: int, budget: float
+    crates: Path, planted: Sequence[str], group: Sequence[Mutant], awaited: set[str], seed: int
 ) -> Kills:
-    """Needs a new process, since the clock counts its start."""
+    """After its first seconds it goes on only until the `awaited` mutants are killed.
+
+    It needs a new process, since the clock counts that process's start.
+    """
     board = Switchboard(planted)
     with board.engines(crates, base=prepare()) as engines:
         targets = _targets(engines)
         comparison = Comparison(focus=focus_of([group[0].hunk], targets))
         plan = Plan(seed, BUDGET, against=("pinned",), comparison=comparison)
         literals = literals_by_family([pinned()], say)
-        hunt = _Hunt(engines, board, [mutant.id for mutant in group])
+        hunt = _Hunt(engines, board, {mutant.id for mutant in group}, awaited)
         job = Job(plan, engines.setup, (), partial(_Pipeline, hunt))
         runner = UnitRunner(job, engines, _raise_own_fault)
         gc.freeze()  # As a run's worker does.
         gc.set_threshold(50_000)
         # A run starts Python and the engines twice: for itself, and for its worker.
-        hunt.set_clock(began := 2 * hunt.clock())
+        hunt.set_clock(2 * hunt.clock())
         for stage in ComparisonSchedule(plan, targets, (), literals).stages():
-            hunt.until = min(began + stage.until, budget)
             while not hunt.is_over() and (unit := next(stage.units, None)):
                 runner.run(unit, 10 * BUDGET)
         hunt.kills.reached |= board.asked() & hunt.living
@@ -94,10 +96,12 @@ def _raise_own_fault(event: Event) -> None:
 
 
 class _Hunt:
-    def __init__(self, engines: Engines, board: Switchboard, ids: Collection[str]) -> None:
-        self._engines, self._board, self.living = engines, board, set(ids)
+    def __init__(
+        self, engines: Engines, board: Switchboard, ids: set[str], awaited: set[str]
+    ) -> None:
+        self._engines, self._board, self.living, self._awaited = engines, board, ids, awaited
         self._differences: Counter[str] = Counter()
-        self.kills, self.until, self._offset = Kills(), 0.0, 0.0
+        self.kills, self._offset = Kills(), 0.0
         board.turn_on(self.living)
 
     def clock(self) -> float:
@@ -109,7 +113,8 @@ class _Hunt:
         self._offset += seconds - self.clock()
 
     def is_over(self) -> bool:
-        return not self.living or self.clock() > self.until
+        is_waiting = any(name not in self.kills.any for name in self.living & self._awaited)
+        return not self.living or self.clock() > (BUDGET if is_waiting else SHORT)
 
     def blame(self, found: Difference, target: str, loose: bool, base: Judge, now: float) -> None:
         def ask() -> Outcome:

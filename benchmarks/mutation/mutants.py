@@ -1,8 +1,10 @@
 """The sample of mutants, its two halves, and the one build that has them all."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from benchmarks.mutation.rules import rewrites
@@ -16,6 +18,16 @@ from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import select
 
 _PLANTED = 900
+# Functions that no output reaches as the bridge drives the parsers, and that the linker must keep.
+_BEYOND_OUTPUT = re.compile(
+    # Trait methods that it never calls, and what only they call.
+    r"::(fork\w*|continuation|checkpoint_native|set_tool\w*policy|\w+_message_phases|finish_at_eos"
+    r"|preserve_special_tokens|parse_complete|prefers_tokens|input_capabilities|tool_call_id)$"
+    # Emptying a parser for reuse. Each request gets a new one.
+    r"|::reset_native$|(Routed|Unified|Turn|StreamParser|BlockScanner)::reset$"
+    # The cursor's guided-JSON mode.
+    r"|GuidedJsonCursor::(step|close_literal|is_alias|finish_element)$"
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ def candidates() -> Iterator[Mutant]:
                     yield Mutant(digest.hexdigest()[:11], rule, hunk, start, end, text)
 
 
+@cache
 def sample() -> list[Mutant]:
     """Those with the lowest hashes."""
     chosen: list[Mutant] = []
@@ -76,10 +89,11 @@ def sample() -> list[Mutant]:
 def built() -> tuple[Path, list[Mutant]]:
     """The folder for `--dynamo`, and the mutants that model output can reach.
 
-    The linker decides that. It drops the code, and with it the id of the switch, to which no chain
-    of calls leads from the functions that the bridge gives model output to.
+    The linker drops the code, and with it the id of the switch, to which no chain of calls leads
+    from the functions that the bridge gives model output to.
     """
     mutants = sample()
     crates = plant(mutants, say, "mutants")
     program = bridge(select(str(crates)), say).read_bytes()
-    return crates, [mutant for mutant in mutants if mutant.id.encode() in program]
+    linked = (mutant for mutant in mutants if mutant.id.encode() in program)
+    return crates, [mutant for mutant in linked if not _BEYOND_OUTPUT.search(mutant.hunk.item)]

@@ -3,10 +3,9 @@
 import json
 import os
 import subprocess
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ from callfuzz.targets.dynamo.cargo import cargo
 from callfuzz.targets.dynamo.selection import CRATES, crates_in
 from callfuzz.targets.dynamo.vocabulary import vocabulary
 
-_LIMITS = (0.15, 300)
+_TESTS_PER_PROCESS = 20
+_SECONDS_FOR_A_HINT, _MOST_SECONDS = 8, 300
 
 
 class Test(NamedTuple):
@@ -33,8 +33,10 @@ def build() -> Iterator[Test]:
     """In a workspace with the bridge, whose dependencies are then built already."""
     project, home = plant(sample(), say, "mutants-with-tests"), cache_dir() / "bridge"
     write_project(crates_in(project), project, say)
-    options = [f"--config=profile.dev.package.{crate}.opt-level=0" for crate in CRATES.values()]
-    options += ["--config=profile.dev.opt-level=0", f"--target-dir={home / 'target'}"]
+    # The quickest build, but for v2, some of whose tests would then take minutes.
+    levels = {"": 0, f"package.{CRATES['v1']}.": 0, f"package.{CRATES['v2']}.": 1}
+    options = [f"--config=profile.dev.{where}opt-level={level}" for where, level in levels.items()]
+    options += [f"--target-dir={home / 'target'}"]
     with exclusive(home, say):
         command = ["test", "--workspace", "--tests", "--no-run", "--message-format=json"]
         messages = map(json.loads, cargo([*command, *options], project, say).splitlines())
@@ -46,28 +48,35 @@ def build() -> Iterator[Test]:
 
 
 def killed_by_tests(tests: Iterable[Test], mutants: Sequence[Mutant]) -> dict[str, str]:
-    """By mutant, a test that it makes fail or hang. The quick tests go first."""
+    """By mutant, a test that it makes fail or hang. Tests run with all living mutants on."""
     board = Switchboard([mutant.id for mutant in sample()])
     env = os.environ | board.env | {"TIKTOKEN_ENCODINGS_BASE": str(vocabulary(say))}
+    living, killed = {mutant.id for mutant in mutants}, {}
 
-    def fails(test: Test, seconds: float) -> bool:
-        command = ["prlimit", f"--as={MOST_MEMORY}", test.program, "--exact", test.name]
-        options = {"cwd": test.folder, "env": env, "capture_output": True, "timeout": seconds}
-        with suppress(subprocess.TimeoutExpired):
-            return subprocess.run(command, **options).returncode != 0
-        return True
+    def fails(some: Sequence[Test], cpu_seconds: int) -> bool:
+        limits = ["prlimit", "--core=0", f"--as={MOST_MEMORY}", f"--cpu={cpu_seconds}"]
+        command = [*limits, some[0].program, "--test-threads=1", "--exact", *(t.name for t in some)]
+        done = subprocess.run(command, cwd=some[0].folder, env=env, capture_output=True)
+        return done.returncode != 0
 
-    killed: dict[str, str] = {}
-    for limit in _LIMITS:
-        waiting, tests = tests, []
-        for test in waiting:
-            board.turn_on(())
-            began = time.monotonic()
-            if fails(test, limit):
-                tests.append(test)
-                continue
-            asked = board.asked() & {mutant.id for mutant in mutants} - killed.keys()
-            again = partial(fails, test, 0.5 + 4 * (time.monotonic() - began))
-            killed |= dict.fromkeys(board.culprits(asked, again), test.name)
-        say(f"{len(killed)} killed. {len(tests)} tests did not pass within {limit:g} s.")
+    def hunt(some: Sequence[Test]) -> None:
+        board.turn_on(living)
+        if not fails(some, _SECONDS_FOR_A_HINT):
+            return
+        if len(some) > 1:
+            for test in some:
+                hunt([test])
+            return
+        board.turn_on(())
+        began = os.times().children_user
+        if fails(some, _MOST_SECONDS):
+            say(f"Left out, as it fails without a mutant: {some[0].name}")
+            return
+        again = partial(fails, some, 1 + int(3 * (os.times().children_user - began)))
+        killed.update(dict.fromkeys(board.culprits(board.asked() & living, again), some[0].name))
+        living.difference_update(killed)
+
+    for _, of_program in groupby(tests, lambda test: test.program):
+        while some := [*islice(of_program, _TESTS_PER_PROCESS)]:
+            hunt(some)
     return killed
