@@ -118,17 +118,18 @@ def member(schema: JsonObject, key: str) -> Json:
     return schema.get("additionalProperties", True)
 
 
-def infer(value: Json) -> JsonObject:
-    """The plainest schema that describes the value."""
-    if isinstance(value, dict):
-        return {"type": "object", "properties": {k: infer(v) for k, v in value.items()}}
-    if isinstance(value, list):
-        kinds: list[JsonObject] = []
-        for item in map(infer, value or [""]):
-            if item not in kinds:
-                kinds.append(item)
-        return {"type": "array", "items": kinds[0] if len(kinds) == 1 else {"anyOf": kinds}}
-    return {"type": type_of(value)}
+def infer(*values: Json) -> JsonObject:
+    """The plainest schema that describes all of the values."""
+    kinds: list[JsonObject] = []
+    for kind in dict.fromkeys(map(type_of, values)):
+        own = [value for value in values if type_of(value) == kind]
+        kinds.append({"type": kind})
+        if kind == "object":
+            keys = dict.fromkeys(key for value in own for key in value)
+            kinds[-1]["properties"] = {k: infer(*(v[k] for v in own if k in v)) for k in keys}
+        elif kind == "array":
+            kinds[-1]["items"] = infer(*([item for value in own for item in value] or [""]))
+    return kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
 
 
 def alternatives(schema: Json, root: Json, hops: int = 0) -> Iterator[JsonObject]:

@@ -10,8 +10,9 @@ from callfuzz.formats.family import split
 from callfuzz.oracles import read
 from callfuzz.oracles.readers.untyped import json_readings
 from callfuzz.triage.reducer import reduce
-from callfuzz.triage.rewriting import splits_a_token, with_strings
-from callfuzz.triage.traits import cause_of
+from callfuzz.triage.rewriting import splits_a_token, with_strings, with_turn
+from callfuzz.triage.traits import cause_of, traits_of, without
+from callfuzz.turn import Invocation
 
 LARGE = written(
     {"count": 12, "options": {"tags": ["red", 'say "hi" now'], "deep": None}, "path": "src/a.py"},
@@ -136,3 +137,11 @@ def test_a_cut_that_the_failure_needs_does_not_keep_the_case_large():
     case = replace(case, chunks=split(case.text, [case.text.index("<b")]))
     small = reduce(case, lambda c: any(chunk.startswith("<b") for chunk in c.chunks[1:])).case
     assert "nested" not in cause_of(small)
+
+
+def test_the_keys_of_every_call_and_item_can_be_declared():
+    case = written({"a": [{"b": 1}, {"c": [2]}, {"c": []}]}, "hermes", schema=schemas.infer({}))
+    turn = read(case).turn
+    case = with_turn(case, replace(turn, calls=(*turn.calls, Invocation("f", {"d": "x"}))))
+    declared = without(case, "undeclared-key")
+    assert not {"undeclared-key", "union", "breaks-schema"} & set(traits_of(declared))

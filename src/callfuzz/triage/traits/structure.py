@@ -99,8 +99,10 @@ def _keep_first_keys(view: View) -> Case | None:
 
 
 def _declare_as_sent(view: View) -> Case:
-    sent = {call.name: call.arguments for call in view.turn.calls}
-    return with_schemas(view.case, lambda tool: schemas.infer(sent.get(tool.name, {})))
+    def as_sent(tool: Tool) -> JsonObject:
+        return schemas.infer({}, *(c.arguments for c in view.turn.calls if c.name == tool.name))
+
+    return with_schemas(view.case, as_sent)
 
 
 def _offer_called_tools(view: View) -> Case:
