@@ -189,3 +189,18 @@ def test_the_turn_without_its_drift_is_still_streamed(engines):
     ((plain, found),) = judge.in_plain_turn(case, PLANTED, strayed)
     assert (strayed.property, found.property) == ("drift", "content")
     assert plain.chunks[1].startswith("1</arg_value>")
+
+
+def test_a_result_that_depends_on_chunks_is_named_for_the_ambiguity_that_it_needs(engines):
+    case = written({"a": ["</parameter>"]}, "minimax_m2", starts_in_reasoning=True)
+    text, tools = f"<think>{case.text}", (Tool("f", {"properties": {"a": {}}}),)
+    case = replace(case, tools=tools, chunks=(text[:-3], text[-3:]))
+
+    def behave(sent):
+        is_spoiled = "<think>" in sent.text and sent.chunks[1:]
+        return replace(right(sent), reasoning="spoiled") if is_spoiled else right(sent)
+
+    target = among(engines, Planted(behave))
+    assert Judge(target).mismatches(case, PLANTED)[0].cause == ("closer-in-json",)
+    findings = check(case, target, [], ()).findings
+    assert "markup-in-prose" in {f.cause for f in findings if f.property == "chunking"}

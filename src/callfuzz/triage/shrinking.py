@@ -1,6 +1,7 @@
 """Shrinks one mismatch on one target into a named fault."""
 
 from collections.abc import Callable
+from itertools import chain
 
 from callfuzz.case import Case
 from callfuzz.oracles import read
@@ -32,7 +33,10 @@ def shrink(
     must_be_possible = not on_grammar and whole and judge.can_happen(case)
 
     def shown_by(candidate: Case) -> Mismatch | None:
-        return next((m for m in judge.mismatches(candidate, target) if goes_wrong_as(m, way)), None)
+        found = judge.mismatches(candidate, target)
+        # Text can be ambiguous for several reasons, and only the first names such a mismatch.
+        alike = (m for m in found if m.property == mismatch.property == "chunking")
+        return next(chain((m for m in found if goes_wrong_as(m, way)), alike), None)
 
     def still_fails(candidate: Case) -> bool:
         if judge.timeouts - timeouts >= _MOST_TIMEOUTS:
