@@ -336,3 +336,22 @@ def test_a_panic_is_known_by_its_line_in_a_release(engines, filed_at, met_at, fa
 
     entry = filed(engines, behave, {"$": "x"})
     assert faults(engines, behave, {"a": "x%%x"}, entry) == [fault]
+
+
+def test_a_lost_call_to_an_unknown_tool_needs_no_odd_text(engines):
+    def behave(case):
+        return replace(right(case), calls=tuple(c for c in right(case).calls if case.tool(c.name)))
+
+    case = written({"a": "x"})
+    case = replace(case, chunks=(case.text.replace('"f"', '"g h"'),))
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", behave(case))})
+    (entry,) = measured([Entry("filed", "", (saved,))], [], judge_of(engines, behave))
+    assert [pattern.needs for pattern in entry.patterns] == [(Need(("unknown-tool",)),)]
+
+
+def test_a_fault_of_any_text_adds_no_characters_to_a_pattern(engines):
+    def behave(case):
+        return BRACKETS(case) if '"<' in case.text else with_values(lambda _: "y")(case)
+
+    (pattern,) = filed(engines, behave, {"<": "x"}).patterns
+    assert [need.text for need in pattern.needs] == [(("<",),)]

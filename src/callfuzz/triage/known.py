@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry, Pin
@@ -20,7 +19,7 @@ from callfuzz.triage.matching.measuring import is_shared
 from callfuzz.triage.matching.needs import anywhere, fits
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
-from callfuzz.triage.matching.witnesses import failing_witnesses
+from callfuzz.triage.matching.witnesses import own_failure, witnesses
 from callfuzz.triage.pins import Standing, own_mismatches, standing
 
 # A line of a checkout or of Rust's own library has no version in its path, and tells nothing.
@@ -37,7 +36,8 @@ class Known:
     fault: Fault | None = None
     # Set for as long as the pattern has not been widened, which waits until there is a need.
     narrow: Outline | None = None
-    _routes: list[Fault] | None = None
+    _routes: list[Fault] = field(default_factory=list)
+    _untried: list[Case] | None = None
 
     @classmethod
     def of(cls, fault: Fault, judge: Judge) -> "Known":
@@ -57,15 +57,25 @@ class Known:
         """The small case of the same route. If none still fails as it did, no `*` holds."""
         if self.fault:
             return self.fault
-        if self._routes is None:
-            failing = failing_witnesses(self.pattern, case.family, target, judge)
-            shown = islice(failing, None if self.pattern.needs else 1)
-            self._routes = [name_fault(small, target, wrong, self.entry) for small, wrong in shown]
-        alike = (fault for fault in self._routes if all(traits.has(case, n) for n in fault.traits))
+        for fault in self._shown(case.family, target, judge):
+            if not self.pattern.needs or all(traits.has(case, name) for name in fault.traits):
+                return fault
         if self._routes:
-            return next(alike, self._routes[0]) if self._routes[1:] else self._routes[0]
+            return self._routes[0]
         is_as_seen = goes_wrong_as(mismatch, named(self.pattern.wrong))
         return name_fault(case, target, mismatch, self.entry, shrunk=False) if is_as_seen else None
+
+    def _shown(self, family: str, target: str, judge: Judge) -> Iterator[Fault]:
+        """Each example is run once, and only if those before it have not served."""
+        yield from self._routes
+        if self._untried is None:
+            self._untried = list(witnesses(self.pattern, family))
+        while self._untried:
+            wrong = own_failure(self.pattern, self._untried[0], target, judge)
+            small = self._untried.pop(0)  # Not before, as the deadline may cut that short.
+            if wrong:
+                self._routes.append(name_fault(small, target, wrong, self.entry))
+                yield self._routes[-1]
 
 
 class KnownFaults:

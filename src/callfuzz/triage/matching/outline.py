@@ -10,6 +10,7 @@ from callfuzz.case import Case
 from callfuzz.corpus.pattern import Need, Part, Pattern, Position
 from callfuzz.formats import family_named
 from callfuzz.oracles import read
+from callfuzz.oracles.mending import UNKNOWN_TOOL
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage import traits
@@ -72,6 +73,9 @@ def _as_it_stands(case: Case, mismatch: Mismatch, shows: Callable[[Case | None],
         names = _of_a_lax_grammar(case) if _is_too_lax(mismatch) else traits.cause_of(case)
         needs = [Need((name,)) for name in names or (traits.NOTHING_ELSE,)]
         return Outline(case, mismatch, (), Pattern(tuple(needs), wrong))
+    # Without odd text this would be drift. The oracle needs that text, and the fault does not.
+    if way_of(mismatch) == "calls/lost-call" and traits.has(case, UNKNOWN_TOOL):
+        return Outline(case, mismatch, (), Pattern((Need((UNKNOWN_TOOL,)),), wrong))
     case, texts = _needed_texts(case, shows)
     stretches = tuple(s for part, text in texts for s in _stretches(case, part, text, shows))
     parts = {stretch.part for stretch in stretches}

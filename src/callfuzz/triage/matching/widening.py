@@ -48,15 +48,16 @@ class _Widening:
         self._start, self._target, self._judge, self._allowed = start, target, judge, allowed
         self._case, self._pattern = start.case, start.pattern
         self._family = family_named(start.case.family)
-        self._moves_cuts = len(start.case.chunks) > 1
+        self._moves_cuts, self._anyway = len(start.case.chunks) > 1, set[str]()
 
     def run(self) -> Pattern:
         if not self._pattern.needs or read(self._case).spelling is None:
             return self._pattern
-        if self._moves_cuts and self._start.stretches:
-            # Where other cuts spoil even plain text, they say nothing of this text.
-            blank = without(self._case, self._pattern.needs[0])
-            self._moves_cuts = not any(self._fail([blank], in_any_way=True))
+        if self._start.stretches and (blank := without(self._case, self._pattern.needs[0])):
+            # What spoils even plain text, with these cuts or others, says nothing of this text.
+            anyway = self._akin(self._judge.mismatches(blank, self._target))
+            self._anyway = anyway - {way_of(self._start.mismatch)}
+            self._moves_cuts &= not any(self._fail([blank], in_any_way=True))
         stretches = [self._position(*numbered) for numbered in enumerate(self._start.stretches)]
         of_parser = not self._judge.is_grammar(self._target)
         if of_parser and not stands_apart(self._start.mismatch):
@@ -79,9 +80,8 @@ class _Widening:
         like = [case if self._is_like(case) else None for case in cases]
         tried = [self._chunkings(case) if case else [] for case in like]
         self._judge.outcomes([case for cases in tried for case in cases], self._target)
-        return [
-            [m for case in own for m in self._judge.mismatches(case, self._target)] for own in tried
-        ]
+        found = ((m for c in own for m in self._judge.mismatches(c, self._target)) for own in tried)
+        return [[m for m in own if way_of(m) not in self._anyway] for own in found]
 
     def _chunkings(self, case: Case) -> list[Case]:
         """Where a failure needs a cut, other text needs it in another place."""

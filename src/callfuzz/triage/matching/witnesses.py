@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice
 
 from callfuzz.case import Case
 from callfuzz.corpus.entry import Entry
@@ -61,19 +60,16 @@ def makes_known(
     return judge.shows(traits.without(case, traits.UNUSUAL_FRAMING), target, mismatch)
 
 
-def failing_witnesses(
-    pattern: Pattern, family: str, target: str, judge: Judge
-) -> Iterator[tuple[Case, Mismatch]]:
-    """Those that fail in a way that was seen when the pattern was measured."""
-    as_seen = replace(pattern, wrong=named(pattern.wrong))
-    for case in witnesses(pattern, family):
-        own = (
-            m for m in judge.mismatches(case, target) if explains(as_seen, case, target, m, judge)
-        )
-        yield from ((case, mismatch) for mismatch in islice(own, 1))
+def own_failure(pattern: Pattern, witness: Case, target: str, judge: Judge) -> Mismatch | None:
+    """In a way that was seen when the pattern was measured."""
+    as_seen, found = replace(pattern, wrong=named(pattern.wrong)), judge.mismatches(witness, target)
+    return next((m for m in found if explains(as_seen, witness, target, m, judge)), None)
 
 
 def failing_witness(
     pattern: Pattern, family: str, target: str, judge: Judge
 ) -> tuple[Case, Mismatch] | None:
-    return next(failing_witnesses(pattern, family, target, judge), None)
+    for case in witnesses(pattern, family):
+        if mismatch := own_failure(pattern, case, target, judge):
+            return case, mismatch
+    return None
