@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json, JsonObject, Number
-from callfuzz.formats.family import SPELLINGS, Family
+from callfuzz.formats.family import NATIVE, SPELLINGS, Family
 from callfuzz.strategies.choices import Draw, between, chance, pick, some
 from callfuzz.strategies.chunkings import draw_chunks
 from callfuzz.strategies.damage import draw_cut_off
@@ -37,11 +37,24 @@ _REFERENCES = (
 # Parsers give up on a chain of references, mostly at a power of two.
 _CHAIN_LENGTHS = (2, 7, 9, 15, 16, 17, 31, 33, 63, 64, 65)
 _OTHER_KEYWORDS: Sequence[JsonObject] = (
-    *({"nullable": True}, {"nullable": True}, {"nullable": False}, {"description": "x"}),
+    *({"nullable": True}, {"nullable": False}, {"description": "x"}, {}),
     *({"minLength": 5}, {"pattern": "^n"}, {"minimum": 1}, {"required": ["a"]}, {"default": None}),
     *({"$dynamicRef": "#/$defs/A"}, {"$id": "urn:other"}, {"additionalProperties": False}),
 )
-_DIGITS = ("0", "1", "7", "42", "100", "9" * 19, "1" + "0" * 19, "1" + "0" * 20)
+# The parts of a number, around the sizes of 64-bit integers.
+_NUMBER = (
+    ("", "", "-"),
+    ("0", "1", "7", "42", "100", "9" * 19, "1" + "0" * 19, "1" + "0" * 20),
+    ("", "", "", ".0", ".5", ".250"),
+    ("", "", "", "", "", "e1", "E+2", "e-2", "e18", "e19", "e20", "e400"),
+)
+_NEARLY_A_NUMBER = (
+    ("", "-", "+", " "),
+    ("", "0", "01", "5"),
+    ("", ".", ".0"),
+    ("", "e", "e2", " "),
+)
+_WORDS = ("x", "5", "null", "NULL", " null", "true", "False")
 _HAZARDS = [name for name in TEXT_HAZARDS if name != "document"]
 _QUOTES = "`\"'"
 
@@ -90,6 +103,8 @@ class _Scrambler:
         match between(draw, 0, 17 if depth else 8):
             case 0 | 1 | 2:
                 return {"type": pick(draw, self.types)}
+            case 3 if chance(draw, 30):
+                return {"type": pick(draw, self.types), "nullable": True}
             case 3:
                 return {"type": some(draw, self.types, 1, 3)}
             case 4:
@@ -115,17 +130,15 @@ class _Scrambler:
 
     def scalar(self) -> Json:
         draw = self.draw
-        match between(draw, 0, 9):
+        match between(draw, 0, 10):
             case 0 | 1:
                 return pick(draw, (None, None, True, False))
             case 2 | 3:
-                fraction = pick(draw, ("", "", "", ".0", ".5", ".250"))
-                exponent = pick(draw, ("", "", "", "", "e1", "E+2", "e-2", "e19", "e400"))
-                return Number(pick(draw, ("", "", "-")) + pick(draw, _DIGITS) + fraction + exponent)
+                return Number("".join(pick(draw, part) for part in _NUMBER))
             case 4:
-                return pick(draw, ODD_VALUES)
-            case 5:
-                return pick(draw, self.words if chance(draw, 50) else ("x", "null", "5"))
+                return "".join(pick(draw, part) for part in _NEARLY_A_NUMBER)
+            case 5 | 6:
+                return pick(draw, pick(draw, (self.words, _WORDS, ODD_VALUES)))
         return self.text()
 
     def value(self, depth: int) -> Json:
@@ -144,7 +157,8 @@ class _Scrambler:
             case 0 | 1:
                 return pick(draw, ("x", "ok", "It's", "f", "a"))
             case 2:
-                return pick(draw, WHITESPACE[:6])
+                is_long = not between(draw, 0, 199)  # A parser holds back only so much.
+                return pick(draw, WHITESPACE[:6]) * (4100 if is_long else 1)
             case 3:
                 return pick(draw, _QUOTES)
             case 4 | 5:
@@ -158,7 +172,7 @@ class _Scrambler:
     def prose(self, percent: int) -> str:
         if not chance(self.draw, percent):
             return ""
-        return self.text() if chance(self.draw, 60) else "Hi."
+        return self.text() if chance(self.draw, 65) else pick(self.draw, ("Hi.", " ", "\n\n"))
 
     def call(self, request: Case) -> Invocation:
         draw = self.draw
@@ -176,7 +190,8 @@ class _Scrambler:
         else:
             spelling = pick(draw, SPELLINGS)
             text = family.write(turn, spelling, in_reasoning=request.starts_in_reasoning)
-        donor = text
+        # The edits copy stretches of this, such as a call without its wrapper.
+        donor = family.write_calls([self.call(request)], NATIVE) if chance(draw, 30) else text
         for _ in range(pick(draw, (0, 0, 1, 1, 1, 2, 2, 3, 5))):
             text = edited(swarm, text, donor)
         case = replace(request, chunks=(text,))

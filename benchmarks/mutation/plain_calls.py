@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks.baseline import case_of, complaint
+from benchmarks.mutation.comparison import SHORT
 from benchmarks.mutation.mutants import Mutant, sample
 from benchmarks.mutation.switchboard import Switchboard
 from benchmarks.streams import baseline_stream
@@ -13,22 +15,24 @@ from callfuzz.formats import FAMILIES
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
 from callfuzz.targets.target import Target
 
-_SECONDS = 10.0
+_BATCH = 16
 
 
 def killed_by_baseline(crates: Path, mutants: Sequence[Mutant]) -> dict[str, float]:
-    """By mutant, the CPU seconds until its first complaint. Every family gets all the calls."""
+    """By mutant, the CPU seconds until a complaint. Every family gets all the calls."""
     board, living = Switchboard([mutant.id for mutant in sample()]), {m.id for m in mutants}
-    killed = {}
+    attempts, killed = baseline_stream(1, SHORT), {}
     with board.engines(crates) as engines:
         board.turn_on(living)
-        for attempt in baseline_stream(1, _SECONDS):
-            for family in FAMILIES:
-                case = case_of(family, attempt.case.tools[0].parameters, attempt.value)
-                for target in engines.serving(family, DYNAMO_PARSERS):
-                    ask = partial(_complaint, engines.targets[target], case, attempt.value)
-                    if ask():
-                        killed |= dict.fromkeys(_behind(ask, board, living), attempt.cpu_seconds)
+        for start, family in product(range(0, len(attempts), _BATCH), FAMILIES):
+            batch = attempts[start : start + _BATCH]
+            cases = [case_of(family, a.case.tools[0].parameters, a.value) for a in batch]
+            for target in map(engines.targets.get, engines.serving(family, DYNAMO_PARSERS)):
+                for attempt, case, outcome in zip(batch, cases, target.run(cases), strict=True):
+                    if complaint(attempt.value, outcome):
+                        ask = partial(_complaint, target, case, attempt.value)
+                        seconds = round(attempt.cpu_seconds, 2)
+                        killed |= dict.fromkeys(_behind(ask, board, living), seconds)
                         board.turn_on(living := living - killed.keys())
     return killed
 

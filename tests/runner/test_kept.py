@@ -40,7 +40,7 @@ def test_the_default_fuzzer_begins_with_a_kept_case_and_reports_its_crash(engine
 
 def test_a_comparison_has_them_among_its_first_units():
     (stage,) = ComparisonSchedule(TIMED, TARGETS, (), {}).stages()
-    first = [next(stage.units) for _ in range(3)]
+    first = [next(stage.units) for _ in range(5)]
     assert [unit.family for unit in first if unit.task is examine_kept] == ["glm47"]
 
 

@@ -33,7 +33,6 @@ _CASES_PER_ROUND, _LEAST_SIZE = 1200, 48
 # Scrambled cases are cheap, so a unit of them is so many times as large.
 _MORE_SCRAMBLED = 4
 _SCRAMBLED_PER_REQUEST, _REQUESTS_PER_BATCH = 4, 4
-_UNITS_PER_SAVED_UNIT = 5
 _NEIGHBOURS_PER_CASE = 12
 
 
@@ -60,7 +59,8 @@ class ComparisonSchedule(Schedule):
         saved = [Unit(0, f, tuple(names), task, is_extra=True) for f, names in places.items()]
         extra = [*kept_units(plan, places), *saved[number - 1 :: shards]] * self._is_mixed
         for count, unit in enumerate(extra, 1):
-            yield from islice(units, 2 if count == 1 else _UNITS_PER_SAVED_UNIT)
+            # Each costs as much as a round of the others, in which every family has both kinds.
+            yield from islice(units, 2 * len(places))
             yield replace(unit, index=-count)
         yield from units
 
