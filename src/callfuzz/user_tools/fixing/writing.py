@@ -115,7 +115,7 @@ def _string(dumper: _Dumper, text: str) -> yaml.Node:
 
 def _number(dumper: _Dumper, number: Number) -> yaml.Node:
     """Under whichever tag lets its own spelling stand without quotes."""
-    tag = dumper.resolve(yaml.ScalarNode, number.spelling, (True, False))  # type: ignore[no-untyped-call]
+    tag = dumper.resolve(yaml.ScalarNode, number.spelling, (True, False))
     return dumper.represent_scalar(tag, number.spelling)
 
 
