@@ -84,10 +84,10 @@ class _Scrambler:
         properties = self.properties(2)
         for number in range(pick(self.draw, _CHAIN_LENGTHS) * chance(self.draw, 8)):
             named[f"n{number}"], properties["a"] = properties["a"], {"$ref": f"#/$defs/n{number}"}
-        definitions, root = {"$defs": named}, {"type": "object", "properties": properties}
+        root: JsonObject = {"type": "object", "properties": properties}
         if chance(self.draw, 10):
             root = {pick(self.draw, ("allOf", "anyOf", "oneOf")): [root, self.schema(1)]}
-        return root | definitions | (self.keyword(2) if chance(self.draw, 15) else {})
+        return root | {"$defs": named} | (self.keyword(2) if chance(self.draw, 15) else {})
 
     def properties(self, depth: int) -> JsonObject:
         return {key: self.schema(depth) for key in _KEYS[: between(self.draw, 1, 3)]}
