@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from planting import written
 
 from callfuzz.case import Case
 from callfuzz.formats import FAMILIES
@@ -103,3 +104,9 @@ def test_a_doubled_opener_is_damage_and_no_part_of_a_name():
 def test_a_name_does_not_run_on_into_the_next_marker():
     text = "<tool_call>\n<function=f\n</parameter>\n</function>\n</tool_call>"
     assert not verdict_on("qwen3_coder", text).is_whole
+
+
+def test_whitespace_around_an_offered_name_makes_no_call_to_another_tool():
+    case = written({"a": "x"})
+    verdict = read(replace(case, chunks=(case.text.replace('"f"', '"f\r\n"'),)))
+    assert "f\r\n" not in [call.name for call in verdict.turn.calls]
