@@ -65,7 +65,7 @@ class Reading(Scanner):
         # Where `>` ends a name, it may be the last of a marker.
         if not self.case.tool(name) and self.family.markup.search(name + ">"):
             raise Malformed(f"at character {self.position}: a marker stands in a call's name")
-        if not self.case.tool(name) and self.case.tool(name.strip()):
+        if not self.case.tool(name) and name != name.strip():
             raise Malformed(f"at character {self.position}: whitespace stands around a tool's name")
         self.open_call = Invocation(name, {})
 

@@ -106,7 +106,7 @@ def test_a_name_does_not_run_on_into_the_next_marker():
     assert not verdict_on("qwen3_coder", text).is_whole
 
 
-def test_whitespace_around_an_offered_name_makes_no_call_to_another_tool():
+def test_whitespace_around_a_name_makes_no_call_to_another_tool():
     case = written({"a": "x"})
     verdict = read(replace(case, chunks=(case.text.replace('"f"', '"f\r\n"'),)))
     assert "f\r\n" not in [call.name for call in verdict.turn.calls]
