@@ -101,9 +101,16 @@ def _other_properties(keyword: str, original: Keyword) -> Keyword:
 def _in_time(original: Keyword) -> Keyword:
     def check(*arguments: Any) -> Any:
         check_time()
+        _check_stack()
         return original(*arguments)
 
     return check
+
+
+def _check_stack(frames: int = 60) -> None:
+    """Lets a cycle of references overflow here. In `jsonschema`'s Rust code that is a panic."""
+    if frames:
+        _check_stack(frames - 1)
 
 
 @cache

@@ -72,7 +72,8 @@ def _most_telling(error: jsonschema.ValidationError) -> jsonschema.ValidationErr
     """Under a union, the error of a branch whose type the value has."""
     branches: dict[object, list[jsonschema.ValidationError]] = {}
     for inner in error.context or ():
-        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+        if inner.relative_schema_path:  # The branch `false` has none.
+            branches.setdefault(inner.relative_schema_path[0], []).append(inner)
     for found in branches.values():
         if not any(e.validator == "type" and not e.relative_path for e in found):
             return _most_telling(found[0])

@@ -149,3 +149,15 @@ def test_endless_validation_is_refused_in_any_thread(short_limit, schema, cause,
         else:
             is_valid(schema, "a" * 50 + "!")
     assert not is_valid({"pattern": "^after$"}, f"{cause} {in_thread}")
+
+
+def test_a_union_may_have_the_branch_false():
+    assert not is_valid({"anyOf": [False, {"type": "string"}]}, 1)
+
+
+def test_a_cycle_of_references_constrains_nothing_however_deep_the_stack_is():
+    def at_depth(frames):
+        schema = {"oneOf": [{"if": {"type": "string"}}, {"not": {"$ref": "#"}}]}
+        return at_depth(frames - 1) if frames else is_valid(schema, 1)
+
+    assert all(map(at_depth, range(12)))
