@@ -17,7 +17,7 @@ from callfuzz.reports.progress import say
 from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
 
-BUDGET = 60.0
+BUDGET = 20.0
 
 
 @click.command(context_settings={"show_default": True})
@@ -28,7 +28,7 @@ BUDGET = 60.0
     "--out", type=click.Path(path_type=Path), help="Keeps each trial. One that is there is not run."
 )
 def main(halves: tuple[str, ...], fuzzers: tuple[str, ...], seeds: int, out: Path | None) -> None:
-    """Prints the share of faults found within 60 CPU seconds, and the median time to each."""
+    """Prints the share of faults found within 20 CPU seconds, and the median time to each."""
     rows: list[Row] = json.loads(out.read_text()) if out and out.exists() else []
     done = {(row["half"], row["seed"], row["fuzzer"]) for row in rows}
     crates = plant(all_faults(), say)
