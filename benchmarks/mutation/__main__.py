@@ -22,7 +22,7 @@ from callfuzz.reports.progress import say
 @click.command(context_settings={"show_default": True})
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--seed", default=1)
-@click.option("--real-runs", default=20, help="Check so many open mutants with the real command.")
+@click.option("--real-runs", default=16, help="Check so many open mutants with the real command.")
 def main(folder: Path, seed: int, real_runs: int) -> None:
     """Writes results.csv and the plot to FOLDER. A step that it has kept there is not run again."""
     folder.mkdir(exist_ok=True)

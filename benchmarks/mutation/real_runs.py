@@ -33,4 +33,4 @@ def real_run(crates: Path, mutant: Mutant, seed: int) -> float | None:
             seen = first_reports(flags, mutant, {"broken", "changed"})
         finally:
             shutil.rmtree(build)
-    return min((seen[kind] for kind in ("broken", "changed") if kind in seen), default=None)
+    return min((round(seen[k], 2) for k in ("broken", "changed") if k in seen), default=None)
