@@ -355,3 +355,33 @@ def test_a_fault_of_any_text_adds_no_characters_to_a_pattern(engines):
 
     (pattern,) = filed(engines, behave, {"<": "x"}).patterns
     assert [need.text for need in pattern.needs] == [(("<",),)]
+
+
+def test_a_fault_of_every_wide_character_takes_the_wide_spaces_too(engines):
+    narrow = drops_keys(lambda key: not key.isascii())
+    entry = filed(engines, narrow, {"xéx": "x"})
+    assert faults(engines, narrow, {"x\u3000x": 1}, entry) == ["filed"]
+
+
+def test_a_new_finding_never_shows_a_case_that_is_known(engines):
+    closer = FAMILIES["deepseek_v4"].markers["block-closer"]
+
+    def cuts(at):
+        return with_values(lambda v: v.replace(closer, "") if isinstance(v, str) and at(v) else v)
+
+    def behave(case):
+        is_spoiled = case.text.count(closer) > 1 and "!" in case.text
+        return Result() if is_spoiled else cuts(lambda v: True)(case)
+
+    entry = filed(engines, cuts(lambda v: v == closer), {"a": closer})
+    elsewhere = replace(entry.patterns[0].needs[0], parts=("nested-value",))
+    there = replace(entry.patterns[0], needs=(elsewhere,))
+    entry = replace(entry, cases=(), patterns=(there,), path=store.SHIPPED / "filed.json")
+    target = among(engines, Planted(behave))
+    target.base = target
+
+    def known(case):
+        return check(case, target, [entry], ()).findings
+
+    for finding in known(written({"a": closer, "b": "!"})):
+        assert finding.fault == known(finding.case)[0].fault == "filed"

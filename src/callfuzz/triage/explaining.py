@@ -194,7 +194,9 @@ class Explainer:
         )
         step = self._match(simple.case, target, simple.mismatch, is_shrunk=True)
         is_filed = step and not (step.fault and step.fault.entry is None)
-        return None if is_filed or not simple.shrunk else Known.of(simple, self.judge)
+        if is_filed or not simple.shrunk:
+            return None
+        return self._by_another_route(simple) or Known.of(simple, self.judge)
 
     def _shrunk_elsewhere(self, case: Case, target: str, mismatch: Mismatch) -> Iterator[Case]:
         """Targets share faults, so a case that was shrunk on another one is a head start."""

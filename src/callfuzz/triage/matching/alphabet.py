@@ -53,7 +53,9 @@ _RUNS = {
     "{digits}": TextClass("[0-9]+", ("0", "7", "42")),
     "{several-spaces}": TextClass(r"\s{2,64}", ("  ", " \n\t")),
 }
-CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE | _RUNS
+# It lies within `{other-space}`, so it is tried only in the place of another wide character.
+_WIDE_SPACE = {"{non-ascii-space}": TextClass(r"[^\S\x00-\x7f]", ("\xa0", "\u2028", "\u3000"))}
+CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE | _RUNS | _WIDE_SPACE
 # Shorter names for what is often found together.
 GROUPS = {
     "{punctuation}": tuple(string.punctuation),
@@ -106,7 +108,8 @@ def kin_of(piece: str, family: Family, *, widely: bool) -> Sequence[str]:
         spaces = (*GROUPS["{whitespace}"], "{several-spaces}")
         nearest = spaces if piece.isspace() else _QUOTES if piece in _QUOTES else ()
         own = [name for name in CHARACTERS if is_of(name, piece)]
-        return _SINGLES if widely else [*nearest, *own]
+        wide = () if piece.isascii() else _WIDE_SPACE
+        return [*_SINGLES, *wide] if widely else [*nearest, *own]
     if not widely and is_of("{digits}", piece):
         return ["{digits}"]
     in_markers = (word for m in family.all_markers.values() for word in re.findall(r"\w+", m))
