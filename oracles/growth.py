@@ -82,7 +82,8 @@ def superlinear(case_of: Callable[[int], Case], clock: Clock) -> list[tuple[int,
             times.append((size, seconds))
         if _grows(last := times[-DOUBLINGS - 1 :]):
             again = [(n, min(before, clock(case_of(n)))) for n, before in last]
-            if _grows(again):
+            # The clock gives 0 once the run is out of time.
+            if all(seconds for _, seconds in again) and _grows(again):
                 return again
         # Too few doublings are left for a series that has not begun to grow.
         if size > LARGEST // 2**DOUBLINGS and min(_steps(times[-2:]), default=0) < _LEAST_STEP:

@@ -29,6 +29,11 @@ def test_linear_time_raises_no_alarm(per_character):
     assert superlinear(lambda size: size, lambda size: size * per_character) is None
 
 
+def test_a_suspect_that_the_deadline_leaves_unconfirmed_raises_no_alarm():
+    in_time = itertools.chain([1] * 7, itertools.repeat(0))
+    assert superlinear(lambda size: size, lambda size: (size / 20_000) ** 2 * next(in_time)) is None
+
+
 def test_noise_that_does_not_repeat_raises_no_alarm():
     noise = itertools.chain([1, 2, 4, 8], itertools.repeat(1))
     assert superlinear(lambda size: size, lambda size: size * 1e-5 * next(noise)) is None
