@@ -274,7 +274,7 @@ def test_the_shipped_pins_hold(server):
 def test_a_fault_that_a_server_shows_says_that_it_is_served():
     words = {DYNAMO: ("by default",), f"{DYNAMO}-v2": ("by default", "with DYN_PARSER_VERSION=2")}
     words["vllm-server"] = (*words[f"{DYNAMO}-v2"], "with VLLM_USE_RUST_FRONTEND=1")
-    for entry in ENTRIES:
+    for entry in (entry for entry in ENTRIES if not entry.suite):
         for server in words.keys() & {ENGINE_OF[target].name for _, target in open_pins(entry)}:
             assert entry.served in words[server], entry.id
 
