@@ -62,10 +62,11 @@ class Reading(Scanner):
         return name
 
     def begin_call(self, name: str) -> None:
+        is_unknown = not self.case.tool(name)
         # Where `>` ends a name, it may be the last of a marker.
-        if not self.case.tool(name) and self.family.markup.search(name + ">"):
+        if is_unknown and self.family.markup.search(name + ">"):
             raise Malformed(f"at character {self.position}: a marker stands in a call's name")
-        if not self.case.tool(name) and name != name.strip():
+        if is_unknown and name != name.strip():
             raise Malformed(f"at character {self.position}: whitespace stands around a tool's name")
         self.open_call = Invocation(name, {})
 

@@ -50,6 +50,4 @@ def required(data: Mapping[str, Any], key: str, kind: type[T]) -> T:
 
 
 def optional(data: Mapping[str, Any], key: str, kind: type[T], default: T) -> T:
-    if (value := data.get(key)) is None:
-        return default
-    return value if isinstance(value, kind) else expect(value, kind, f'"{key}"')
+    return default if data.get(key) is None else required(data, key, kind)

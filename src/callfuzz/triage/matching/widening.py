@@ -174,10 +174,10 @@ class _Widening:
             kin = kin_of(piece, self._family, widely=len(pieces) == 1)
             texts = dict.fromkeys(text for name in kin for text in samples_of(name, self._family))
             tried = {text: case for text in texts if self._is_like(case := instead(number, text))}
-            plain = instead(number, "x")
+            plain = instead(number, "x") if freest.is_whole else None
             fails = {
                 text: self._fails_by_all(case, index, in_any_way=is_near(text, piece, self._family))
-                or (freest.is_whole and self._fails_under_every_type(case, index, plain))
+                or self._fails_under_every_type(case, index, plain)
                 for text, case in tried.items()
             }
             words = {

@@ -56,7 +56,7 @@ def simplify_with_cuts(case: Case) -> Proposals:
     if 1 < len(case.chunks) <= _FEW_CHUNKS:
         for simpler in filter(None, chain(isolate(case), remove_traits(case), rename_tools(case))):
             cut = cut_alike(case, family_named(case.family), simpler.text)
-            yield replace(simpler, chunks=cut.chunks)
+            yield simpler.with_chunks(cut.chunks)
 
 
 def simplify_request(case: Case) -> Proposals:
