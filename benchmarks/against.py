@@ -37,14 +37,13 @@ def first_reports(
     with tempfile.TemporaryDirectory() as folder:
         out, seen = RunDirectory(Path(folder, "run")), {}
         flags = [*flags, "--workers=1", "--time=24h", f"--out={out.path}"]
-        process = processes.spawn(
+        with processes.spawned(
             [sys.executable, "-m", "callfuzz", "run", *flags, *["--against=pinned"] * (not pinned)],
             cwd=folder,
             env=os.environ | switches([edit]) | {"CALLFUZZ_INPUTS": folder},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-        )
-        try:
+        ) as process:
             spent = 0.0
             while spent < BUDGET and not enough & seen.keys():
                 time.sleep(1)
@@ -55,8 +54,6 @@ def first_reports(
                     for finding in (*record.findings, *record.changes):
                         if kind := _kind(finding, pinned):
                             seen.setdefault(kind, spent)
-        finally:
-            processes.stop(process)
     return seen
 
 

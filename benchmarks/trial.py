@@ -47,19 +47,15 @@ class Trial:
             flags = [f"--dynamo={self._crates}", f"--fuzzer={fuzzer}", f"--seed={seed}"]
             # Atheris must start with none of the inputs that it kept from earlier runs.
             env = switches(self._faults) | {"CALLFUZZ_INPUTS": str(Path(folder, "inputs"))}
-            with log.open("wb") as output:
-                process = processes.spawn(
-                    run_command(families(), *flags, "--no-known", "--time=24h", f"--out={out}"),
-                    cwd=folder,
-                    env=os.environ | env,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                )
-            try:
+            command = run_command(families(), *flags, "--no-known", "--time=24h", f"--out={out}")
+            with (
+                log.open("wb") as output,
+                processes.spawned(
+                    command, cwd=folder, env=os.environ | env, stdout=output, stderr=output
+                ) as process,
+            ):
                 if not self._watch(process, out, budget):
                     raise UsageError(f"the run ended early:\n{log.read_text('utf-8')[-2000:]}")
-            finally:
-                processes.stop(process)
 
     def _watch(self, process: "subprocess.Popen[bytes]", out: Path, budget: float) -> bool:
         """False if the run ended by itself."""

@@ -51,8 +51,7 @@ def test_a_starved_worker_is_waited_for(worker, workers):
     with running(argv, timeout=0.3) as supervised, ExitStack() as rivals:
         supervised.greeting()
         for _ in range(8):
-            rival = processes.spawn((*one_core, "sh", "-c", "while :; do :; done"))
-            rivals.callback(processes.stop, rival)
+            rivals.enter_context(processes.spawned((*one_core, "sh", "-c", "while :; do :; done")))
         assert supervised.ask([REQUEST]) == ANSWER
 
 
@@ -80,7 +79,9 @@ def test_closing_ends_what_a_wrapper_started(worker, workers, eventually, tmp_pa
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_nothing_outlives_kill_9(worker, workers, eventually, tmp_path, wrapper):
     argv = behind_shell(worker("--greet-after", tmp_path / "never", workers.flag), wrapper)
-    script = f"from callfuzz.targets import processes; processes.spawn({argv}).wait()"
+    script = (
+        f"from callfuzz.targets import processes\nwith processes.spawned({argv}) as p: p.wait()"
+    )
     with subprocess.Popen([sys.executable, "-c", script]) as owner:
         eventually(workers.alive)
         owner.send_signal(signal.SIGKILL)

@@ -55,7 +55,7 @@ def _load():
         import_module(module.name)
     import_module(XGRAMMAR_WORKER).binding.load()
     store.shipped = partial(_unless_narrowed, store.shipped(), store.shipped)
-    processes.spawn = partial(_spawn_worker, processes.spawn)
+    processes.spawned = partial(_spawn_worker, processes.spawned)
     multiprocessing.util.spawnv_passfds = _spawn_for_pool
     gc.freeze()
 

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from callfuzz.errors import UsageError
+from callfuzz.errors import UsageError, located
 from callfuzz.targets.cache import Progress, cache_dir, exclusive
+from callfuzz.targets.processes import output_of
 
 
 class Checkout:
@@ -40,20 +40,8 @@ class Checkout:
         return tree / self.git("rev-parse", "--show-prefix")
 
     def git(self, *arguments: str, **env: str) -> str:
-        try:
-            done = subprocess.run(
-                ["git", "-C", str(self.folder), *arguments],
-                env=os.environ | env,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
-        except FileNotFoundError:
-            raise UsageError("`git` is not on PATH") from None
-        if done.returncode:
-            raise UsageError(f"git failed in {self.folder}: {done.stderr.strip()}")
-        return done.stdout.strip()
+        with located(self.folder):
+            return output_of("git", "-C", str(self.folder), *arguments, env=os.environ | env)
 
 
 @contextmanager

@@ -7,15 +7,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
 
+from callfuzz.errors import UsageError
+from callfuzz.visible import safe
+
 _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
-# By the pid of each child, what is to be done when it is stopped.
-_endings: dict[int, ExitStack] = {}
 
 
 def die_with_parent() -> None:
@@ -24,22 +25,24 @@ def die_with_parent() -> None:
         _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def spawn(command: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+@contextmanager
+def spawned(command: Sequence[str], **options: Any) -> "Iterator[subprocess.Popen[bytes]]":
+    """The process ends with the block, and so does whatever it started."""
     # A session of its own keeps Ctrl-C from the child, where it would look like a crash.
-    process = subprocess.Popen(command, start_new_session=True, **options)
-    _endings[process.pid] = ending = ExitStack()
-    ending.enter_context(guarded(process.pid))
-    return process
+    with subprocess.Popen(command, start_new_session=True, **options) as child, guarded(child.pid):
+        yield child
 
 
-def stop(process: "subprocess.Popen[bytes]") -> None:
-    """Ends a process from `spawn`, and whatever it started."""
-    _endings.pop(process.pid, ExitStack()).close()
-    process.wait()
-    for pipe in (process.stdin, process.stdout, process.stderr):
-        if pipe:
-            with suppress(OSError):
-                pipe.close()
+def output_of(*command: str, **options: Any) -> str:
+    """What a short command prints. Its failure is a usage error."""
+    options |= {"stdin": subprocess.DEVNULL, "encoding": "utf-8", "errors": "replace"}
+    try:
+        done = subprocess.run(command, capture_output=True, **options)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UsageError(f"cannot run {command[0]}: {error}") from None
+    if done.returncode:
+        raise UsageError(f"{command[0]} failed: {safe(done.stderr.strip()[-1000:])}")
+    return done.stdout.strip()
 
 
 @contextmanager

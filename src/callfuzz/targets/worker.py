@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import IO, cast
 
@@ -60,6 +60,7 @@ class Worker:
     def __init__(self, command: WorkerCommand) -> None:
         self.command = command
         self._process: subprocess.Popen[bytes] | None = None
+        self._ending = ExitStack()
         self._greeting: JsonObject | None = None
         self._unread = bytearray()
         self._stderr = b""
@@ -72,12 +73,12 @@ class Worker:
         if self._process:
             return
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        argv, env = self.command.argv, os.environ | self.command.env
         try:
-            env = os.environ | self.command.env
-            self._process = processes.spawn(self.command.argv, bufsize=0, env=env, **pipes)
+            child = processes.spawned(argv, bufsize=0, env=env, **pipes)
+            self._process = self._ending.enter_context(child)
         except OSError as error:
-            program = self.command.argv[0]
-            raise self._error(f"cannot be started: {program}: {error.strerror}") from None
+            raise self._error(f"cannot be started: {argv[0]}: {error.strerror}") from None
         for pipe in self._pipes():
             os.set_blocking(pipe.fileno(), False)
         self._greeting, self._unread, self._stderr = None, bytearray(), b""
@@ -115,10 +116,9 @@ class Worker:
         return self._past_cpu_seconds + sum(map(processes.cpu_seconds, self._pids))
 
     def close(self) -> None:
-        if self._process:
-            self._past_cpu_seconds = self.cpu_seconds()
-            process, self._process, self._pids = self._process, None, []
-            processes.stop(process)
+        self._past_cpu_seconds = self.cpu_seconds()
+        self._process, self._pids = None, []
+        self._ending.close()
 
     def _ask_until_failure(
         self, requests: Sequence[str], replies: list[JsonObject], timeout: float

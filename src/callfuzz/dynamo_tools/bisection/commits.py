@@ -19,9 +19,8 @@ class Commits:
         self.crate = CRATES[target[:2]]
         commits = list(map(self.resolve, named))
         for tip in commits if len(commits) > 1 else [self.resolve("HEAD")]:
-            self.revisions = self._checkout.git(
-                "rev-list", "--first-parent", "--reverse", tip, "--"
-            ).split()
+            line = checkout.git("rev-list", "--first-parent", "--reverse", tip, "--")
+            self.revisions = line.split()
             if set(commits) <= set(self.revisions):
                 return
         raise UsageError(

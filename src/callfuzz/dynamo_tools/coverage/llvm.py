@@ -2,15 +2,15 @@
 
 import re
 import shutil
-import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from callfuzz.errors import UsageError
 from callfuzz.targets.dynamo.cargo import find_cargo
-from callfuzz.visible import safe
+from callfuzz.targets.processes import output_of
 
 _VERSION = re.compile(r"LLVM version:? (\d+)")
 
@@ -27,15 +27,12 @@ class Llvm:
         rustc = shutil.which("rustc") or str(Path(find_cargo()).with_name("rustc"))
         if not (major := _major(rustc, "-vV")):
             raise UsageError(f"{rustc} does not say which LLVM it uses")
-        component = Path(_output([rustc, "--print=target-libdir"]).strip()).with_name("bin")
+        component = Path(output_of(rustc, "--print=target-libdir")).with_name("bin")
 
-        def tool(name: str) -> str:
+        def tool(name: str, *subcommand: str) -> str:
             candidates = map(shutil.which, (str(component / name), f"{name}-{major}", name))
             for path in filter(None, candidates):
-                if (
-                    _major(path, *(["merge"] if name == "llvm-profdata" else []), "--version")
-                    == major
-                ):
+                if _major(path, *subcommand, "--version") == major:
                     return path
             raise UsageError(
                 f"coverage needs {name} from LLVM {major}, the release that rustc uses. Run "
@@ -43,7 +40,7 @@ class Llvm:
                 f"llvm-{major} on Debian and Ubuntu, or llvm-tools={major} from conda-forge."
             )
 
-        return cls(major, tool("llvm-cov"), tool("llvm-profdata"))
+        return cls(major, tool("llvm-cov"), tool("llvm-profdata", "merge"))
 
     def line_counts(
         self, program: Path, profiles: Path, only: Iterable[Path] = ()
@@ -52,11 +49,11 @@ class Llvm:
         merged = profiles / "merged.profdata"
         raw = map(str, profiles.glob("*.profraw"))
         # A process that was killed as it started leaves a profile that is not yet valid.
-        _output([self.profdata, "merge", "--sparse", "--failure-mode=all", f"-o={merged}", *raw])
+        output_of(self.profdata, "merge", "--sparse", "--failure-mode=all", f"-o={merged}", *raw)
         export = ["export", "--format=lcov", "--skip-functions", f"--instr-profile={merged}"]
         counts: dict[Path, dict[int, int]] = {}
         lines: dict[int, int] = {}
-        for record in _output([self.cov, *export, str(program), *map(str, only)]).splitlines():
+        for record in output_of(self.cov, *export, str(program), *map(str, only)).splitlines():
             kind, _, value = record.partition(":")
             if kind == "SF":
                 lines = counts.setdefault(Path(value), {})
@@ -67,18 +64,7 @@ class Llvm:
 
 
 def _major(*command: str) -> int | None:
-    try:
-        match = _VERSION.search(_output(command))
-    except UsageError:
-        return None
-    return int(match[1]) if match else None
-
-
-def _output(command: Sequence[str]) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UsageError(f"{command[0]} cannot be started: {error.strerror}") from None
-    if done.returncode:
-        raise UsageError(f"{command[0]} failed: {safe(done.stderr.strip()[-1000:])}")
-    return done.stdout
+    with suppress(UsageError):
+        if match := _VERSION.search(output_of(*command)):
+            return int(match[1])
+    return None

@@ -54,22 +54,22 @@ def cargo(
 ) -> str:
     """Returns what Cargo printed on standard output."""
     log, output = project / "cargo.log", project / "cargo.out"
-    with output.open("wb") as stdout, log.open("w", encoding="utf-8") as log_file:
-        process = processes.spawn(
+    with (
+        output.open("wb") as stdout,
+        log.open("w", encoding="utf-8") as log_file,
+        processes.spawned(
             [find_cargo(), *arguments],
             cwd=project,
             env={**os.environ, **_WITH_BAR, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=subprocess.PIPE,
-        )
-        try:
-            assert process.stderr
-            lines = io.TextIOWrapper(process.stderr, encoding="utf-8", errors="replace")
-            log_file.writelines(messages(lines, progress))
-            process.wait()
-        finally:
-            processes.stop(process)
+        ) as process,
+    ):
+        assert process.stderr
+        lines = io.TextIOWrapper(process.stderr, encoding="utf-8", errors="replace")
+        log_file.writelines(messages(lines, progress))
+        process.wait()
     if process.returncode:
         raise BuildError(f"{_first_error(log)}\nCargo's whole output is in {log}")
     return output.read_text(encoding="utf-8")

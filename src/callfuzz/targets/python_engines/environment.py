@@ -1,7 +1,6 @@
 """An engine's pinned environment in the cache, set up on first use."""
 
 import hashlib
-import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -74,14 +73,3 @@ class Environment:
                 installer.install(f"{pin}, if the index has it", "--no-deps", pin)
         # This also compiles the engine, which would otherwise slow the first worker's start.
         installer.run(f"Importing {self.name}", self.launcher(installer.python))
-
-
-def has_distribution(python: Path, name: str) -> bool:
-    check = "import importlib.metadata, sys; importlib.metadata.version(sys.argv[1])"
-    try:
-        done = subprocess.run(
-            [python, "-c", check, name], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise UsageError(f"cannot run {python}: {error}") from None
-    return done.returncode == 0

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from callfuzz.errors import UsageError
@@ -46,27 +45,21 @@ class Installer:
     def run(self, doing: str, command: Sequence[str | Path]) -> None:
         self.progress(doing)
         started, earlier = time.monotonic(), self._log.stat().st_size if self._log.exists() else 0
-        with self._log.open("ab") as log:
-            try:
-                process = processes.spawn(
-                    [str(word) for word in command],
-                    # The uv settings of a project around the cache or the user would drop packages.
-                    cwd=self.prefix.anchor,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                )
-            except OSError as error:
-                raise InstallError(f"{doing} failed: {error}") from None
-            try:
-                while process.poll() is None:
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(_SECONDS_BETWEEN_REPORTS)
-                        break
-                    self.progress(f"{doing}: {time.monotonic() - started:.0f} s so far")
-            finally:
-                processes.stop(process)
-        if process.returncode:
+        # The uv settings of a project around the cache or the user would drop packages.
+        options = {"cwd": self.prefix.anchor, "stdin": subprocess.DEVNULL}
+        try:
+            with (
+                self._log.open("ab") as log,
+                processes.spawned([*map(str, command)], stdout=log, stderr=log, **options) as child,
+            ):
+                while child.poll() is None:
+                    try:
+                        child.wait(_SECONDS_BETWEEN_REPORTS)
+                    except subprocess.TimeoutExpired:
+                        self.progress(f"{doing}: {time.monotonic() - started:.0f} s so far")
+        except OSError as error:
+            raise InstallError(f"{doing} failed: {error}") from None
+        if child.returncode:
             said = self._log.read_bytes()[earlier:].decode(errors="replace").splitlines()
             ending = safe("\n".join(said[-8:]))
             raise InstallError(f"{doing} failed:\n{ending}\nThe whole output is in {self._log}")

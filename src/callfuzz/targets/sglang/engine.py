@@ -1,15 +1,17 @@
 from pathlib import Path
 
 from callfuzz.targets.engine import BuiltIn
+from callfuzz.targets.processes import output_of
 from callfuzz.targets.python_engines.engine import PythonEngine
-from callfuzz.targets.python_engines.environment import Environment, has_distribution
+from callfuzz.targets.python_engines.environment import Environment
 
 # SGLang parses these with its own build of DeepSeek's parser, a distribution of its own.
 _RECIPE, _RECIPE_FAMILIES = "sgl-deepseek-recipe", ("deepseek_v41", "deepseek_v4")
+_HAS_RECIPE = f"import importlib.metadata as m; print(any(m.distributions(name={_RECIPE!r})))"
 
 
 def _left_out(python: Path) -> tuple[tuple[str, ...], str]:
-    if has_distribution(python, _RECIPE):
+    if output_of(str(python), "-c", _HAS_RECIPE, timeout=60).endswith("True"):
         return (), ""
     return _RECIPE_FAMILIES, (
         f"The target sglang leaves out {' and '.join(_RECIPE_FAMILIES)}: SGLang parses them with "
