@@ -14,8 +14,9 @@ from benchmarks.trial import Trial
 from benchmarks.truth import Truth, parsers_of
 from callfuzz import files
 from callfuzz.reports.progress import say
-from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
+from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.dynamo.variants import EDGES
 
 BUDGET = 20.0
 
@@ -33,7 +34,7 @@ def main(halves: tuple[str, ...], fuzzers: tuple[str, ...], seeds: int, out: Pat
     done = {(row["half"], row["seed"], row["fuzzer"]) for row in rows}
     crates = plant(all_faults(), say)
     if "atheris" in fuzzers:  # Or the first trial would be charged for the build.
-        instrumented(select(str(crates)), EDGES, say)
+        bridge(select(str(crates)), say, EDGES)
     with parsers_of(str(crates)) as engines:
         for name, seed, fuzzer in product(halves, range(1, seeds + 1), fuzzers):
             if (name, seed, fuzzer) not in done:

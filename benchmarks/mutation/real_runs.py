@@ -8,8 +8,9 @@ from benchmarks.against import first_reports
 from benchmarks.mutation.mutants import Mutant
 from benchmarks.planting import pinned_sources
 from callfuzz.reports.progress import say
-from callfuzz.targets.dynamo.build import PROGRAM, bridge
+from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.dynamo.variants import PROGRAM
 
 
 def real_run(crates: Path, mutant: Mutant, seed: int) -> float | None:

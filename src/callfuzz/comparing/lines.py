@@ -7,15 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from callfuzz.dynamo_tools.coverage.llvm import Llvm
-from callfuzz.dynamo_tools.source_diff import Hunk
+from callfuzz.dynamo_tools.coverage.llvm import Llvm, profiled
+from callfuzz.dynamo_tools.source_diff import Hunk, folders_of
 from callfuzz.finding import Finding
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.dynamo.engine import DYNAMO
-from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
 from callfuzz.targets.dynamo.selection import Selection
 from callfuzz.targets.target import request_line
-from callfuzz.targets.worker import Worker, WorkerCommand
+from callfuzz.targets.worker import Worker
 
 _MOST_MEASURED = 100
 
@@ -47,13 +45,11 @@ def _runs(
     With each comes the part that it ran of each hunk, and the hunks that cannot be counted.
     """
     llvm = Llvm.find()
-    program = instrumented(head, LINES, progress, variant=f"llvm{llvm.major}")
-    folders = crate_folders(program, progress)
+    program, folders = llvm.counting_bridge(head, progress), folders_of(head, progress)
     paths = {hunk: (folders[hunk.stack] / "src" / hunk.path).resolve() for hunk in hunks}
     for finding in findings:
         with tempfile.TemporaryDirectory(prefix="callfuzz-") as profiles:
-            env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
-            with closing(Worker(WorkerCommand(DYNAMO.name, (str(program),), env=env))) as worker:
+            with closing(Worker(profiled(program, profiles))) as worker:
                 worker.ask([request_line(finding.target, finding.case)])
             found = llvm.line_counts(program, Path(profiles), set(paths.values()))
         counts = {path.resolve(): lines for path, lines in found.items()}

@@ -24,6 +24,18 @@ def keep_hypothesis_in_cache() -> None:
     os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache_dir() / "hypothesis"))
 
 
+def made_once(
+    path: Path, make: Callable[[Path], object], progress: Progress, *, lock: Path | None = None
+) -> Path:
+    """Unless the file is there, `make` writes a draft, which takes its place once it is whole."""
+    if not path.exists():
+        with exclusive(lock or path.parent, progress):
+            if not path.exists():  # Another run may have made it during the wait.
+                make(draft := path.with_name("draft"))
+                draft.replace(path)
+    return path
+
+
 @contextmanager
 def exclusive(folder: Path, progress: Progress) -> Iterator[None]:
     """Holds the folder against other runs. The lock ends with the process."""
@@ -33,14 +45,12 @@ def exclusive(folder: Path, progress: Progress) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / "lock")
         try:
-            lock.acquire(timeout=0)
+            held = lock.acquire(timeout=0)
         except Timeout:
             progress(f"Waiting for another run that is building in {folder}")
-            lock.acquire()
-        try:
+            held = lock.acquire()
+        with held:
             yield
-        finally:
-            lock.release()
     except OSError as error:
         raise UsageError(
             f"cannot use the cache: {error}. Set CALLFUZZ_CACHE to a writable folder with room."

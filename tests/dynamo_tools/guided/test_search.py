@@ -13,8 +13,9 @@ from callfuzz.dynamo_tools.guided.guide import Guide, Harness, find_runtime
 from callfuzz.dynamo_tools.guided.inputs import Input, InputStore
 from callfuzz.dynamo_tools.guided.search import Search
 from callfuzz.strategies.samples import Sample
-from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
+from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.selection import pinned
+from callfuzz.targets.dynamo.variants import EDGES
 from callfuzz.targets.target import request_line
 
 pytestmark = pytest.mark.slow
@@ -53,7 +54,7 @@ def requests(samples):
 
 @pytest.fixture(scope="module")
 def bridge_library():
-    return instrumented(pinned(), EDGES, print)
+    return bridge(pinned(), print, EDGES)
 
 
 @contextmanager

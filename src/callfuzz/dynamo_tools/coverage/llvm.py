@@ -4,13 +4,19 @@ import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from callfuzz.errors import UsageError
+from callfuzz.targets.cache import Progress
+from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.cargo import find_cargo
+from callfuzz.targets.dynamo.engine import DYNAMO
+from callfuzz.targets.dynamo.selection import Selection
+from callfuzz.targets.dynamo.variants import LINES
 from callfuzz.targets.processes import output_of
+from callfuzz.targets.worker import WorkerCommand
 
 _VERSION = re.compile(r"LLVM version:? (\d+)")
 
@@ -42,6 +48,10 @@ class Llvm:
 
         return cls(major, tool("llvm-cov"), tool("llvm-profdata", "merge"))
 
+    def counting_bridge(self, crates: Selection, progress: Progress) -> Path:
+        """Another LLVM could not read this build's profiles."""
+        return bridge(crates, progress, replace(LINES, compiler=f"llvm{self.major}"))
+
     def line_counts(
         self, program: Path, profiles: Path, only: Iterable[Path] = ()
     ) -> dict[Path, dict[int, int]]:
@@ -61,6 +71,12 @@ class Llvm:
                 number, count = value.split(",")[:2]
                 lines[int(number)] = int(count)
         return counts
+
+
+def profiled(program: Path, profiles: str) -> WorkerCommand:
+    """Each of its processes writes a profile into that folder as it goes."""
+    env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
+    return WorkerCommand(DYNAMO.name, (str(program),), env=env)
 
 
 def _major(*command: str) -> int | None:

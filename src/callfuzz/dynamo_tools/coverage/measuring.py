@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from callfuzz.dynamo_tools.coverage.lines import Line, source_lines
-from callfuzz.dynamo_tools.coverage.llvm import Llvm
+from callfuzz.dynamo_tools.coverage.llvm import Llvm, profiled
 from callfuzz.dynamo_tools.guided.guide import find_runtime
 from callfuzz.dynamo_tools.guided.pool import GuidedPool
+from callfuzz.dynamo_tools.source_diff import folders_of
 from callfuzz.formats import FAMILIES
 from callfuzz.runner import starting
 from callfuzz.runner.directory import DoneUnits, RunDirectory
@@ -16,8 +17,6 @@ from callfuzz.runner.record import Record
 from callfuzz.runner.starting import Watch
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.dynamo.engine import DYNAMO
-from callfuzz.targets.dynamo.instrumented import LINES, crate_folders, instrumented
 from callfuzz.targets.dynamo.selection import select
 
 
@@ -34,20 +33,13 @@ def measure(
     llvm = Llvm.find()
     if plan.fuzzer == "atheris":
         find_runtime()
-    # Another LLVM could not read this build's profiles.
-    program = instrumented(select(plan.engines.dynamo), LINES, say, variant=f"llvm{llvm.major}")
-    folders = crate_folders(program, say)
+    crates = select(plan.engines.dynamo)
+    program, folders = llvm.counting_bridge(crates, say), folders_of(crates, say)
     with tempfile.TemporaryDirectory(prefix="callfuzz-") as profiles:
 
         def make_pool(job: Job) -> Pool:
-            # One profile for each process, which is written as the process goes.
-            env = {"LLVM_PROFILE_FILE": f"{profiles}/%p%c.profraw"}
-            commands = tuple(
-                replace(command, argv=(str(program),), env=env)
-                if command.name == DYNAMO.name
-                else command
-                for command in job.setup.commands
-            )
+            counting = profiled(program, profiles)
+            commands = tuple(counting if c.name == counting.name else c for c in job.setup.commands)
             job = replace(job, setup=replace(job.setup, commands=commands))
             if plan.fuzzer == "atheris":
                 return GuidedPool(job, workers, directory.path, say)

@@ -13,9 +13,10 @@ from callfuzz.errors import UsageError
 from callfuzz.runner.pool import LocalPool, RunnerFactory
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import Progress
+from callfuzz.targets.dynamo.build import bridge
 from callfuzz.targets.dynamo.engine import DYNAMO_PARSERS
-from callfuzz.targets.dynamo.instrumented import EDGES, instrumented
 from callfuzz.targets.dynamo.selection import select
+from callfuzz.targets.dynamo.variants import EDGES
 
 
 def runtime_for(targets: Collection[str]) -> Path:
@@ -32,7 +33,7 @@ class GuidedPool(LocalPool):
     def __init__(self, job: Job, workers: int, directory: Path, progress: Progress) -> None:
         runtime = runtime_for(job.setup.named or job.setup.defaults)
         crates, scratch = select(job.plan.engines.dynamo), directory.resolve() / ".atheris"
-        library = instrumented(crates, EDGES, progress)
+        library = bridge(crates, progress, EDGES)
         literals = literals_by_family([crates], progress)
         self._harness = Harness(runtime, library, scratch, workers, literals)
         self._harness.scratch.mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from callfuzz.runner.events import Event
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import LocalPool
 from callfuzz.runner.units import Job
-from callfuzz.targets.cache import cache_dir, exclusive
+from callfuzz.targets.cache import cache_dir, made_once
 from callfuzz.targets.engines import Setup
 from callfuzz.targets.registry import ENGINES
 from callfuzz.targets.worker import WorkerCommand
@@ -82,11 +82,9 @@ def _on_this_node(command: WorkerCommand, node_job: NodeJob) -> WorkerCommand:
 
 
 def _unpacked(name: str, content: bytes) -> Path:
+    def write(draft: Path) -> None:
+        draft.write_bytes(content)
+        draft.chmod(0o755)
+
     folder = cache_dir() / "shipped" / hashlib.sha256(content).hexdigest()[:16]
-    program, draft = folder / name, folder / "draft"
-    with exclusive(folder, lambda _: None):
-        if not program.exists():
-            draft.write_bytes(content)
-            draft.chmod(0o755)
-            draft.replace(program)
-    return program
+    return made_once(folder / name, write, lambda _: None)

@@ -7,40 +7,41 @@ import shutil
 import tomllib
 from pathlib import Path
 
-from callfuzz.targets.cache import Progress, cache_dir, exclusive
+from callfuzz.targets.cache import Progress, cache_dir, made_once
 from callfuzz.targets.dynamo.cargo import BuildError, cargo, find_cargo, package_folders
 from callfuzz.targets.dynamo.freshness import discard_stale
 from callfuzz.targets.dynamo.selection import BRIDGE, CRATES, Selection, pinned
+from callfuzz.targets.dynamo.variants import ORDINARY, PROGRAM, Variant
 
-PROGRAM = "callfuzz-bridge"
 _PROTOCOLS = "dynamo-protocols"
 _WHILE_YOU_WAIT = "The first build takes some minutes. `run --target dynamo-server` needs none."
 
 
-def bridge(selection: Selection, progress: Progress) -> Path:
-    """The path of the bridge's program for these crates."""
+def bridge(selection: Selection, progress: Progress, variant: Variant = ORDINARY) -> Path:
+    """The path of its program or library for these crates, which lies in its Cargo project."""
     home = cache_dir() / "bridge"
-    project = home / selection.fingerprint()
-    program = project / PROGRAM
-    if program.exists():
-        return program
-    find_cargo()
-    with exclusive(home, progress):
-        if not program.exists():
-            progress(f"Building the bridge over {selection}.")
-            if not (home / "target").exists():
-                progress(_WHILE_YOU_WAIT)
-            try:
-                write_project(selection, project, progress)
-                _compile(selection, project, home / "target", progress)
-            except BuildError as error:
-                raise BuildError(
-                    f"the bridge did not build over {selection}. It needs Rust 1.92 or later, a C "
-                    f"compiler, and crates that exist and compile.\n{error}"
-                ) from None
-            shutil.copy2(home / "target" / "debug" / PROGRAM, project / "draft")
-            (project / "draft").replace(program)
-    return program
+    project, target = home / (selection.fingerprint() + variant.suffix), home / "target"
+
+    def build(draft: Path) -> None:
+        find_cargo()
+        progress(f"Building {variant.title} over {selection}.")
+        if variant != ORDINARY:
+            progress("That takes some minutes, once.")
+        elif not target.exists():
+            progress(_WHILE_YOU_WAIT)
+        try:
+            write_project(selection, project, progress)
+            discard_stale(selection, target)
+            _compile(selection, variant, project, target, progress)
+        except BuildError as error:
+            raise BuildError(
+                f"{variant.title} did not build over {selection}. It needs Rust 1.92 or later, a C "
+                f"compiler, and crates that exist and compile.\n{error}"
+            ) from None
+        shutil.copy2(built := target / "debug" / variant.artifact, draft)
+        built.unlink()  # Another variant looks for its program under the same name.
+
+    return made_once(project / variant.artifact, build, progress, lock=home)
 
 
 def write_project(selection: Selection, project: Path, progress: Progress) -> None:
@@ -77,12 +78,15 @@ def _published_protocols(lock: Path) -> list[str]:
     return [p["version"] for p in packages if p["name"] == _PROTOCOLS and "source" in p]
 
 
-def _compile(selection: Selection, project: Path, target: Path, progress: Progress) -> None:
+def _compile(
+    selection: Selection, variant: Variant, project: Path, target: Path, progress: Progress
+) -> None:
+    arguments, env = variant.prepare(project)
+
     def build(*features: str) -> None:
         options = ["--no-default-features", f"--features={','.join(features)}"]
-        cargo(["build", f"--target-dir={target}", *options], project, progress)
+        cargo([*arguments, f"--target-dir={target}", *options], project, progress, env)
 
-    discard_stale(selection, target)
     try:
         build(*selection.stacks(), "grammars")
     except BuildError:

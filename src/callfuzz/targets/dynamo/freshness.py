@@ -8,6 +8,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from callfuzz import files
 from callfuzz.targets.dynamo.selection import Selection
 
 
@@ -23,7 +24,4 @@ def discard_stale(selection: Selection, target: Path) -> None:
     for inputs in target.glob("*/deps/*.d"):
         if not changed.isdisjoint(inputs.read_text("utf-8", "replace").splitlines()):
             inputs.with_name(f"lib{inputs.stem}.rlib").unlink(missing_ok=True)
-    target.mkdir(parents=True, exist_ok=True)
-    draft = record.with_suffix(".draft")
-    draft.write_text(json.dumps(before | now))
-    draft.replace(record)
+    files.write_json(record, before | now)

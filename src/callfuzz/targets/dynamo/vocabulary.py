@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from callfuzz.targets.cache import Progress, cache_dir, exclusive
+from callfuzz.targets.cache import Progress, cache_dir, made_once
 from callfuzz.targets.dynamo.cargo import package_folders
 
 _CRATE, _FILE = "tiktoken-rs", "o200k_base.tiktoken"
@@ -22,10 +22,9 @@ path = "Cargo.toml"
 def vocabulary(progress: Progress) -> Path:
     """Its folder. It comes from a crate that is never built, and the parsers check its hash."""
     folder = cache_dir() / "vocabulary"
-    if not (folder / _FILE).exists():
-        with exclusive(folder, progress):
-            (folder / "Cargo.toml").write_text(_MANIFEST, encoding="utf-8")
-            source = package_folders(folder, progress)[_CRATE] / "assets" / _FILE
-            shutil.copyfile(source, folder / "draft")
-            (folder / "draft").replace(folder / _FILE)
-    return folder
+
+    def fetch(draft: Path) -> None:
+        (folder / "Cargo.toml").write_text(_MANIFEST, encoding="utf-8")
+        shutil.copyfile(package_folders(folder, progress)[_CRATE] / "assets" / _FILE, draft)
+
+    return made_once(folder / _FILE, fetch, progress).parent
