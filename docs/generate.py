@@ -19,9 +19,8 @@ from callfuzz.ranking.order import EVERYDAY, FOLDED, TIERS
 from callfuzz.reports import engine_choice, markdown
 from callfuzz.reports.catalogue import Listed, catalogue
 from callfuzz.reports.fault_list import show_fault
-from callfuzz.reports.overview import counted
 from callfuzz.reports.replay_summary import remedy, suite_table
-from callfuzz.reports.terminal import in_words
+from callfuzz.reports.words import counted, in_words
 from callfuzz.runner.regression.replaying import replay
 from callfuzz.targets.engines import Engines, prepare
 from callfuzz.targets.registry import READY_TARGETS

@@ -16,7 +16,7 @@ from callfuzz.ranking.measurements import shipped
 from callfuzz.reports import across_engines, engine_choice, evidence, figures, wire
 from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.ci_summary import ci_summary
-from callfuzz.reports.comparison.junit import comparison_junit
+from callfuzz.reports.comparison import ComparisonOverview
 from callfuzz.reports.grouping import groups
 from callfuzz.reports.junit import junit
 from callfuzz.reports.overview import Overview
@@ -35,7 +35,7 @@ def test_new_findings_fail_and_known_ones_are_skipped(make_record, make_finding)
         make_finding(cause="split", labels=(SPLIT_TOKEN,)),
         make_finding(property=DIVERGENCE),
     )
-    (suite,) = ElementTree.fromstring(junit(record, None))
+    (suite,) = ElementTree.fromstring(junit(Overview(record)))
     outcomes = {(t.get("classname"), t.get("name")): [part.tag for part in t] for t in suite}
     assert outcomes == {
         ("deepseek_v4.v1-batch", "arguments/edge-whitespace"): ["failure"],
@@ -57,7 +57,7 @@ def test_reports_lead_with_new_then_fixed_then_still_open(make_record, make_find
     )
     record.tally.ungated["hermes"] = 5
     for render in (page, ci_summary):
-        text = render(Overview.of(record), None)
+        text = render(Overview(record))
         order = ("interrupted", "fresh-one", "now-mended", "still-there", "hermes", "undecided")
         assert sorted(order, key=text.index) == list(order)
 
@@ -68,7 +68,7 @@ def test_the_matrix_tells_clean_from_untried(make_record, make_finding):
         make_finding(cause="entities", fault="v1-decodes"),
         make_finding("glm47", target="vllm"),
     )
-    matrix = figures.matrix(Overview.of(record))
+    matrix = figures.matrix(Overview(record))
     assert matrix.targets == ["v1-batch", "v2-unified", "vllm"]
     assert matrix.rows == {
         "deepseek_v4": {"v1-batch": figures.Cell(100, 1, 1), "v2-unified": figures.Cell(90)},
@@ -82,7 +82,7 @@ def test_the_plot_rises_at_the_first_sight_of_each_fault(make_record, make_findi
         make_finding("glm47", seconds=5.0),
         make_finding(cause="entities", fault="v1-decodes", seconds=1.0),
     )
-    points = [(p.x, p.y, p.is_new) for p in figures.timeline(Overview.of(record))]
+    points = [(p.x, p.y, p.is_new) for p in figures.timeline(Overview(record))]
     assert points == [(100, 500, False), (500, 0, True)]
 
 
@@ -90,7 +90,7 @@ def test_features_that_no_case_had_are_listed(make_record):
     record = make_record()
     counts = figures.exercised(record.tally)["Schema features"]
     assert (counts["enum"], counts["recursion"]) == (7, 0)
-    never = ci_summary(Overview.of(record), None).partition("Never exercised")[2]
+    never = ci_summary(Overview(record)).partition("Never exercised")[2]
     assert "`recursion`" in never
     assert "`enum`" not in never
 
@@ -125,11 +125,11 @@ def test_only_another_engines_grammar_makes_a_crossing(make_record, make_finding
             target="xgrammar", expected=Acceptance(False), results={}, admitted_by=admitted
         ),
     )
-    overview = Overview.of(record)
+    overview = Overview(record)
     pairs = [(c.grammar, c.parser) for c in across_engines.crossings(overview.faults)]
     assert pairs == [("v2-grammar", "vllm"), ("vllm-grammar", "v1-batch")]
-    assert "<b>v2-grammar</b> admits text that <b>vllm</b> misreads" in page(overview, None)
-    assert "| `v2-grammar` | `vllm` | 1 |" in ci_summary(overview, None)
+    assert "<b>v2-grammar</b> admits text that <b>vllm</b> misreads" in page(overview)
+    assert "| `v2-grammar` | `vllm` | 1 |" in ci_summary(overview)
 
 
 def test_markers_whitespace_and_cuts_show(make_case):
@@ -166,15 +166,15 @@ def test_reports_of_a_large_run_stay_small(crowded_record, tmp_path):
 def test_a_summary_fits_whatever_the_findings_hold(make_record, make_finding, make_case):
     case, long = make_case({"a": "\0" * 100_000}), "\U000e0001" * 5000
     findings = (make_finding(cause=f"{n}{long}", summary=long, case=case) for n in range(60))
-    summary = ci_summary(Overview.of(make_record(*findings)), None)
+    summary = ci_summary(Overview(make_record(*findings)))
     assert "60 new faults" in summary
     assert len(summary.encode()) < 2**20
 
 
-@pytest.mark.parametrize("write", [junit, comparison_junit])
-def test_junit_tells_what_a_run_left_undone(make_record, make_finding, write):
+@pytest.mark.parametrize("kind", [Overview, ComparisonOverview])
+def test_junit_tells_what_a_run_left_undone(make_record, make_finding, kind):
     record = make_record(planned={"glm47": ["v1-batch"]}, unidentified=[make_finding()])
-    skipped = ElementTree.fromstring(write(record, None)).findall(".//skipped/..")
+    skipped = ElementTree.fromstring(junit(kind(record))).findall(".//skipped/..")
     assert [test.get("name") for test in skipped] == ["not reached", "not identified"]
 
 
@@ -184,10 +184,10 @@ def test_known_faults_come_worst_first_and_exotic_ones_are_folded(make_record, m
     record = make_record(*(make_finding(fault=name) for name in names))
     record.explanations[names[2]] = "`trim` eats <b>"
     out = Console(file=StringIO(), width=300)
-    show_run(out, record, None)
-    overview = Overview.of(record)
-    html = page(overview, None)
-    for text in (out.file.getvalue(), ci_summary(overview, None), html):
+    show_run(out, Overview(record))
+    overview = Overview(record)
+    html = page(overview)
+    for text in (out.file.getvalue(), ci_summary(overview), html):
         assert text.index(names[2]) < text.index(names[1]) < text.index("1 exotic fault")
         assert exotic not in text.partition("1 exotic fault")[0]
     assert "apply_patch(" in out.file.getvalue()
@@ -198,17 +198,23 @@ def test_known_faults_come_worst_first_and_exotic_ones_are_folded(make_record, m
 def test_an_engines_own_answer_is_never_called_expected(make_record, make_finding):
     finding = make_finding(property="chunking", target="v1-stream")
     record, out = make_record(finding), Console(file=StringIO(), width=300)
-    show_run(out, record, None)
-    overview = Overview.of(record)
-    html = re.sub(r"<style>.*?</style>|<[^>]*>", "", page(overview, None), flags=re.DOTALL)
+    show_run(out, Overview(record))
+    overview = Overview(record)
+    html = re.sub(r"<style>.*?</style>|<[^>]*>", "", page(overview), flags=re.DOTALL)
     written = (
-        ci_summary(overview, None),
-        junit(record, None),
+        ci_summary(overview),
+        junit(Overview(record)),
         bug_report(finding).split("```rust")[0],
     )
     for text in (out.file.getvalue(), html, *written):
         assert "differs when streamed" in text
         assert "expected" not in text.lower()
+
+
+def test_a_bug_report_gives_no_share_for_an_example_that_was_not_measured(make_finding):
+    report = bug_report(make_finding(example=make_finding(reach=None)))
+    assert "## A realistic case" in report
+    assert "It spoils" not in report
 
 
 def test_every_measured_parser_has_a_column_of_shares():

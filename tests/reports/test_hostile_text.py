@@ -53,7 +53,7 @@ def test_in_the_terminal(callfuzz, save, hostile_record):
 
 
 def test_in_the_page(hostile_record, tmp_path):
-    html = Html(page(Overview.of(hostile_record), tmp_path))
+    html = Html(page(Overview(hostile_record, tmp_path)))
     assert_shown(html.text)
     assert html.tags.count("script") == html.tags.count("/script") == 1
     assert html.tags.count("details") == html.tags.count("/details")
@@ -62,7 +62,7 @@ def test_in_the_page(hostile_record, tmp_path):
 
 
 def test_in_the_xml(hostile_record):
-    root = ElementTree.fromstring(junit(hostile_record, None).encode())
+    root = ElementTree.fromstring(junit(Overview(hostile_record)).encode())
     tags = {"testsuites", "testsuite", "testcase", "failure", "skipped", "error"}
     assert {element.tag for element in root.iter()} == tags
     assert_shown(root.find(".//failure").get("message"))
@@ -72,9 +72,7 @@ def test_in_the_xml(hostile_record):
 @pytest.mark.parametrize("kind", ["summary", "bug report"])
 def test_in_markdown(kind, hostile_record, hostile_finding):
     def rendered(finding, record):
-        source = (
-            bug_report(finding) if kind == "bug report" else ci_summary(Overview.of(record), None)
-        )
+        source = bug_report(finding) if kind == "bug report" else ci_summary(Overview(record))
         return Html(MARKDOWN.render(source))
 
     html = rendered(hostile_finding, hostile_record)

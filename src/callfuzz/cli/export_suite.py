@@ -7,10 +7,10 @@ from callfuzz import files
 from callfuzz.corpus.entry import Entry
 from callfuzz.errors import UsageError, choose
 from callfuzz.finding import Finding
-from callfuzz.reports.overview import counted
 from callfuzz.reports.progress import say
 from callfuzz.reports.round_trips import round_trips
 from callfuzz.reports.rust_test import rust_suite
+from callfuzz.reports.words import counted
 from callfuzz.runner.directory import STATE
 from callfuzz.runner.regression.loading import entries_named, is_a_path, read_findings_or_entry
 from callfuzz.runner.regression.suites import build_suite, subjects_of

@@ -7,11 +7,10 @@ import click
 from callfuzz.cli import options as shared
 from callfuzz.errors import UsageError
 from callfuzz.reports import merging
-from callfuzz.reports.comparison.terminal import show_comparison
 from callfuzz.reports.progress import say
 from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console
-from callfuzz.reports.writing import FORMATS, renderer, write_reports
+from callfuzz.reports.writing import WRITERS, overview_of, write_reports
 from callfuzz.runner.record import merge
 
 
@@ -26,7 +25,7 @@ from callfuzz.runner.record import merge
 @click.option(
     "--format",
     "format_",
-    type=click.Choice(["terminal", *FORMATS], case_sensitive=False),
+    type=click.Choice(["terminal", *WRITERS], case_sensitive=False),
     help="What to print.  [default: terminal]",
 )
 @shared.family_files()
@@ -52,15 +51,15 @@ def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_jso
         merging.save_merged(runs, record, out)
         write_reports(record, out)
     folder = out or (runs[0].path if len(runs) == 1 else None)
-    if survey and format_ not in FORMATS:
+    if survey and format_ not in WRITERS:
         return conclude_survey(survey, folder, as_json)
     if as_json:
         shared.print_json({"out": folder and str(folder), **record.to_json()})
-    elif format_ in FORMATS:
+    elif format_ in WRITERS:
         # It may be read anywhere, so it must not lean on files beside it.
-        click.echo(renderer(record, None)(format_).encode(), nl=False)
+        click.echo(WRITERS[format_](overview_of(record)).encode(), nl=False)
     else:
-        (show_comparison if record.plan.against else show_run)(console(), record, folder)
+        show_run(console(), overview_of(record, folder))
     # A run on tools is judged by its tools' verdicts, whether or not the faults are known.
     if (code := (survey or record).exit_code()) == 2:
         raise UsageError("these runs judged no case")

@@ -17,12 +17,11 @@ from callfuzz.cli.tool_flags import ToolFlags, run_flags
 from callfuzz.errors import UsageError, choose
 from callfuzz.formats import family_named
 from callfuzz.formats.registry import load_families
-from callfuzz.reports.comparison.terminal import show_comparison
 from callfuzz.reports.grouping import program
 from callfuzz.reports.progress import run_progress, say
 from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console
-from callfuzz.reports.writing import write_reports
+from callfuzz.reports.writing import overview_of, write_reports
 from callfuzz.runner import starting
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.plan import GROWTH, Plan
@@ -216,7 +215,7 @@ def run(
         deployment = family_flags.deployment_json()
         shared.print_json({"out": str(directory.path), **deployment, **record.to_json()})
     else:
-        (show_comparison if against else show_run)(console(), record, directory.path)
+        show_run(console(), overview_of(record, directory.path))
     if record.finished and record.exit_code() == 2:
         raise UsageError("the run judged no case; give it more time, or other families or targets")
     return record.exit_code() if record.finished else INTERRUPTED

@@ -7,7 +7,7 @@ from callfuzz.comparing.base import Base, check_against, set_up_base
 from callfuzz.comparing.pipeline import ComparingPipeline
 from callfuzz.comparing.schedule import ComparisonSchedule
 from callfuzz.errors import UsageError
-from callfuzz.reports.comparison.verdicts import in_focus
+from callfuzz.reports.comparison import in_focus
 from callfuzz.reports.progress import say
 from callfuzz.runner.directory import DoneUnits, RunDirectory
 from callfuzz.runner.record import Record

@@ -13,6 +13,7 @@ from callfuzz.exact_json import JsonObject
 from callfuzz.reports.progress import say
 from callfuzz.reports.terminal import console
 from callfuzz.reports.user_tools.as_json import survey_json
+from callfuzz.reports.user_tools.overview import ToolsOverview
 from callfuzz.reports.user_tools.summary import show_survey
 from callfuzz.runner.record import Record
 from callfuzz.user_tools.baseline import read_baseline, write_baseline
@@ -117,7 +118,7 @@ def conclude_survey(survey: Survey, folder: Path | None, as_json: bool) -> int:
     if as_json:
         print_json({"out": folder and str(folder), **survey_json(survey)})
     else:
-        show_survey(console(), survey, folder)
+        show_survey(console(), ToolsOverview(survey, folder))
     if survey.record.finished and survey.exit_code() == 2:
         raise UsageError("no call of any tool could be judged; the report says why")
     return survey.exit_code()

@@ -18,10 +18,9 @@ from callfuzz.reports.evidence import CHUNKING, caveats, printable_json, replay,
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.llama_cpp_program import llama_cpp_program
 from callfuzz.reports.markdown import block, code, codes, prose, sentence
-from callfuzz.reports.overview import counted
 from callfuzz.reports.rust_test import rust_test
-from callfuzz.reports.terminal import in_words
 from callfuzz.reports.wire import LEGEND, wire_text
+from callfuzz.reports.words import counted, in_words
 from callfuzz.result import Acceptance, Outcome, Result
 from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.dynamo_server.engine import TOOL_NAME
@@ -101,7 +100,7 @@ def _facts(entry: Entry) -> dict[str, str]:
 def _realistic(example: Finding) -> Iterator[str]:
     case = example.case
     yield "## A realistic case"
-    share = f" It spoils {example.reach:.0%} of callfuzz's fixed set of everyday cases."
+    share = f" It spoils {example.reach or 0:.0%} of callfuzz's fixed set of everyday cases."
     yield f"On {code(case.family)}, {realistic.effect(example)}.{share if example.reach else ''}"
     yield block("\n".join(request_lines(case)))
     yield f"The model writes this, in {counted(len(case.chunks), 'chunk')}:"

@@ -1,15 +1,23 @@
 """The report as Markdown, short enough for a CI job's summary."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from callfuzz.reports import across_engines, figures, markdown, realistic
-from callfuzz.reports.evidence import caveats, replay, request_lines
+from callfuzz.reports.comparison import IN_BRIEF, IN_FULL, TITLES, ComparisonOverview, details, gist
+from callfuzz.reports.evidence import caveats, request_lines
 from callfuzz.reports.grouping import Group
 from callfuzz.reports.markdown import block, code, codes, prose
-from callfuzz.reports.overview import Overview, counted
-from callfuzz.reports.terminal import places
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.user_tools.entries import Entry
+from callfuzz.reports.user_tools.overview import (
+    OF_A_SCHEMA,
+    OF_THE_DEPLOYMENT,
+    VERDICTS,
+    ToolsOverview,
+)
+from callfuzz.reports.user_tools.values import name, some
 from callfuzz.reports.wire import LEGEND, clip, wire_text
+from callfuzz.reports.words import counted
 
 _IN_FULL = 3
 _MOST_ROWS = 40
@@ -17,9 +25,16 @@ _MOST_ROWS = 40
 _MOST_BYTES = 1_000_000
 
 
-def ci_summary(overview: Overview, folder: Path | None) -> str:
+def ci_summary(overview: Overview | ComparisonOverview | ToolsOverview) -> str:
+    match overview:
+        case Overview():
+            whole = _of_fuzzing(overview)
+        case ComparisonOverview():
+            whole = _of_comparison(overview)
+        case ToolsOverview():
+            whole = _of_tools(overview)
     parts, size = [], 0
-    for part in _parts(overview, folder):
+    for part in whole:
         size += len(part.encode()) + 2
         if size > _MOST_BYTES:
             parts.append("The rest is in `report.html`.")
@@ -28,7 +43,7 @@ def ci_summary(overview: Overview, folder: Path | None) -> str:
     return markdown.document(parts)
 
 
-def _parts(overview: Overview, folder: Path | None) -> Iterator[str]:
+def _of_fuzzing(overview: Overview) -> Iterator[str]:
     record = overview.record
     engines = codes(f"{engine} {version}" for engine, version in record.engines.items())
     yield f"## callfuzz: {overview.headline().lower()}"
@@ -41,7 +56,7 @@ def _parts(overview: Overview, folder: Path | None) -> Iterator[str]:
         yield "### New"
         yield _faults(overview, overview.new)
         for group in overview.new[:_IN_FULL]:
-            yield from _in_full(group, replay(group.lead, folder, record.plan.engines))
+            yield from _in_full(group, overview.replay(group.lead))
         yield f"Above, {prose(LEGEND)}. `report.html` shows every fault in this way."
     if overview.fixed:
         yield "### Fixed"
@@ -66,7 +81,7 @@ def _faults(overview: Overview, faults: Sequence[Group]) -> str:
             code(group.name),
             overview.rank(group).in_words(),
             markdown.sentence(explanation) if explanation else code(group.lead.summary),
-            code(places(group)),
+            code(group.where()),
             codes(target for target in marks if marks[target] == "right"),
         )
 
@@ -106,3 +121,65 @@ def _short_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     left_out = len(rows) - _MOST_ROWS
     rest = f"\n\n`report.html` has {counted(left_out, 'more row')}." if left_out > 0 else ""
     return markdown.table(headings, rows[:_MOST_ROWS]) + rest
+
+
+def _of_comparison(overview: ComparisonOverview) -> Iterator[str]:
+    yield f"## callfuzz: {overview.headline().lower()}"
+    for kind, found in overview.found.items():
+        if found:
+            rows = [(code(g.name), code(gist(g.lead)), code(g.where())) for g in found[:IN_BRIEF]]
+            yield f"### {TITLES[kind]}"
+            yield markdown.table(("What", "Example", "Where"), rows)
+        for group in found[: min(IN_FULL[kind], _IN_FULL)]:
+            yield f"#### {code(group.name)}"
+            yield block(details(group.lead))
+            if kind == "broken":
+                yield block(overview.replay(group.lead), "sh")
+    if overview.found["broken"] or overview.found["changed"]:
+        yield f"Above, {prose(LEGEND)}."
+    yield from map(prose, (overview.there_before(), *overview.scope()))
+
+
+def _of_tools(overview: ToolsOverview) -> Iterator[str]:
+    yield f"## callfuzz: {overview.headline()}"
+    yield f"**{overview.result()}** {overview.since_the_baseline()}".rstrip()
+    yield "\n".join(f"{n}. {prose(step, 600)}" for n, step in enumerate(overview.steps, 1))
+    if listed := [tool for tool in overview.tools if tool.fails or tool.verdict == "broken"]:
+        rows = [
+            (
+                code(tool.label),
+                f"**{tool.verdict}**" if tool.fails else f"{tool.verdict}, but passes",
+                _causes([entry for entry in tool.own if overview.matters(entry)]),
+                _causes(tool.shared),
+            )
+            for tool in listed[:_MOST_ROWS]
+        ]
+        yield markdown.table(("Tool", "Verdict", "From its schema", "From the deployment"), rows)
+        yield _rest(listed)
+    for title, found in ((OF_THE_DEPLOYMENT, overview.shared), (OF_A_SCHEMA, overview.own)):
+        if examples := [overview.in_plain_text(e) for e in found if overview.matters(e)]:
+            yield f"### {title}"
+            yield block("\n\n".join(examples))
+    edits = [
+        f"{name(tool.label)}: {name(e.place)}\n- {name(e.old, 300)}\n+ {name(e.new, 300)}"
+        for tool in overview.tools
+        for e in tool.edits
+    ]
+    if edits:
+        diff = block("\n".join(edits[:_MOST_ROWS]), "diff")
+        yield markdown.folded("What <code>--fix-to</code> changes", f"{diff}\n\n{_rest(edits)}")
+    for title, lines in (("Fixed", overview.fixed()), ("Not tried", overview.not_tried())):
+        if lines:
+            items = "\n".join(f"- {prose(line)}" for line in lines[:_MOST_ROWS])
+            yield markdown.folded(f"{title}: {len(lines):,}", f"{items}\n\n{_rest(lines)}")
+    assumed = (code(s.strip()) if s[0] == " " else prose(s) for s in overview.assumptions())
+    yield " ".join(assumed)
+    yield f"{VERDICTS} {prose(overview.effort())}."
+
+
+def _causes(found: Sequence[Entry]) -> str:
+    return ", ".join(f"{e.problem.cause} in {code(some(e.arguments(), 4))}" for e in found)
+
+
+def _rest(items: Sequence[object]) -> str:
+    return f"`report.html` has {len(items) - _MOST_ROWS:,} more." * (len(items) > _MOST_ROWS)

@@ -9,7 +9,7 @@ from callfuzz.ranking.harm import HARMS
 from callfuzz.ranking.measurements import UNFILED, Hit, Pair, shipped
 from callfuzz.ranking.order import damage
 from callfuzz.reports.across_engines import in_order
-from callfuzz.reports.overview import counted
+from callfuzz.reports.words import counted
 from callfuzz.targets.registry import BUILT_IN, engine_name
 
 _FAIR_SHARE = 0.95

@@ -11,7 +11,7 @@ from callfuzz.case import Case
 from callfuzz.exact_json import Json
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.properties import DIVERGENCE
-from callfuzz.reports.grouping import alike_results, program, replay_command
+from callfuzz.reports.grouping import alike_results, program
 from callfuzz.result import Acceptance, Outcome, same_outcome
 from callfuzz.runner.unidentified import UNIDENTIFIED
 from callfuzz.targets.options import EngineOptions
@@ -107,14 +107,12 @@ def escape_unprintable(text: str) -> str:
 
 def replay(finding: Finding, folder: Path | None, options: EngineOptions) -> str:
     """Where no folder holds the finding's file, the command carries the case itself."""
-    divergence = finding.property == DIVERGENCE
-    if folder and not divergence:
-        return replay_command(finding, folder, options)
     case = exact_json.dumps(finding.case.to_json(), compact=True, ascii_only=True)
-    if len(case) > _LONGEST_INLINE_CASE and not divergence:
-        return replay_command(finding, Path(), options)
-    # A divergence is between stacks that are under test by default.
-    flags = (
-        replace(options, targets=()) if divergence else options_for(finding.target, options)
-    ).flags()
-    return f"printf %s {shlex.quote(case)} | {program()} {shlex.join(['check', '-', *flags])}"
+    if finding.property == DIVERGENCE:  # It is between stacks that are under test by default.
+        options, is_inline = replace(options, targets=()), True
+    else:
+        options = options_for(finding.target, options)
+        is_inline = not folder and len(case) <= _LONGEST_INLINE_CASE
+    file = "-" if is_inline else str((folder or Path()) / finding.file_name())
+    command = f"{program()} {shlex.join(['check', file, *options.flags()])}"
+    return f"printf %s {shlex.quote(case)} | {command}" if is_inline else command

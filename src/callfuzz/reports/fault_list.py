@@ -11,8 +11,9 @@ from callfuzz.ranking.order import FOLDED, TIERS
 from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.grouping import program
 from callfuzz.reports.overview import folded_in_words
-from callfuzz.reports.terminal import in_words, row, show_case, show_example, show_results
+from callfuzz.reports.terminal import row, show_case, show_example, show_results
 from callfuzz.reports.wire import clip
+from callfuzz.reports.words import in_words
 from callfuzz.visible import safe
 
 _LONGEST_TITLE = 160

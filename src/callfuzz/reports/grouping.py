@@ -1,19 +1,16 @@
 """One fault is shown once, however many families and targets it was seen on."""
 
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from callfuzz import exact_json
 from callfuzz.finding import Finding
 from callfuzz.ranking.examples import example_of
 from callfuzz.ranking.order import ALL, Scope, rank_of
+from callfuzz.reports.words import in_words
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
-from callfuzz.targets.options import EngineOptions
-from callfuzz.targets.registry import options_for
 from callfuzz.visible import safe, visible
 
 
@@ -43,6 +40,9 @@ class Group:
         for finding in self.findings:
             places[finding.case.family][finding.target] = None
         return {family: sorted(targets) for family, targets in places.items()}
+
+    def where(self, longest: int = 250) -> str:
+        return in_words(self.places(), longest)
 
 
 def groups(findings: Iterable[Finding]) -> list[Group]:
@@ -102,12 +102,3 @@ def _arguments(text: str) -> str:
 def program() -> str:
     """How the user calls callfuzz. A wrapper script says so in this variable."""
     return os.environ.get("CALLFUZZ_COMMAND", "callfuzz")
-
-
-def replay_command(finding: Finding, folder: Path, options: EngineOptions) -> str:
-    words = [
-        "check",
-        str(folder / finding.file_name()),
-        *options_for(finding.target, options).flags(),
-    ]
-    return f"{program()} {shlex.join(words)}"

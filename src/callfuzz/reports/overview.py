@@ -1,40 +1,54 @@
 """What every written report leads with: which faults are new, fixed and still open."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from callfuzz.finding import Finding
 from callfuzz.ranking.order import FOLDED, Rank, joint_rank
+from callfuzz.reports.evidence import replay
 from callfuzz.reports.grouping import Group, groups
+from callfuzz.reports.words import counted, duration
 from callfuzz.runner.record import Record
 
 
-@dataclass(frozen=True)
-class Overview:
-    record: Record
-    new: list[Group]
-    known: list[Group]
-    # Not in a corpus, but they need a cut inside a token, so they fail no run.
-    harmless: list[Group]
-    divergences: list[Group]
-    # By corpus entry: the targets, by family, on which its pins now pass.
-    fixed: dict[str, dict[str, list[str]]]
+class RunOverview:
+    """What the reports of fuzzing and of a comparison both say."""
 
-    @classmethod
-    def of(cls, record: Record) -> Self:
+    def __init__(self, record: Record, folder: Path | None = None) -> None:
+        """`folder` is where the report will lie beside the findings' files, if it will."""
+        self.record, self.folder = record, folder
+
+    def replay(self, finding: Finding) -> str:
+        return replay(finding, self.folder, self.record.plan.engines)
+
+    def effort(self) -> str:
+        cases, seconds = counted(self.record.tally.cases, "case"), self.record.seconds
+        return f"{cases} in {duration(seconds)}, seed {self.record.plan.seed}"
+
+    def warnings(self) -> Iterator[str]:
+        """Why the figures may say too little."""
+        if not self.record.finished:
+            yield "The run was interrupted, so this is what it had found until then."
+        if self.record.own_faults:
+            own = counted(len(self.record.own_faults), "fault")
+            yield f"The run met {own} in callfuzz itself; run.state has the details."
+        yield from gaps(self.record).values()
+
+
+class Overview(RunOverview):
+    def __init__(self, record: Record, folder: Path | None = None) -> None:
+        super().__init__(record, folder)
         found = groups(record.findings)
-        fixed: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        self.new = [group for group in found if group.lead.is_new()]
+        self.known = [group for group in found if group.lead.fault]
+        # Not in a corpus, but they need a cut inside a token, so they fail no run.
+        self.harmless = [g for g in found if not (g.lead.fault or g.lead.is_new())]
+        self.divergences = groups(record.divergences)
+        # By corpus entry: the targets, by family, on which its pins now pass.
+        self.fixed: dict[str, dict[str, list[str]]] = {}
         for fault, family, target in sorted(record.fixed):
-            fixed[fault].setdefault(family, []).append(target)
-        return cls(
-            record,
-            new=[group for group in found if group.lead.is_new()],
-            known=[group for group in found if group.lead.fault],
-            harmless=[group for group in found if not (group.lead.fault or group.lead.is_new())],
-            divergences=groups(record.divergences),
-            fixed=dict(fixed),
-        )
+            self.fixed.setdefault(fault, {}).setdefault(family, []).append(target)
 
     @property
     def faults(self) -> list[Group]:
@@ -60,24 +74,6 @@ class Overview:
         if self.new:
             return counted(len(self.new), "new fault")
         return "Nothing new" if self.record.tally.cases else "No case was judged"
-
-    def effort(self) -> str:
-        cases, seconds = counted(self.record.tally.cases, "case"), self.record.seconds
-        return f"{cases} in {duration(seconds)}, seed {self.record.plan.seed}"
-
-    def warnings(self) -> list[str]:
-        """Why the figures may say too little."""
-        own = counted(len(self.record.own_faults), "fault")
-        warnings = {
-            "The run was interrupted, so this is what it had found until then.": (
-                not self.record.finished
-            ),
-            f"The run met {own} in callfuzz itself; run.state has the details.": (
-                self.record.own_faults
-            ),
-        }
-        applying = [warning for warning, applies in warnings.items() if applies]
-        return applying + list(gaps(self.record).values())
 
 
 def gaps(record: Record) -> dict[str, str]:
@@ -114,15 +110,3 @@ def folded_in_words(ranks: Iterable[Rank]) -> str:
     """Such as `3 exotic faults and 1 by-design fault`. Empty if there are none."""
     counts = Counter(rank.tier for rank in ranks)
     return " and ".join(counted(counts[tier], f"{tier} fault") for tier in FOLDED if counts[tier])
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def duration(seconds: float) -> str:
-    if seconds >= 7200:
-        return f"{round(seconds / 3600, 1):g} h"
-    if seconds >= 120:
-        return f"{round(seconds / 60, 1):g} min"
-    return f"{round(seconds, 1 if seconds < 10 else 0):g} s"

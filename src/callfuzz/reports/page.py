@@ -11,70 +11,92 @@ import jinja2
 from markupsafe import Markup
 
 from callfuzz.finding import Finding
-from callfuzz.reports import across_engines, engine_choice, evidence, figures, realistic, wire
+from callfuzz.reports import (
+    across_engines,
+    comparison,
+    engine_choice,
+    evidence,
+    figures,
+    realistic,
+    wire,
+)
+from callfuzz.reports.comparison import ComparisonOverview
 from callfuzz.reports.grouping import Group, in_one_line, program
 from callfuzz.reports.markdown import code_spans
-from callfuzz.reports.overview import Overview, counted, duration
+from callfuzz.reports.overview import Overview, RunOverview
+from callfuzz.reports.user_tools import overview as user_tools
+from callfuzz.reports.user_tools.overview import ToolsOverview
+from callfuzz.reports.user_tools.values import some, value_lines
+from callfuzz.reports.words import counted, duration
 from callfuzz.result import Acceptance
 from callfuzz.targets.registry import engine_name
 from callfuzz.visible import safe
 
-TEMPLATES = Path(__file__).with_name("page_templates")
+_TEMPLATES = Path(__file__).with_name("page_templates")
+# In a run on tools, `report.html` is about the tools, and this lies beside it.
+FINDINGS_PAGE = "findings.html"
 # Each fault shows its clearest case. This many more are shared among the new ones.
 _FURTHER_CASES = 120
 
 
-def page(overview: Overview, folder: Path | None) -> str:
-    """`folder` is where the page will lie beside the findings' files, if it will."""
-    record, script = overview.record, (TEMPLATES / "page.js").read_text(encoding="utf-8")
+def page(overview: Overview | ComparisonOverview | ToolsOverview) -> str:
+    match overview:
+        case Overview():
+            return _of_fuzzing(overview)
+        case ComparisonOverview():
+            return _render("comparison.html.jinja", overview, comparison=comparison)
+        case ToolsOverview():
+            helpers = {"user_tools": user_tools, "some": some, "value_lines": value_lines}
+            return _render("tools.html.jinja", overview, FINDINGS_PAGE=FINDINGS_PAGE, **helpers)
+
+
+def _of_fuzzing(overview: Overview) -> str:
     listed = [*overview.faults, *overview.harmless, *overview.divergences]
     anchors = {id(group): f"fault-{number}" for number, group in enumerate(listed, 1)}
     marks = {id(group): across_engines.marks(group) for group in overview.faults}
-    environment = page_environment()
-    environment.globals |= {
-        "across_engines": across_engines,
-        "evidence": evidence,
-        "wire": wire,
-        "realistic": realistic,
-        "program": program(),
-        "record": record,
-        "folder": folder,
-        "counted": counted,
-        "duration": duration,
-        "rounded": _rounded,
-        "in_one_line": in_one_line,
-        "by_engine": _by_engine,
-        "rank_of": overview.rank,
-        "anchor": lambda group: anchors[id(group)],
-        "marks": lambda group: marks[id(group)],
-        "on_grammar": lambda finding: isinstance(finding.expected, Acceptance),
-        "further_cases": partial(_further_cases, most=_FURTHER_CASES // (len(overview.new) or 1)),
-        "replay": lambda finding: evidence.replay(finding, folder, record.plan.engines),
-    }
-    return environment.get_template("page.html.jinja").render(
-        overview=overview,
+    return _render(
+        "page.html.jinja",
+        overview,
         choice=engine_choice.table(),
         matrix=figures.matrix(overview),
-        exercised=figures.exercised(record.tally),
+        exercised=figures.exercised(overview.record.tally),
         points=figures.timeline(overview),
         compared=across_engines.in_order(target for row in marks.values() for target in row),
-        style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
-        script=Markup(script),
-        script_hash=Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
+        across_engines=across_engines,
+        realistic=realistic,
+        program=program(),
+        duration=duration,
+        rounded=_rounded,
+        by_engine=_by_engine,
+        anchor=lambda group: anchors[id(group)],
+        marks=lambda group: marks[id(group)],
+        on_grammar=lambda finding: isinstance(finding.expected, Acceptance),
+        further_cases=partial(_further_cases, most=_FURTHER_CASES // (len(overview.new) or 1)),
     )
 
 
-def page_environment() -> jinja2.Environment:
+def _render(template: str, overview: RunOverview | ToolsOverview, **own: object) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         finalize=_printable,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"with_code": _with_code, "in_one_line": in_one_line}
-    return environment
+    environment.filters |= {"with_code": _with_code, "in_one_line": in_one_line, "sha256": _sha256}
+    # As globals, so that imported macros see them too.
+    environment.globals |= own | {"overview": overview, "record": overview.record}
+    environment.globals |= {"evidence": evidence, "wire": wire, "counted": counted, "asset": _asset}
+    return environment.get_template(template).render()
+
+
+def _asset(name: str) -> Markup:
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+
+
+def _sha256(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _with_code(sentence: str) -> Markup:

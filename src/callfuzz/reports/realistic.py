@@ -6,6 +6,7 @@ from callfuzz.ranking.harm import HARMS, harm_of
 from callfuzz.reports.evidence import expected_label
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.wire import clip, wire_text
+from callfuzz.reports.words import labelled
 from callfuzz.result import Acceptance, Outcome, Result
 
 
@@ -47,5 +48,5 @@ def in_lines(example: Finding) -> str:
     """As plain text."""
     expected, observed = (clip(in_one_line(outcome)) for outcome in essentials(example))
     output = [wire_text(example.case.whole)] * needs_its_text(example)
-    label = expected_label(example).lower()
-    return "\n".join([impact(example), *output, f"{label:10}{expected}", f"got       {observed}"])
+    results = labelled([(expected_label(example).lower(), expected), ("got", observed)])
+    return "\n".join([impact(example), *output, results])

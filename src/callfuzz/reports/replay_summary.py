@@ -11,8 +11,8 @@ from rich.text import Text
 from callfuzz.corpus.entry import Entry
 from callfuzz.ranking.order import ALL, measured_rank
 from callfuzz.reports.grouping import in_one_line
-from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row, show_case
+from callfuzz.reports.words import counted
 from callfuzz.runner.regression.fix_verdicts import Fix
 from callfuzz.runner.regression.replaying import Replayed
 from callfuzz.visible import safe

@@ -1,69 +1,81 @@
 """What a terminal shows when a run has ended."""
 
-from pathlib import Path
-
 from rich.console import Console
 from rich.text import Text
 
+from callfuzz.finding import Finding
 from callfuzz.ranking.order import Rank
-from callfuzz.reports.grouping import Group, groups, program, replay_command
-from callfuzz.reports.overview import Overview, counted
-from callfuzz.reports.terminal import badge, in_words, row, show_group
-from callfuzz.runner.record import Record
-from callfuzz.visible import safe
+from callfuzz.reports import comparison
+from callfuzz.reports.comparison import ComparisonOverview
+from callfuzz.reports.grouping import Group, program
+from callfuzz.reports.overview import Overview
+from callfuzz.reports.terminal import badge, row, show_case, show_group
+from callfuzz.reports.user_tools.overview import ToolsOverview
+from callfuzz.reports.user_tools.summary import show_survey
+from callfuzz.reports.words import counted, releases
+from callfuzz.visible import safe, shared_ends
 
 _NEW_IN_FULL = 30
 _LONGEST_PLACES = 45
 _KNOWN_IN_FULL = 3
 _KNOWN_IN_BRIEF = 12
+_STYLES = {"broken": "bold red", "changed": "bold yellow", "fixed": "bold green"}
 
 
-def show_run(out: Console, record: Record, folder: Path | None) -> None:
-    """`folder` holds the findings' files."""
-    overview = Overview.of(record)
+def show_run(out: Console, overview: Overview | ComparisonOverview | ToolsOverview) -> None:
+    match overview:
+        case Overview():
+            _show_fuzzing(out, overview)
+        case ComparisonOverview():
+            _show_comparison(out, overview)
+        case ToolsOverview():
+            show_survey(out, overview)
+
+
+def _show_fuzzing(out: Console, overview: Overview) -> None:
+    record, folder = overview.record, overview.folder
     new, prominent = overview.new + overview.harmless, overview.prominent
     in_full = new[:_NEW_IN_FULL] or prominent[:_KNOWN_IN_FULL]
     for group in in_full:
         explanation = record.explanations.get(group.name, "")
-        command = replay_command(group.lead, folder, record.plan.engines) if folder else ""
-        show_group(out, group, explanation, command)
+        show_group(out, group, explanation, overview.replay(group.lead) if folder else "")
     rest = [group for group in prominent if group not in in_full]
     for group in new[_NEW_IN_FULL:] + rest[:_KNOWN_IN_BRIEF]:
         _brief(out, group, overview.rank(group))
     more = counted(len(rest) - _KNOWN_IN_BRIEF, "more fault") * (len(rest) > _KNOWN_IN_BRIEF)
     if left_out := ", ".join(filter(None, (more, overview.folded_in_words()))):
         out.print(Text.assemble(("KNOWN  ", "yellow"), f"… and {left_out}, all in the report"))
-    _aside(out, record)
-    _totals(out, record, new, overview.known)
+    _aside(out, overview)
+    _totals(out, overview)
     if folder:
         out.print(f"Saved in {safe(str(folder))}")
-        if any(group.lead.is_new() for group in new):
+        if overview.new:
             out.print(f"To make the new ones known: {program()} promote {safe(str(folder))}")
 
 
 def _brief(out: Console, group: Group, rank: Rank) -> None:
-    name, where = safe(group.name), safe(in_words(group.places(), _LONGEST_PLACES))
+    name, where = safe(group.name), safe(group.where(_LONGEST_PLACES))
     line = badge(group.lead), (name, "bold"), f"  {rank.in_words()}", (f"  {where}", "dim")
     out.print(Text.assemble(*line))
 
 
-def _aside(out: Console, record: Record) -> None:
-    if record.divergences:
+def _aside(out: Console, overview: Overview) -> None:
+    if overview.divergences:
         out.print("\nDivergences (v1 and v2 differ, and the format does not say who is right):")
-        for group in groups(record.divergences):
+        for group in overview.divergences:
             out.print(Text(f"  {safe(group.name)}: {safe(', '.join(group.places()))}", "dim"))
-    for fault in sorted({fault for fault, _, _ in record.fixed}):
-        where = ", ".join(f"{f}/{t}" for name, f, t in sorted(record.fixed) if name == fault)
+    for fault, families in overview.fixed.items():
+        where = ", ".join(f"{family}/{t}" for family, targets in families.items() for t in targets)
         out.print(Text.assemble(("FIXED  ", "green"), safe(f"{fault}  {where}")))
-    for own in record.own_faults:
+    for own in overview.record.own_faults:
         out.print(Text("\nA fault in callfuzz itself; its case is in run.state:", "bold red"))
         row(out, "", str(own["problem"]).strip().splitlines()[-1])
 
 
-def _totals(out: Console, record: Record, new: list[Group], known: list[Group]) -> None:
-    tally, engines = record.tally, ", ".join(f"{e} {v}".strip() for e, v in record.engines.items())
+def _totals(out: Console, overview: Overview) -> None:
+    record, tally = overview.record, overview.record.tally
     effort = f"{tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}"
-    out.print(f"\n{effort}, on {safe(engines)}")
+    out.print(f"\n{effort}, on {safe(releases(record.engines))}")
     if tally.gated:
         common = ", ".join(name for name, _ in tally.rejections.most_common(3))
         share = f"{1 - tally.rejected / tally.gated:.1%} of {tally.gated:,} valid turns"
@@ -71,8 +83,46 @@ def _totals(out: Console, record: Record, new: list[Group], known: list[Group]) 
         out.print(f"Grammars admitted {share}{rejected}")
     if tally.ungated:
         out.print(f"{tally.ungated.total():,} cases had no grammar; the oracle alone gated them")
-    for warning in Overview.of(record).warnings():
+    for warning in overview.warnings():
         out.print(Text(safe(warning), "yellow"))
-    count = sum(group.lead.is_new() for group in new)
-    verdict = f"{count} new {'fault' if count == 1 else 'faults'}, {len(known)} known"
-    out.print(Text(verdict, "bold red" if count else "bold green"))
+    verdict = f"{counted(len(overview.new), 'new fault')}, {len(overview.known)} known"
+    out.print(Text(verdict, "bold red" if overview.new else "bold green"))
+
+
+def _show_comparison(out: Console, overview: ComparisonOverview) -> None:
+    record, folder = overview.record, overview.folder
+    for kind, found in overview.found.items():
+        for number, group in enumerate(found[: comparison.IN_BRIEF]):
+            badge = Text(f"{kind.upper():<8}", _STYLES[kind])
+            out.print(
+                Text.assemble(
+                    badge, (safe(group.name), "bold"), (f"  {safe(group.where())}", "dim")
+                )
+            )
+            out.print(Text(f"  {safe(comparison.gist(group.lead))}"))
+            if number < comparison.IN_FULL[kind]:
+                _show_difference(out, group.lead, overview.replay(group.lead))
+        if len(found) > comparison.IN_BRIEF:
+            out.print(f"        … and {len(found) - comparison.IN_BRIEF} more, all in --json")
+    out.print()
+    for line in filter(None, (overview.there_before(), *overview.scope())):
+        out.print(Text(safe(line)))
+    if folder:
+        out.print(f"Saved in {safe(str(folder))}")
+    out.print(Text(overview.headline(), "bold red" if record.exit_code() else "bold green"))
+
+
+def _show_difference(out: Console, finding: Finding, command: str) -> None:
+    show_case(out, finding.case)
+    shown = dict(comparison.results(finding))
+    head, tail = shared_ends(shown["base"], shown["yours"])
+    for label, text in shown.items():
+        line = Text(text)
+        if label != "expected":
+            line.stylize("bold underline", head, len(text) - tail)
+        row(out, label, line)
+    for label, text in comparison.source_lines(finding):
+        row(out, label, text)
+    if finding.change == "broken":
+        row(out, "replay", command, "cyan")
+    out.print()

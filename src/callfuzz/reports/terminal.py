@@ -11,16 +11,14 @@ from callfuzz.finding import Finding
 from callfuzz.reports import realistic
 from callfuzz.reports.evidence import CHUNKING, DIFFERS_WHEN_STREAMED
 from callfuzz.reports.grouping import Group, alike_results, in_one_line
-from callfuzz.reports.overview import counted
 from callfuzz.reports.wire import wire_pieces
+from callfuzz.reports.words import LABEL_WIDTH
 from callfuzz.result import Outcome
 from callfuzz.visible import safe, shared_ends
 
 _STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}
-_LABEL = 10
 _LONGEST_LINE = 400
 _MOST_LINES = 40
-_MOST_FAMILIES = 4
 
 
 def console(*, errors: bool = False) -> Console:
@@ -31,7 +29,7 @@ def row(out: Console, label: str, value: Text | str, style: str = "") -> None:
     text = Text(safe(value, keep=" "), style) if isinstance(value, str) else value
     if len(text) > _LONGEST_LINE and label != "replay":
         text = text[:_LONGEST_LINE] + "…"
-    out.print(Text.assemble((f"  {label:<{_LABEL}}", "dim"), text))
+    out.print(Text.assemble((f"  {label:<{LABEL_WIDTH}}", "dim"), text))
 
 
 def show_case(out: Console, case: Case, *, tools: bool = True) -> None:
@@ -96,7 +94,7 @@ def show_group(out: Console, group: Group, explanation: str = "", command: str =
     if finding.admitted_by and finding.target not in finding.admitted_by:
         row(out, "admitted", "by " + ", ".join(finding.admitted_by))
     if len(group.findings) > 1:
-        row(out, "seen on", places(group))
+        row(out, "seen on", group.where())
     row(out, "engines", ", ".join(dict.fromkeys(finding.engines.values())))
     if example := group.example():
         show_example(out, example)
@@ -109,22 +107,6 @@ def badge(finding: Finding) -> Text:
     if finding.is_new():
         return Text("NEW    ", "bold red")
     return Text("KNOWN  " if finding.fault else "NOTE   ", "yellow")
-
-
-def places(group: Group) -> str:
-    return in_words(group.places())
-
-
-def in_words(by_family: Mapping[str, list[str]], longest: int = 250) -> str:
-    """As exactly as fits."""
-    targets = sorted({target for found in by_family.values() for target in found})
-    families = counted(len(by_family), "family", "families")
-    exact = "; ".join(f"{family}: {', '.join(found)}" for family, found in by_family.items())
-    ways = [f"{families}: {', '.join(targets)}"]
-    if len(by_family) <= _MOST_FAMILIES:
-        ways = [exact, f"{', '.join(by_family)}: {', '.join(targets)}", *ways]
-    fitting = (way for way in ways if len(way) <= longest)
-    return next(fitting, f"{families}, {counted(len(targets), 'target')}")
 
 
 def _labels(finding: Finding) -> Text:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from callfuzz.reports.user_tools.entries import subject_of
-from callfuzz.reports.user_tools.table import Counts, count_verdicts
+from callfuzz.reports.user_tools.table import Counts
 from callfuzz.reports.user_tools.values import name, some
 from callfuzz.user_tools.survey import Survey
 from callfuzz.user_tools.verdicts import Sighting
@@ -12,9 +12,8 @@ from callfuzz.user_tools.verdicts import Sighting
 _MOST_WAYS = 2
 
 
-def steps(survey: Survey, breaking: list[Sighting]) -> Iterator[str]:
+def steps(survey: Survey, counts: Counts, breaking: list[Sighting]) -> Iterator[str]:
     """`breaking` has the worst first."""
-    counts = count_verdicts(survey)
     best = _best(survey, counts)
     choice = [] if survey.baseline else _best_parsers(survey, counts, best)
     yield from choice

@@ -9,10 +9,10 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import read
-from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row, show_case, show_results
 from callfuzz.reports.user_tools.entries import entries
 from callfuzz.reports.user_tools.values import name, show_values, some
+from callfuzz.reports.words import counted
 from callfuzz.result import Call, Result
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.own_calls import Passage

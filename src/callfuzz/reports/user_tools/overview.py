@@ -1,15 +1,18 @@
 """What every report says of a run on tools, so that they all agree with its exit code."""
 
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json, JsonObject
-from callfuzz.reports.overview import counted
 from callfuzz.reports.user_tools import advice
 from callfuzz.reports.user_tools.entries import Entry, entries, subject_of
+from callfuzz.reports.user_tools.table import count_verdicts
 from callfuzz.reports.user_tools.values import some, value_lines
+from callfuzz.reports.words import counted, labelled, releases
 from callfuzz.user_tools.fixing.second_pass import fixed_schema
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.problems import EFFECTS
@@ -18,7 +21,7 @@ from callfuzz.user_tools.survey import Survey
 from callfuzz.user_tools.verdicts import FAILING, Sighting, Verdict
 
 WORST_FIRST: tuple[Verdict, ...] = ("broken", "at-risk", "safe", "untried")
-LEGEND = (
+VERDICTS = (
     "Broken: a value that the argument would really hold does not get through. At risk: only a "
     "hostile value does not."
 )
@@ -49,13 +52,14 @@ class ToolEntry:
 
 
 class ToolsOverview:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, folder: Path | None = None) -> None:
         self.survey, self.record, self.changes = survey, survey.record, survey.changes
+        self.folder, self.by_place = folder, count_verdicts(survey)
         reported = survey.reported()
         self.shared = entries((s for s in reported if s[1].scope == "deployment"), survey.tools)
         self.own = entries((s for s in reported if s[1].scope == "tool"), survey.tools)
         ranked = [s for entry in entries(reported, survey.tools) for s in entry.sightings]
-        self.steps = list(advice.steps(survey, [s for s in ranked if s[1].everyday]))
+        self.steps = list(advice.steps(survey, self.by_place, [s for s in ranked if s[1].everyday]))
         self.tools = sorted(
             self._tools(ranked), key=lambda t: (not t.fails, WORST_FIRST.index(t.verdict))
         )
@@ -150,9 +154,9 @@ class ToolsOverview:
     def in_plain_text(self, entry: Entry) -> str:
         example, *rest = self.details(entry)
         values = ((line.label, str(line)) for line in value_lines(entry.problem))
-        lines = (f"  {label:<10}{text}" for label, text in (example, *values, *rest))
+        lines = textwrap.indent(labelled([example, *values, *rest]), "  ")
         title = f"{entry.problem.cause} in {some(entry.subjects(), 8)}: {entry.summary}"
-        return "\n".join([title, *lines])
+        return f"{title}\n{lines}"
 
     def fixed(self) -> list[str]:
         grouped = defaultdict(set)
@@ -176,11 +180,10 @@ class ToolsOverview:
 
     def effort(self) -> str:
         record, arguments = self.record, self.survey.argument_counts()
-        engines = ", ".join(f"{engine} {version}" for engine, version in record.engines.items())
         return (
             f"Tried {arguments['tried']:,} of {counted(arguments['total'], 'argument')}: "
             f"{record.tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}, "
-            f"on {engines}"
+            f"on {releases(record.engines)}"
         )
 
 

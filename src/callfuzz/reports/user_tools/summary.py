@@ -1,31 +1,28 @@
 """A run on tools in a terminal: what to do, and then the evidence for it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.reports.overview import counted
 from callfuzz.reports.terminal import row
 from callfuzz.reports.user_tools.entries import Entry
 from callfuzz.reports.user_tools.overview import (
-    LEGEND,
     OF_A_SCHEMA,
     OF_THE_DEPLOYMENT,
+    VERDICTS,
     WORST_FIRST,
     ToolsOverview,
 )
-from callfuzz.reports.user_tools.table import STYLES, count_verdicts, show_table
+from callfuzz.reports.user_tools.table import STYLES, show_table
 from callfuzz.reports.user_tools.values import name, show_values, some, wrapped
-from callfuzz.user_tools.survey import Survey
+from callfuzz.reports.words import counted
 from callfuzz.visible import safe
 
 _MOST_LISTED = 10
 
 
-def show_survey(out: Console, survey: Survey, folder: Path | None) -> None:
-    overview = ToolsOverview(survey)
+def show_survey(out: Console, overview: ToolsOverview) -> None:
     out.print(Text(overview.headline(), "bold red" if overview.counts["broken"] else "bold green"))
     if since := overview.since_the_baseline():
         out.print(Text(since, "bold"))
@@ -35,15 +32,15 @@ def show_survey(out: Console, survey: Survey, folder: Path | None) -> None:
     _verdicts(out, overview)
     _of_the_deployment(out, overview)
     _of_each_schema(out, overview)
-    if survey.fixed_in:
+    if overview.survey.fixed_in:
         _edits(out, overview)
     _listed(out, "Fixed since the baseline", [Text(f"  {name(s, 200)}") for s in overview.fixed()])
     _listed(out, "Not tried", [Text(f"  {name(line, 200)}") for line in overview.not_tried()])
-    _totals(out, overview, folder)
+    _totals(out, overview)
 
 
 def _verdicts(out: Console, overview: ToolsOverview) -> None:
-    counts = count_verdicts(overview.survey)
+    counts = overview.by_place
     if sum(map(len, counts.values())) > 1:
         show_table(out, overview.survey, counts)
     else:
@@ -51,7 +48,7 @@ def _verdicts(out: Console, overview: ToolsOverview) -> None:
             labels = [tool.label for tool in overview.tools if tool.verdict == verdict]
             title = f"{verdict.replace('-', ' '):<8}{len(labels):>4,}  "
             out.print(Text.assemble((title, STYLES[verdict]), some(labels, 4)))
-    wrapped(out, LEGEND, style="dim")
+    wrapped(out, VERDICTS, style="dim")
     for line in overview.assumptions():
         wrapped(out, line)
     out.print()
@@ -139,8 +136,8 @@ def _listed(out: Console, title: str, lines: Sequence[Text]) -> None:
         out.print()
 
 
-def _totals(out: Console, overview: ToolsOverview, folder: Path | None) -> None:
-    record = overview.record
+def _totals(out: Console, overview: ToolsOverview) -> None:
+    record, folder = overview.record, overview.folder
     for own in record.own_faults:
         out.print(Text("A fault in callfuzz itself:", "bold red"))
         row(out, "", str(own["problem"]).strip().splitlines()[-1])

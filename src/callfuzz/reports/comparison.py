@@ -1,15 +1,15 @@
 """What a change did, in this order: broken, changed with no opinion, fixed, and there before."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
 
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
 from callfuzz.reports.evidence import request_lines
 from callfuzz.reports.grouping import Group, groups, in_one_line
-from callfuzz.reports.overview import Overview, counted
+from callfuzz.reports.overview import RunOverview
 from callfuzz.reports.wire import clip, wire_text
+from callfuzz.reports.words import counted, labelled, releases
 from callfuzz.result import same_outcome
 from callfuzz.runner.plan import Comparison
 from callfuzz.runner.record import Record
@@ -24,23 +24,15 @@ TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    record: Record
-    # By kind of change, in the order in which they are shown.
-    found: dict[str, list[Group]]
-
-    @classmethod
-    def of(cls, record: Record) -> Self:
-        every = (*record.findings, *record.changes)
-        found = {
-            kind: groups(f for f in every if f.change == kind and (f.is_new() or kind != "broken"))
-            for kind in TITLES
+class ComparisonOverview(RunOverview):
+    def __init__(self, record: Record, folder: Path | None = None) -> None:
+        super().__init__(record, folder)
+        # By kind of change, in the order in which they are shown.
+        self.found = {
+            "broken": _shrunk_first(groups(f for f in record.findings if f.change and f.is_new())),
+            "changed": _by_shape(groups(f for f in record.changes if f.change == "changed")),
+            "fixed": _shrunk_first(groups(f for f in record.changes if f.change == "fixed")),
         }
-        for kind in ("broken", "fixed"):
-            found[kind] = _shrunk_first(found[kind])
-        found["changed"] = _by_shape(found["changed"])
-        return cls(record, found)
 
     def headline(self) -> str:
         if not self.record.tally.cases:
@@ -51,28 +43,21 @@ class Verdicts:
         return ", ".join(counts if self.found["broken"] else ["Nothing broken", *counts])
 
     def there_before(self) -> str:
-        old = [finding for finding in self.record.findings if finding.change == "there-before"]
+        if not (old := [f for f in self.record.findings if f.change == "there-before"]):
+            return ""
         where = counted(len({finding.case.family for finding in old}), "family", "families")
         kinds = counted(len({(f.property, f.symptom) for f in old}), "kind")
-        return (
-            f"There before: {kinds} of wrong result in {where}, the same in the base."
-            if old
-            else ""
-        )
+        return f"There before: {kinds} of wrong result in {where}, the same in the base."
 
     def scope(self) -> Iterator[str]:
-        record, overview = self.record, Overview.of(self.record)
+        record = self.record
         comparison = record.plan.comparison or Comparison()
-        head = {engine: record.engines.get(engine, "") for engine in comparison.engines}
-        sides = [
-            ", ".join(f"{e} {v}".strip() for e, v in side.items())
-            for side in (head, comparison.engines)
-        ]
-        named = " ".join(record.plan.against)
-        yield f"{overview.effort()}, on {sides[0]} against {named} ({sides[1]})."
+        head = releases({engine: record.engines.get(engine, "") for engine in comparison.engines})
+        base = f"{' '.join(record.plan.against)} ({releases(comparison.engines)})"
+        yield f"{self.effort()}, on {head} against {base}."
         yield in_focus(comparison)
         yield from (f"Not compared: {what}." for what in comparison.not_compared)
-        yield from overview.warnings()
+        yield from self.warnings()
 
 
 def _shrunk_first(found: list[Group]) -> list[Group]:
@@ -114,22 +99,18 @@ def _some(names: list[str], most: int) -> str:
 
 def source_lines(finding: Finding) -> Iterator[tuple[str, str]]:
     for label, lines in (("runs", finding.changed_lines), ("may run", finding.candidate_lines)):
-        shown = [
-            *lines[:_MOST_LINES],
-            *[f"… and {len(lines) - _MOST_LINES} more"] * (len(lines) > _MOST_LINES),
-        ]
+        shown = list(lines[:_MOST_LINES])
+        if len(lines) > _MOST_LINES:
+            shown.append(f"… and {len(lines) - _MOST_LINES} more")
         yield from zip([label, *[""] * _MOST_LINES], shown, strict=False)
 
 
 def results(finding: Finding) -> Iterator[tuple[str, str]]:
-    base, head = in_one_line(finding.base or finding.expected), in_one_line(finding.observed)
-    if (
-        finding.change == "broken"
-        and finding.base
-        and not same_outcome(finding.base, finding.expected)
-    ):
+    base = finding.base or finding.expected
+    if finding.change == "broken" and not same_outcome(base, finding.expected):
         yield "expected", in_one_line(finding.expected)
-    yield from (("base", base), ("yours", head))
+    yield "base", in_one_line(base)
+    yield "yours", in_one_line(finding.observed)
 
 
 def gist(finding: Finding) -> str:
@@ -139,7 +120,5 @@ def gist(finding: Finding) -> str:
 def details(finding: Finding) -> str:
     """The case, both results and the lines, as plain text."""
     request = clip("\n".join(request_lines(finding.case)))
-    rows = [
-        f"{label:<10}{clip(text)}" for label, text in (*results(finding), *source_lines(finding))
-    ]
-    return "\n".join([request, "", wire_text(finding.case), "", *rows])
+    rows = ((label, clip(text)) for label, text in (*results(finding), *source_lines(finding)))
+    return "\n\n".join([request, wire_text(finding.case), labelled(rows)])
