@@ -50,7 +50,7 @@ def first_reports(
                 if process.poll() is not None:
                     raise click.ClickException(f"the run on {edit.id} ended early")
                 if (out.path / STATE).exists():
-                    record, spent = out.load()[0], cpu_seconds(psutil.Process(process.pid))
+                    record, spent = out.load(), cpu_seconds(psutil.Process(process.pid))
                     for finding in (*record.findings, *record.changes):
                         if kind := _kind(finding, pinned):
                             seen.setdefault(kind, spent)

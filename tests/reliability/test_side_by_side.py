@@ -27,12 +27,12 @@ def test_a_run_that_starts_late_does_not_replace_another(
 
 def test_a_resume_does_not_undo_another(tmp_path):
     first, second = RunDirectory(tmp_path), RunDirectory(tmp_path)
-    first.save_state(*starting.begin(Plan(1, seconds=9), first))
-    record, done = first.load()
+    first.save_state(first.begin(Plan(1, seconds=9)))
+    record = first.load()
     second.load()
     with first.claimed():
-        done.add(0)
-        first.save_state(record, done)
+        record.done.add(0, (1, 1))
+        first.save_state(record)
     with pytest.raises(UsageError, match="another run has carried on"), second.claimed():
         pass
 

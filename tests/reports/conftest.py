@@ -11,7 +11,7 @@ from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES, family_named
 from callfuzz.properties import DIVERGENCE
 from callfuzz.result import Call, Failure, Result
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.plan import Plan
 from callfuzz.runner.record import Record
 from callfuzz.runner.tally import Tally
@@ -97,7 +97,7 @@ def save(tmp_path):
 
     def save_run(record, name):
         directory = RunDirectory(tmp_path / name)
-        directory.save_state(record, DoneUnits())
+        directory.save_state(record)
         for finding in record.findings:
             directory.save_finding(finding)
         return directory.path

@@ -24,7 +24,7 @@ def shards(save, make_record, make_finding, make_case):
 def merge_into(out, *paths):
     runs = load_runs(paths, out)
     save_merged(runs, merge(run.record for run in runs), out)
-    return RunDirectory(out).load()[0]
+    return RunDirectory(out).load()
 
 
 def test_a_download_of_shards_merges_without_duplicates(callfuzz, shards, tmp_path, make_finding):
@@ -36,7 +36,7 @@ def test_a_download_of_shards_merges_without_duplicates(callfuzz, shards, tmp_pa
     new, known = done.json["findings"]
     assert new == make_finding(seconds=1.0).to_json()
     assert known["fault"] == "v1-decodes"
-    saved, _ = RunDirectory(tmp_path / "all").load()
+    saved = RunDirectory(tmp_path / "all").load()
     assert done.json == {"out": "all", **saved.to_json()}
     assert sorted((tmp_path / "all").glob("*.json")) == finding_files(tmp_path / "all")
     for name in ("report.html", "report.md", "junit.xml"):

@@ -88,7 +88,7 @@ def started(arguments, folder, env):
 
 
 def outcome(*folders):
-    record = merge(RunDirectory(folder).load()[0] for folder in folders)
+    record = merge(RunDirectory(folder).load() for folder in folders)
     assert record.finished
     assert record.findings
     assert not record.own_faults

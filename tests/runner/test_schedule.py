@@ -2,8 +2,8 @@ from collections import Counter
 from types import SimpleNamespace
 
 from callfuzz.case import Case
-from callfuzz.runner.directory import DoneUnits
 from callfuzz.runner.plan import Plan
+from callfuzz.runner.record import DoneUnits
 from callfuzz.runner.schedule import Schedule
 
 TARGETS = {"hermes": ["p", "g"], "glm47": ["p", "g"], "gemma4": ["p", "g"]}
@@ -27,11 +27,18 @@ def test_shards_share_out_the_same_units():
 
 
 def test_a_resumed_run_passes_over_what_is_done():
-    done = DoneUnits()
+    done = DoneUnits(0, set())
     for index in (1, 0, 3):
-        done.add(index)
-    assert (done.mark, done.beyond) == (2, {3})
+        done.add(index, (1, 1))
+    assert (done.below, done.also) == (2, {3})
     assert [unit.index for unit in units(Plan(1, cases=1200), done)] == [2, 4, 5]
+
+
+def test_a_shard_keeps_no_list_of_the_units_that_it_has_done_in_order():
+    done = DoneUnits(0, set())
+    for index in (4, 1, 10):
+        done.add(index, (2, 3))
+    assert (done.below, done.also) == (7, {10})
 
 
 def test_time_goes_to_the_family_and_target_that_still_yield():

@@ -39,8 +39,8 @@ def coverage(
     directory = RunDirectory(out or starting.new_folder(plan.seed))
     if directory.has_run():
         raise UsageError(f"{directory.path} holds a run already; choose another --out")
-    record, done = starting.begin(plan, directory)
-    lines = measure(record, done, directory, workers or all_cores(), run_progress, say)
+    record = directory.begin(plan)
+    lines = measure(record, directory, workers or all_cores(), run_progress, say)
     if not record.tally.cases:
         raise UsageError("the run judged no case; give it more time")
     write_reports(record, directory.path)

@@ -23,7 +23,7 @@ from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console
 from callfuzz.reports.writing import overview_of, write_reports
 from callfuzz.runner import starting
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.plan import GROWTH, Plan
 from callfuzz.runner.pool import LocalPool, Pool
 from callfuzz.runner.record import Record
@@ -153,7 +153,7 @@ def run(
     resumed = resume and (
         directory.has_run() or not (own or settings["seconds"] or settings["cases"])
     )
-    record, done = _resumed(directory, plan) if resumed else starting.begin(plan, directory)
+    record = _resumed(directory, plan) if resumed else directory.begin(plan)
     tools = None
     if own or record.source:
         from callfuzz.cli.run_tools import ToolRun
@@ -168,7 +168,7 @@ def run(
 
         if ray_address not in (None, "local") or GROWTH in record.plan.sources:
             raise UsageError("--against goes with neither a Ray cluster nor --source growth")
-        against = Against(record, done)
+        against = Against(record)
     if record.plan.fuzzer == "atheris":
         from callfuzz.dynamo_tools.guided.pool import runtime_for
 
@@ -190,12 +190,11 @@ def run(
     try:
         starting.conduct(
             record,
-            done,
             directory,
             make_pool=make_pool,
             watch=run_progress,
             progress=say,
-            make_source=partial(ToolSchedule, tools.survey, done)
+            make_source=partial(ToolSchedule, tools.survey, record.done)
             if tools
             else against.source
             if against
@@ -236,9 +235,9 @@ def plan_of(options: EngineOptions, settings: dict[str, Any]) -> Plan:
     return Plan(engines=options, **(settings | resolved))
 
 
-def _resumed(directory: RunDirectory, asked: Plan) -> tuple[Record, DoneUnits]:
+def _resumed(directory: RunDirectory, asked: Plan) -> Record:
     """The run keeps its own settings. Only a time budget may be given anew, as a total."""
-    record, done = directory.load()
+    record = directory.load()
     context, plan = click.get_current_context(), record.plan
     load_families(plan.engines.family_files)
     if context.params["seconds"] and plan.seconds:
@@ -252,7 +251,7 @@ def _resumed(directory: RunDirectory, asked: Plan) -> tuple[Record, DoneUnits]:
                     raise UsageError(
                         f"{flag} differs from the run in {directory.path}; leave it out"
                     )
-    return record, done
+    return record
 
 
 def all_cores() -> int:

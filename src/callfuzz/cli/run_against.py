@@ -9,7 +9,7 @@ from callfuzz.comparing.schedule import ComparisonSchedule
 from callfuzz.errors import UsageError
 from callfuzz.reports.comparison import in_focus
 from callfuzz.reports.progress import say
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.record import Record
 from callfuzz.runner.units import Job
 from callfuzz.targets.dynamo.engine import DYNAMO
@@ -18,9 +18,9 @@ from callfuzz.targets.engines import Engines
 
 
 class Against:
-    def __init__(self, record: Record, done: DoneUnits) -> None:
+    def __init__(self, record: Record) -> None:
         check_against(record.plan)
-        self._record, self._done = record, done
+        self._record = record
         self._base: Base | None = None
 
     def source(self, head: Engines) -> ComparisonSchedule:
@@ -29,7 +29,7 @@ class Against:
         record.plan = replace(record.plan, comparison=base.comparison)
         if chosen := in_focus(base.comparison):
             say(chosen)
-        return ComparisonSchedule(record.plan, base.targets, self._done, base.literals)
+        return ComparisonSchedule(record.plan, base.targets, record.done, base.literals)
 
     def job(self, job: Job) -> Job:
         assert self._base
@@ -65,4 +65,4 @@ class Against:
         for finding in record.findings if found else ():
             if finding.change == "broken":
                 directory.save_finding(finding)
-        directory.save_state(record, self._done)
+        directory.save_state(record)

@@ -10,7 +10,7 @@ from pathlib import Path
 from callfuzz import files
 from callfuzz.errors import UsageError, located
 from callfuzz.formats import family_named
-from callfuzz.runner.directory import STATE, DoneUnits, RunDirectory, finding_files, read_finding
+from callfuzz.runner.directory import STATE, RunDirectory, finding_files, read_finding
 from callfuzz.runner.record import Record
 
 # Marks a merged directory, and lists the digests of the states that went into it.
@@ -67,7 +67,7 @@ def save_merged(runs: Sequence[Run], record: Record, out: Path) -> None:
             with suppress(UsageError):  # The user's own file may have a name of that shape.
                 if read_finding(stale).file_name() == stale.name:
                     stale.unlink()
-        directory.save_state(record, DoneUnits())
+        directory.save_state(record)
 
 
 def _folders(path: Path) -> list[Path]:
@@ -79,7 +79,7 @@ def _folders(path: Path) -> list[Path]:
 
 
 def _load(path: Path) -> Run:
-    record, _ = RunDirectory(path).load()
+    record = RunDirectory(path).load()
     with located(path):
         for finding in (*record.findings, *record.divergences):
             family_named(finding.case.family)

@@ -6,7 +6,6 @@ Only findings end in `.json`, so that `DIR/*.json` is exactly the findings.
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from callfuzz import files, records
@@ -21,25 +20,6 @@ FORMAT = 1
 STATE = "run.state"
 _UNSHRUNK = ".unshrunk"
 _REPORTS = ("report.html", "report.md", "junit.xml")
-
-
-@dataclass
-class DoneUnits:
-    """Units finish nearly in order, so a mark and a few exceptions hold them in flat memory."""
-
-    step: int = 1
-    # Every unit of this shard below the mark is done.
-    mark: int = 0
-    beyond: set[int] = field(default_factory=set)
-
-    def add(self, index: int) -> None:
-        self.beyond.add(index)
-        while self.mark in self.beyond:
-            self.beyond.remove(self.mark)
-            self.mark += self.step
-
-    def __contains__(self, index: object) -> bool:
-        return isinstance(index, int) and (index < self.mark or index in self.beyond)
 
 
 class RunDirectory:
@@ -58,6 +38,10 @@ class RunDirectory:
                 raise UsageError(f"another run has carried on in {self.path} meanwhile; try again")
             files.remove_drafts(self.path)
             yield
+
+    def begin(self, plan: Plan) -> Record:
+        self.check_free()
+        return Record(plan)
 
     def check_free(self) -> None:
         if self.has_run() or finding_files(self.path):
@@ -93,14 +77,14 @@ class RunDirectory:
             if re.fullmatch(r"unit-?[0-9]+", path.stem):
                 yield int(path.stem.removeprefix("unit")), read_finding(path)
 
-    def save_state(self, record: Record, done: DoneUnits) -> None:
+    def save_state(self, record: Record) -> None:
         state = {
             "format": FORMAT,
             "plan": records.write(record.plan),
             "engines": record.engines,
             "seconds": round(record.seconds, 3),
             "finished": record.finished,
-            "done": {"below": done.mark, "also": sorted(done.beyond)},
+            "done": {"below": record.done.below, "also": sorted(record.done.also)},
             "tally": record.tally.to_json(),
             "fixed": sorted(record.fixed),
             "own_faults": record.own_faults,
@@ -114,7 +98,7 @@ class RunDirectory:
         }
         files.write_json(self.path / STATE, state)
 
-    def load(self) -> tuple[Record, DoneUnits]:
+    def load(self) -> Record:
         if not self.has_run():
             raise UsageError(f"{self.path} holds no run: it has no {STATE}")
         self._read = data = files.read_json(self.path / STATE)
@@ -122,6 +106,7 @@ class RunDirectory:
             state = expect(data, dict, "the state of a run")
             required(state, "format", int)
             records.check_format(state, FORMAT)
+            required(state, "done", dict)
             plan = Plan.from_json(required(state, "plan", dict))
             tally = Tally.from_json(required(state, "tally", dict))
             failures = [Finding.from_json(f) for f in optional(state, "unidentified", list, [])]
@@ -129,16 +114,13 @@ class RunDirectory:
             record = records.read(Record, state, **given, _by_file={})
             for own in record.own_faults:
                 required(own, "problem", str)
-            units = required(state, "done", dict)
-            also = records.convert(set[int], units.get("also"), "done.also")
-            done = DoneUnits(plan.shard[1], required(units, "below", int), also)
             for divergence in optional(state, "divergences", list, []):
                 record.add(Finding.from_json(divergence))
         for path in finding_files(self.path):
             record.add(read_finding(path))
         if not plan.cases:  # Otherwise their units are not done, and will meet them again.
             record.unidentified += [f for _, f in self.unshrunk() if f not in record.unidentified]
-        return record, done
+        return record
 
 
 def _is_our_report(path: Path) -> bool:

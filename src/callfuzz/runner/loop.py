@@ -7,7 +7,7 @@ from functools import partial
 
 from callfuzz.finding import Finding
 from callfuzz.properties import property_named
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.events import Done, Event, OwnFault, Sighting
 from callfuzz.runner.plan import Unit
 from callfuzz.runner.pool import Pool
@@ -26,10 +26,8 @@ _LONGEST_OVERRUN_SECONDS = 120.0
 
 
 class RunLoop:
-    def __init__(
-        self, job: Job, source: Source, directory: RunDirectory, record: Record, done: DoneUnits
-    ) -> None:
-        self._source, self._directory, self._record, self._done = source, directory, record, done
+    def __init__(self, job: Job, source: Source, directory: RunDirectory, record: Record) -> None:
+        self._source, self._directory, self._record = source, directory, record
         self._summaries = {e.id: ". ".join(filter(None, (e.title, e.summary))) for e in job.entries}
         self._distinct = DistinctCounter()
         # By unit, the failure that it is shrinking.
@@ -57,7 +55,7 @@ class RunLoop:
     def save(self) -> None:
         began = time.monotonic()
         self._record.source = self._source.state()
-        self._directory.save_state(self._record, self._done)
+        self._directory.save_state(self._record)
         took = time.monotonic() - began
         self._next_save = began + max(_SECONDS_BETWEEN_SAVES, took / _MOST_SHARE_FOR_SAVES)
 
@@ -134,18 +132,16 @@ class RunLoop:
                 self._stop_shrinking(unit.index)
                 self._directory.save_unshrunk(unit.index, None)
                 if not unit.is_extra:
-                    self._done.add(unit.index)
+                    record.done.add(unit.index, record.plan.shard)
 
     def _stop_shrinking(self, unit: int) -> None:
-        record = self._record
-        if (failure := self._shrinking.pop(unit, None)) and not record.plan.cases:
-            record.unidentified += [failure] * (failure not in record.unidentified)
+        if (failure := self._shrinking.pop(unit, None)) and not self._record.plan.cases:
+            self._record.leave_unidentified(failure)
 
     def _keep_unidentified(self, failure: Finding) -> None:
         """If nothing known could be its cause, it stands in for a new finding until a resume."""
-        record = self._record
-        record.unidentified += [failure] * (failure not in record.unidentified)
-        alike = (f for f in record.findings if f.is_new() and _kind(f) == _kind(failure))
+        self._record.leave_unidentified(failure)
+        alike = (f for f in self._record.findings if f.is_new() and _kind(f) == _kind(failure))
         if MAY_BE_KNOWN not in failure.labels and not any(alike):
             self._keep(failure)
 

@@ -14,6 +14,26 @@ from callfuzz.runner.tally import Tally
 
 
 @dataclass
+class DoneUnits:
+    """Units finish nearly in order, so a mark and a few exceptions hold them in flat memory."""
+
+    # Every unit of this shard below the mark is done.
+    below: int
+    also: set[int]
+
+    def add(self, index: int, shard: tuple[int, int]) -> None:
+        number, shards = shard
+        self.also.add(index)
+        self.below = max(self.below, number - 1)
+        while self.below in self.also:
+            self.also.remove(self.below)
+            self.below += shards
+
+    def __contains__(self, index: object) -> bool:
+        return isinstance(index, int) and (index < self.below or index in self.also)
+
+
+@dataclass
 class Record:
     plan: Plan
     # Versions, by engine.
@@ -22,6 +42,7 @@ class Record:
     # Of fuzzing, by the clock.
     seconds: float = 0.0
     finished: bool = False
+    done: DoneUnits = field(default_factory=lambda: DoneUnits(0, set()))
     # Corpus pins that now pass, as (entry id, family, target).
     fixed: set[tuple[str, str, str]] = field(default_factory=set)
     # Faults in callfuzz itself, each with a `problem` and perhaps a `case`.
@@ -57,6 +78,10 @@ class Record:
 
     def discard(self, finding: Finding) -> None:
         self._by_file.pop(finding.file_name(), None)
+
+    def leave_unidentified(self, failure: Finding) -> None:
+        if failure not in self.unidentified:
+            self.unidentified.append(failure)
 
     @property
     def unreached(self) -> dict[str, list[str]]:

@@ -11,10 +11,10 @@ from typing import TypeAlias
 from callfuzz.errors import UsageError, located
 from callfuzz.finding import Finding
 from callfuzz.formats import FAMILIES
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.loop import RunLoop
 from callfuzz.runner.pinned_release import with_release
-from callfuzz.runner.plan import GROWTH, Plan
+from callfuzz.runner.plan import GROWTH
 from callfuzz.runner.pool import Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.regression.loading import checked, load_corpus
@@ -50,15 +50,8 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def begin(plan: Plan, directory: RunDirectory) -> tuple[Record, DoneUnits]:
-    directory.check_free()
-    number, shards = plan.shard
-    return Record(plan), DoneUnits(step=shards, mark=number - 1)
-
-
 def conduct(
     record: Record,
-    done: DoneUnits,
     directory: RunDirectory,
     *,
     make_pool: Callable[[Job], Pool],
@@ -73,41 +66,35 @@ def conduct(
     plan = record.plan
     entries = [] if plan.no_known else load_corpus(plan.corpus, plan.families)
     with start(plan.engines, progress) as engines:
-        source = make_source(engines) if make_source else fuzzing(plan, done, engines)
+        source = make_source(engines) if make_source else _fuzzing(record, engines)
         record.engines = engines.versions()
         with located(f"{directory.path}: a failure that is yet to be identified"):
             for failure in record.unidentified:
                 if not engines.serving(checked(failure.case).family, [failure.target]):
                     raise UsageError(f"there is no target {failure.target!r} for its family")
-        if not make_source and plan.sources != (GROWTH,):
-            record.planned = _planned(plan, engines)
-    setup = (
-        with_release(engines.setup, plan.engines, progress)
-        if entries and not make_source
-        else engines.setup
-    )
+    setup = engines.setup
+    if entries and not make_source:
+        setup = with_release(setup, plan.engines, progress)
     job = Job(plan, setup, [entry for entry in entries if not entry.suite])
     with directory.claimed():
-        loop = RunLoop(job, source, directory, record, done)
+        loop = RunLoop(job, source, directory, record)
         loop.save()
         with closing(make_pool(job)) as pool, watch(record) as loop.on_progress:
             loop.run(pool)
 
 
-def _planned(plan: Plan, engines: Engines) -> dict[str, list[str]]:
-    """With each family and target that was asked for by name, even if nothing can test it."""
-    served = {family: engines.serving(family) for family in plan.families or FAMILIES}
-    if not plan.families:
-        return {family: targets for family, targets in served.items() if targets}
-    used = {target for targets in served.values() for target in targets}
-    idle = [target for target in engines.selected if target not in used and engines.setup.named]
-    return {f: targets + idle if targets else engines.selected for f, targets in served.items()}
-
-
-def fuzzing(plan: Plan, done: DoneUnits, engines: Engines) -> Schedule:
-    targets = {family: engines.serving(family) for family in plan.families or FAMILIES}
-    if not any(targets.values()):
-        chosen, families = ", ".join(engines.selected), ", ".join(plan.families) or "any family"
+def _fuzzing(record: Record, engines: Engines) -> Schedule:
+    """It also notes in the record what is planned."""
+    plan, selected = record.plan, engines.selected
+    served = {f: targets for f in plan.families or FAMILIES if (targets := engines.serving(f))}
+    if not served:
+        chosen, families = ", ".join(selected), ", ".join(plan.families) or "any family"
         raise UsageError(f"{chosen} cannot be tested on {families}; see `callfuzz targets`")
-    parsers = {t for t in engines.selected if engines.targets[t].about.is_timed}
-    return Schedule(plan, {f: names for f, names in targets.items() if names}, parsers, done)
+    if plan.sources != (GROWTH,):
+        # With each family and target that was asked for by name, even if nothing can test it.
+        used = {target for targets in served.values() for target in targets}
+        idle = [target for target in selected if target not in used and engines.setup.named]
+        asked = {f: served[f] + idle if f in served else selected for f in plan.families}
+        record.planned = asked or served
+    parsers = {target for target in selected if engines.targets[target].about.is_timed}
+    return Schedule(plan, served, parsers, record.done)

@@ -11,7 +11,7 @@ from callfuzz.dynamo_tools.guided.pool import GuidedPool
 from callfuzz.dynamo_tools.source_diff import folders_of
 from callfuzz.formats import FAMILIES
 from callfuzz.runner import starting
-from callfuzz.runner.directory import DoneUnits, RunDirectory
+from callfuzz.runner.directory import RunDirectory
 from callfuzz.runner.pool import LocalPool, Pool
 from callfuzz.runner.record import Record
 from callfuzz.runner.starting import Watch
@@ -21,12 +21,7 @@ from callfuzz.targets.dynamo.selection import select
 
 
 def measure(
-    record: Record,
-    done: DoneUnits,
-    directory: RunDirectory,
-    workers: int,
-    watch: Watch,
-    say: Progress,
+    record: Record, directory: RunDirectory, workers: int, watch: Watch, say: Progress
 ) -> list[Line]:
     """After Ctrl-C, the record is unfinished and the lines are those reached so far."""
     plan = record.plan
@@ -46,9 +41,7 @@ def measure(
             return LocalPool(job, workers)
 
         try:
-            starting.conduct(
-                record, done, directory, make_pool=make_pool, watch=watch, progress=say
-            )
+            starting.conduct(record, directory, make_pool=make_pool, watch=watch, progress=say)
         except KeyboardInterrupt:
             if not record.tally.cases:
                 raise
