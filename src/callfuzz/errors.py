@@ -13,9 +13,14 @@ class UsageError(ValueError):
     """Bad usage, input or set-up. The message says what to do, and the exit code is 2."""
 
 
+def did_you_mean(name: str, known: Collection[str]) -> str:
+    """A sentence to end a message with. Empty if no known name is near."""
+    nearest = get_close_matches(name, known, n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> UsageError:
-    nearest = get_close_matches(name.lower(), known, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    hint = did_you_mean(name.lower(), known)
     return UsageError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(sorted(known))}")
 
 

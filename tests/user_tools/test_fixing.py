@@ -32,9 +32,7 @@ def of(**properties):
 def tried(engines):
     def run(schema, family, target):
         own, pipeline = OwnTool(Tool("f", schema, None), "f", ""), Pipeline(engines, (), print)
-        return own, fixed_pass(
-            pipeline, Unit(0), own=own, targets={family: [target]}, grammars=True
-        )
+        return own, fixed_pass(pipeline, Unit(0), own=own, targets={family: [target]})
 
     return run
 
@@ -85,9 +83,7 @@ def test_a_change_that_does_not_help_is_dropped(tried, engines, monkeypatch, res
     monkeypatch.delitem(rewrites.REWRITES, "anchor-pattern")
     own = OwnTool(Tool("f", of(formula=OPTIONAL), None), "f", "")
     targets = {"qwen3_coder": ["v2-unified", "xgrammar"]}
-    done = fixed_pass(
-        Pipeline(engines, (), print), Unit(0), own=own, targets=targets, grammars=True
-    )
+    done = fixed_pass(Pipeline(engines, (), print), Unit(0), own=own, targets=targets)
     assert done.rows[0].verdict == "broken" and done.coverage.fix is None
 
 

@@ -29,7 +29,7 @@ def rows(engines):
     def survey(tool, family, mode="auto"):
         own = in_mode(TOOLS.get(tool, tool), mode)
         pipeline, targets = Pipeline(engines, (), print), {family: engines.serving(family)}
-        done = fixed_pass(pipeline, Unit(0), own=own, targets=targets, grammars=mode != "off")
+        done = fixed_pass(pipeline, Unit(0), own=own, targets=targets)
         return {row.target: row for row in done.rows}
 
     return survey
@@ -154,7 +154,7 @@ def test_a_remedy_is_one_that_was_tried_and_passes(
     rows, engines, own, family, target, cause, expected
 ):
     row = rows(own, family)[target]
-    given = {"tools": {own.label: own}, "grammars": True, "options": EngineOptions()}
+    given = {"tools": {own.label: own}, "options": EngineOptions()}
     remedies = find_remedies(Pipeline(engines, (), print), rows=[row], **given)
     assert row.problems[0].cause == cause
     assert in_words(remedies.of(row, row.problems[0])).startswith(expected)

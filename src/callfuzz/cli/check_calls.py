@@ -38,20 +38,15 @@ def check_calls(
     entries = [] if no_known else [entry for entry in load_corpus(corpus) if not entry.suite]
     events: list[Event] = []
     with start(options, say) as engines:
-        targets, grammars = targets_in(own.schema_mode, names, engines), own.schema_mode != "off"
+        targets = targets_in(own.schema_mode, names, engines)
         pipeline = Pipeline(engines, entries, events.append)
-        sent = [
-            [send(pipeline.judge, call, *place, grammars=grammars) for place in targets.items()]
-            for call in calls
-        ]
+        sent = [[send(pipeline.judge, call, *place) for place in targets.items()] for call in calls]
         passages = [passage for of_call in sent for passage in of_call]
         rows = [row for passage in passages for row in passage.rows]
         if all(row.verdict == "untried" for row in rows):
             raise UsageError("no chosen target could judge a call; choose a parser with --target")
         tools = {call.own.label: call.own for call in calls}
-        remedies = find_remedies(
-            pipeline, rows=rows, tools=tools, grammars=grammars, options=options
-        )
+        remedies = find_remedies(pipeline, rows=rows, tools=tools, options=options)
         if as_json:
             listed = [passage_json(passage, remedies) for passage in passages]
             only = {key: listed[0][key] for key in ("oracle", "results") if len(listed) == 1}

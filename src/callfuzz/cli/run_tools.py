@@ -88,8 +88,7 @@ class ToolRun:
         fixes = {}
         for label, fix in self.survey.fixes.items():
             own = self.survey.tools[label]
-            as_declared = replace(own.tool, strict=own.declared_strict)
-            fixes[as_declared] = own.holds, fix
+            fixes[own.as_declared] = own.holds, fix
 
         def new_schema(declared: OwnTool) -> JsonObject | None:
             """A tool may be declared several times, each with descriptions of its own."""

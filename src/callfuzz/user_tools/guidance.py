@@ -1,9 +1,9 @@
 """What a user tells us of their arguments: corrections of the guess, and a log of real calls."""
 
+import fnmatch
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from glob import escape
 
 from callfuzz import exact_json, schemas
@@ -37,35 +37,29 @@ def _paths_named(own: OwnTool, place: str) -> Iterator[str]:
     """A tool's name may hold dots too, so each dot is tried as the end of it."""
     for dot in (index for index, character in enumerate(place) if character == "."):
         tool, path = place[:dot], place[dot + 1 :]
-        if any(_is_named(name, tool) for name in (own.label, own.tool.name)):
+        if own.is_named(tool):
             subschemas = schemas.subschemas(own.tool.parameters)
             declared = (sub.get("properties") for sub in subschemas)
             keys = [key for found in declared if isinstance(found, dict) for key in found]
             if path in keys:
                 yield escape(path)
-            elif all(any(_is_named(key, step) for key in keys) for step in path.split(".")):
+            elif all(step in keys or fnmatch.filter(keys, step) for step in path.split(".")):
                 yield path
-
-
-def _is_named(name: str, glob: str) -> bool:
-    return name == glob or fnmatchcase(name, glob)
 
 
 def with_log(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Toolbox:
     """A call that its schema does not take is left out, because no parser need keep it as it is."""
-    named: dict[str, list[OwnTool]] = defaultdict(list)
-    for own in toolbox.tools:
-        for name in {own.label, own.tool.name}:
-            named[name] += [own] * _has_valid_schema(own)
+    valid = {own.label for own in toolbox.tools if _has_valid_schema(own)}
     logged: dict[str, dict[str, None]] = defaultdict(dict)
     left_out: Counter[str] = Counter()
     for place, call in calls:
+        named = [own for own in toolbox.by_name.get(call.name, ()) if own.label in valid]
         with located(place), refused_if_slow("the tool's schema"):
-            taking = [o for o in named[call.name] if not schema_errors(o.meant, call.arguments)]
+            taking = [o for o in named if not schema_errors(o.meant, call.arguments)]
         for own in taking:
             logged[own.label][exact_json.dumps(call.arguments)] = None
         if not taking:
-            why = "invalid for its schema" if named[call.name] else "no such tool"
+            why = "invalid for its schema" if named else "no such tool"
             left_out[f"{call.name} in --calls: {why}"] += 1
     if not logged:
         raise UsageError(f"--calls has no valid call of these tools, but only {min(left_out)}")

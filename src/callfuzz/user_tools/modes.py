@@ -18,7 +18,8 @@ MODES = {
 
 
 def in_mode(own: OwnTool, mode: str) -> OwnTool:
-    return replace(own, tool=replace(own.tool, strict=True)) if mode == "strict" else own
+    tool = replace(own.tool, strict=True) if mode == "strict" else own.tool
+    return replace(own, tool=tool, mode=mode)
 
 
 def targets_in(mode: str, families: Sequence[str], engines: Engines) -> dict[str, list[str]]:

@@ -14,7 +14,7 @@ from callfuzz.user_tools.probes.fixed import FixedPass
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import Toolbox
-from callfuzz.user_tools.scopes import with_scopes
+from callfuzz.user_tools.scopes import row_of
 from callfuzz.user_tools.trial import Trial, Tried
 from callfuzz.user_tools.verdicts import Row
 from callfuzz.user_tools.wire import Wire
@@ -46,18 +46,14 @@ class Passage:
 
 
 def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iterator[OwnCall]:
-    named: dict[str, list[OwnTool]] = {}
-    for own in toolbox.tools:
-        for name in {own.label, own.tool.name}:
-            named.setdefault(name, []).append(own)
     bases: dict[str, JsonObject] = {}
     for place, call in calls:
         with located(place):
-            if call.name not in named:
+            if not (named := toolbox.by_name.get(call.name)):
                 raise toolbox.no_such_tool(call.name)
-            own, *others = named[call.name]
+            own, *others = named
             if others and own.label != call.name:
-                labels = ", ".join(other.label for other in named[call.name])
+                labels = ", ".join(other.label for other in named)
                 raise UsageError(f"several tools are named {call.name!r}: {labels}; use --tool")
             if own.label not in bases:
                 check_schema(own.tool)
@@ -69,23 +65,19 @@ def own_calls(toolbox: Toolbox, calls: Sequence[tuple[str, Invocation]]) -> Iter
         yield OwnCall(place, own, probe, errors)
 
 
-def send(
-    judge: Judge, call: OwnCall, family: str, targets: Sequence[str], *, grammars: bool
-) -> Passage:
-    trial = Trial(judge, FAMILIES[family], call.own, grammars=grammars)
+def send(judge: Judge, call: OwnCall, family: str, targets: Sequence[str]) -> Passage:
+    trial = Trial(judge, FAMILIES[family], call.own)
     results: dict[str, Outcome] = {}
     rows = []
     for target in targets:
         tried = trial.run(target, [call.probe])
-        rows.append(row := Row(call.own.label, family, target, len(tried.cases)))
-        row.add(with_scopes(trial, target, tried.problems))
+        rows.append(row := row_of(trial, target, tried))
         if any(problem.effect == "forbidden" for problem in row.problems):
             cannot = Failure("unsupported", "the model cannot write this call")
             results[target] = Acceptance(False) if judge.is_grammar(target) else cannot
         elif not tried.cases:
-            results[target] = Failure(
-                "unsupported", tried.unsupported or "its grammar forbids an invalid call"
-            )
+            why = tried.unsupported or "its grammar forbids an invalid call"
+            results[target] = Failure("unsupported", why)
         elif judge.is_grammar(target):
             results[target] = Acceptance(True)
         else:

@@ -42,9 +42,8 @@ class Remedies:
 
 def in_words(remedies: Sequence[str], cure: str = "") -> str:
     targets = [remedy.removeprefix("use ") for remedy in remedies if remedy.startswith("use ")]
-    ways = [f"--fix-to, in which {cure}"] * bool(cure) + [f"use {' or '.join(targets)}"] * bool(
-        targets
-    )
+    ways = [f"--fix-to, in which {cure}"] if cure else []
+    ways += [f"use {' or '.join(targets)}"] if targets else []
     ways += [remedy for remedy in remedies if not remedy.startswith("use ")]
     return "; or ".join(ways) or NONE_FOUND
 
@@ -63,7 +62,6 @@ def find_remedies(
     *,
     rows: Iterable[Row],
     tools: Mapping[str, OwnTool],
-    grammars: bool,
     options: EngineOptions,
 ) -> Remedies:
     found: dict[str, list[str]] = {}
@@ -82,15 +80,14 @@ def find_remedies(
                 continue
             own, family, found[subject] = tools[row.tool], FAMILIES[row.family], []
             for words, target in _other_targets(pipeline.engines, row) if problem.counts else ():
-                if Trial(judge_of(target), family, own, grammars=grammars).passes(target, problem):
+                if Trial(judge_of(target), family, own).passes(target, problem):
                     found[subject].append(words)
-            for words, other in _other_declarations(own, row, problem):
-                if Trial(pipeline.judge, family, other, grammars=True).passes(row.target, problem):
+            # Another declaration is tried under its grammar, even if the run has none.
+            for words, other in _other_declarations(in_mode(own, "auto"), row, problem):
+                if Trial(pipeline.judge, family, other).passes(row.target, problem):
                     found[subject].append(words)
             for other, as_lines in _as_lines(own, problem) if not found[subject] else ():
-                if Trial(pipeline.judge, family, other, grammars=grammars).passes(
-                    row.target, as_lines
-                ):
+                if Trial(pipeline.judge, family, other).passes(row.target, as_lines):
                     found[subject].append("have the tool take the text as a list of lines")
     return Remedies(found)
 

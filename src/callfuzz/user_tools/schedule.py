@@ -28,35 +28,26 @@ class ToolSchedule:
     def __init__(self, survey: Survey, done: Container[int], engines: Engines) -> None:
         self._survey, self._record, self._done = survey, survey.record, done
         self._targets = targets_in(survey.mode, survey.record.plan.families, engines)
-        self._grammars = survey.mode != "off"
         survey.grammar_targets = [t for t, v in engines.targets.items() if v.about.is_grammar]
 
     def stages(self) -> Iterator[Stage]:
         survey, record = self._survey, self._record
         number, shards = record.plan.shard
         indexes = count(number - 1, shards)
-        passes = (
-            Unit(
-                index,
-                task=partial(fixed_pass, own=own, targets=self._targets, grammars=self._grammars),
-            )
-            for own, index in zip(
-                [*survey.tools.values()][number - 1 :: shards], indexes, strict=False
-            )
+        tools = islice(survey.tools.values(), number - 1, None, shards)
+        yield Stage(
+            Unit(index, task=partial(fixed_pass, own=own, targets=self._targets))
+            for own, index in zip(tools, indexes, strict=False)
+            if index not in self._done
         )
-        yield Stage(unit for unit in passes if unit.index not in self._done)
         survey.fixed_pass_end = survey.fixed_pass_end or (record.seconds, record.tally.cases)
         yield from self._drawing(indexes)
         yield Stage(chain(map(self._remedies_in, self._targets), to_explain(survey.rows)))
 
     def _remedies_in(self, family: str) -> Unit:
-        task = partial(
-            find_remedies,
-            rows=[row for row in self._survey.rows if row.family == family],
-            tools=self._survey.tools,
-            grammars=self._grammars,
-            options=self._record.plan.engines,
-        )
+        rows = [row for row in self._survey.rows if row.family == family]
+        options = self._record.plan.engines
+        task = partial(find_remedies, rows=rows, tools=self._survey.tools, options=options)
         return Unit(-1, family, task=task, is_extra=True)
 
     def _drawing(self, indexes: Iterator[int]) -> Iterator[Stage]:
@@ -70,8 +61,8 @@ class ToolSchedule:
             return
 
         def unit(index: int, family: str, tool: str) -> Unit:
-            given = {"own": survey.tools[tool], "drawing": drawings[tool], "seed": plan.seed}
-            task = partial(drawn_pass, **given, grammars=self._grammars)  # type: ignore[arg-type]
+            own, drawing = survey.tools[tool], drawings[tool]
+            task = partial(drawn_pass, own=own, drawing=drawing, seed=plan.seed)
             return Unit(index, family, tuple(self._targets[family]), task, _DRAWS_PER_UNIT)
 
         units = (unit(i, *place) for i, place in zip(indexes, cycle(places)) if i not in self._done)
@@ -96,7 +87,10 @@ class ToolSchedule:
         if isinstance(done.result, Remedies):
             survey.remedies = done.result.merged(survey.remedies)
         elif isinstance(done.result, ToolResult):
-            survey.add(done.result)
+            if done.result.coverage:
+                survey.coverage[done.result.tool] = done.result.coverage
+            for row in done.result.rows:
+                survey.add(row)
             tried = f"{len(survey.coverage):,} of {len(survey.tools):,} tools"
             self._record.status = "drawing hostile values" if survey.fixed_pass_end else tried
 

@@ -15,12 +15,12 @@ from callfuzz.user_tools.causes import CAUSES
 from callfuzz.user_tools.fixing.rewrites import FLATTEN_ROOT, REWRITES, SUMMARIES
 from callfuzz.user_tools.fixing.second_pass import Fix
 from callfuzz.user_tools.models.deployment import Deployment
-from callfuzz.user_tools.modes import MODES
+from callfuzz.user_tools.modes import MODES, in_mode
 from callfuzz.user_tools.probes.fixed import Skip
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.remedies import Remedies, in_words
-from callfuzz.user_tools.tasks import Coverage, ToolResult
+from callfuzz.user_tools.tasks import Coverage
 from callfuzz.user_tools.verdicts import FAILING, Row, Sighting, sightings, verdict_of
 
 
@@ -62,17 +62,16 @@ class Survey:
                 if row.tool not in survey.tools or any(p.cause not in CAUSES for p in problems):
                     raise UsageError("a row names a tool or a cause that is not known")
                 row.add(problems)
-                survey.add(ToolResult(row.tool, [row]))
+                survey.add(row)
             for tool, fix in survey.fixes.items():
-                with located(tool):
-                    for change in fix.changes:
-                        choose(
-                            "rewrite",
-                            change.rewrite,
-                            REWRITES if change.argument is not None else [FLATTEN_ROOT],
-                        )
+                for change in fix.changes:
+                    known = REWRITES if change.argument is not None else [FLATTEN_ROOT]
+                    with located(tool):
+                        choose("rewrite", change.rewrite, known)
             choose("mode", survey.mode, MODES)
             choose("level", survey.fail_on, FAILING)
+        # An older run's tools do not name their mode.
+        survey.tools = {label: in_mode(own, survey.mode) for label, own in survey.tools.items()}
         return survey
 
     def state(self) -> JsonObject:
@@ -95,20 +94,16 @@ class Survey:
             survey.coverage |= other.coverage
             survey.remedies = survey.remedies.merged(other.remedies)
             for row in other.rows:
-                survey.add(ToolResult(row.tool, [row]))
+                survey.add(row)
         record.source = survey.state()
         return survey
 
-    def add(self, result: ToolResult) -> None:
-        if result.coverage:
-            self.coverage[result.tool] = result.coverage
-        for found in result.rows:
-            row = self._rows.setdefault(found.tool, {}).setdefault(
-                (found.family, found.target), found
-            )
-            if row is not found:
-                row.cases += found.cases
-                row.add(found.worst.values())
+    def add(self, found: Row) -> None:
+        of_tool = self._rows.setdefault(found.tool, {})
+        row = of_tool.setdefault((found.family, found.target), found)
+        if row is not found:
+            row.cases += found.cases
+            row.add(found.worst.values())
 
     @property
     def rows(self) -> list[Row]:
@@ -155,11 +150,8 @@ class Survey:
         fix = (coverage := self.coverage.get(row.tool)) and coverage.fix
         if not fix or problem.drawn or key_of(row, problem) not in fix.cured:
             return ""
-        bearing = (
-            c
-            for c in fix.changes
-            if None in (c.argument, problem.argument) or c.argument == problem.argument
-        )
+        key = problem.argument
+        bearing = (c for c in fix.changes if key is None or c.argument in (key, None))
         return ", and ".join(dict.fromkeys(SUMMARIES[change.rewrite] for change in bearing))
 
     def remedy(self, row: Row, problem: Problem) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from callfuzz.case import Case
@@ -16,8 +16,8 @@ from callfuzz.user_tools.probes.fixed import FixedPass, Skip
 from callfuzz.user_tools.probes.probe import Probe
 from callfuzz.user_tools.probes.samples import samples_for
 from callfuzz.user_tools.reading.own_tool import OwnTool
-from callfuzz.user_tools.scopes import with_scopes
-from callfuzz.user_tools.trial import Trial
+from callfuzz.user_tools.scopes import row_of
+from callfuzz.user_tools.trial import Trial, Tried
 from callfuzz.user_tools.verdicts import Row, sightings
 
 
@@ -40,28 +40,26 @@ class ToolResult:
 
 
 def fixed_pass(
-    pipeline: Pipeline, _unit: Unit, *, own: OwnTool, targets: dict[str, list[str]], grammars: bool
+    pipeline: Pipeline, _unit: Unit, *, own: OwnTool, targets: dict[str, list[str]]
 ) -> ToolResult:
-    """`targets` is by family. With `grammars`, a strict tool is held to its engine's grammar."""
+    """`targets` is by family."""
     fixed, rows, drawing = FixedPass(own), list[Row](), None
     for family, names in targets.items():
         probes = fixed.probes(samples_for(FAMILIES[family]))
-        rows += _rows(
-            pipeline, Trial(pipeline.judge, FAMILIES[family], own, grammars=grammars), names, probes
-        )
+        rows += _rows(pipeline, Trial(pipeline.judge, FAMILIES[family], own), names, probes)
         if probes and fixed.arguments:
             drawing = Drawing(fixed.drawable(), fixed.least_call)
-    fix = SecondPass(pipeline.judge, own, rows, grammars=grammars).fix()
+    fix = SecondPass(pipeline.judge, own, rows).fix()
     coverage = Coverage(fixed.arguments, [*fixed.skipped.values()], drawing, fix)
     return ToolResult(own.label, rows, coverage)
 
 
 def drawn_pass(
-    pipeline: Pipeline, unit: Unit, *, own: OwnTool, drawing: Drawing, seed: int, grammars: bool
+    pipeline: Pipeline, unit: Unit, *, own: OwnTool, drawing: Drawing, seed: int
 ) -> ToolResult:
     family = FAMILIES[unit.family]
     probes = drawn_probes(family, drawing, f"{seed}/{unit.index}", unit.size)
-    trial = Trial(pipeline.judge, family, own, grammars=grammars)
+    trial = Trial(pipeline.judge, family, own)
     return ToolResult(own.label, list(_rows(pipeline, trial, unit.targets, probes)))
 
 
@@ -69,17 +67,10 @@ def _rows(
     pipeline: Pipeline, trial: Trial, targets: Iterable[str], probes: list[Probe]
 ) -> Iterator[Row]:
     for target in targets:
-        row = Row(trial.own.label, trial.family.name, target)
-        if probes:
-            tried = trial.run(target, probes)
-            row = replace(row, cases=len(tried.cases), unsupported=tried.unsupported)
-            row.add(tried.problems)
-            row.worst = dict(
-                zip(row.worst, with_scopes(trial, target, row.worst.values()), strict=True)
-            )
-            pipeline.count(*tried.cases.values())
-        pipeline.tally.judged[f"{row.family}/{target}"] += row.cases
-        yield row
+        tried = trial.run(target, probes) if probes else Tried()
+        pipeline.count(*tried.cases.values())
+        pipeline.tally.judged[f"{trial.family.name}/{target}"] += len(tried.cases)
+        yield row_of(trial, target, tried)
     pipeline.tally.add(trial.obstacles.tally())
 
 

@@ -35,8 +35,8 @@ class Tried:
 
 
 class Trial:
-    def __init__(self, judge: Judge, family: Family, own: OwnTool, *, grammars: bool) -> None:
-        self.judge, self.family, self.own, self.grammars = judge, family, own, grammars
+    def __init__(self, judge: Judge, family: Family, own: OwnTool) -> None:
+        self.judge, self.family, self.own = judge, family, own
         self._wire = Wire(family, own.tool)
         self.obstacles = Obstacles(judge, self._wire)
         self._streamed: dict[str, Case] = {}
@@ -71,8 +71,7 @@ class Trial:
 
     def _refusal(self, target: str) -> Problem | None:
         server = self.judge.engines.targets[target]
-        tool = replace(self.own.tool, strict=self.own.declared_strict)
-        request = Wire(self.family, tool).whole({})
+        request = Wire(self.family, self.own.as_declared).whole({})
         if not (isinstance(server, ServerTarget) and (why := server.rejection(request))):
             return None
         return replace(Problem.of(Probe({}), "request-refused", "forbidden"), instead=why)
@@ -84,7 +83,7 @@ class Trial:
         if is_constrained(target):
             (grammar,) = (t for t, about in ENGINE_OF[target].targets.items() if about.is_grammar)
             return None if self.obstacles.declines(grammar) else grammar
-        if self.grammars and self.own.tool.strict:
+        if self.own.tool.strict and self.own.mode != "off":
             for grammar in engines.gate(self.family.name):
                 is_its_own = engines.targets[grammar].about.engine == engine
                 if is_its_own and not self.obstacles.declines(grammar):

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 
 from callfuzz import files
 from callfuzz.case import Case
 from callfuzz.corpus import store
 from callfuzz.corpus.entry import Entry
-from callfuzz.errors import UsageError, expect, located
+from callfuzz.errors import UsageError, did_you_mean, expect, located
 from callfuzz.exact_json import Json
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
@@ -106,8 +105,7 @@ def entries_named(names: Sequence[Path], user_corpus: str | None) -> list[Entry]
         if not found:
             if why := store.withdrawn().get(name.lower()):
                 raise UsageError(f"{name} is withdrawn, since it is no fault: {why}")
-            nearest = get_close_matches(name, [entry.id for entry in corpus], n=1)
-            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            hint = did_you_mean(name, [entry.id for entry in corpus])
             raise UsageError(f"{name} is no file or folder, and no id of a corpus entry.{hint}")
         entries += found
     return entries

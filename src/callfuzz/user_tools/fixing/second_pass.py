@@ -49,8 +49,8 @@ class _Effect:
 
 
 class SecondPass:
-    def __init__(self, judge: Judge, own: OwnTool, rows: Sequence[Row], *, grammars: bool) -> None:
-        self._judge, self._own, self._rows, self._grammars = judge, own, rows, grammars
+    def __init__(self, judge: Judge, own: OwnTool, rows: Sequence[Row]) -> None:
+        self._judge, self._own, self._rows = judge, own, rows
         self._before = {key_of(row, p): p for row in rows for p in row.problems}
         self._troubled = {key.argument for key, p in self._before.items() if p.scope == "tool"}
         self._effects: dict[tuple[Change, ...], _Effect] = {(): _Effect()}
@@ -95,16 +95,14 @@ class SecondPass:
 
     def _effect(self, plan: tuple[Change, ...]) -> _Effect:
         if plan not in self._effects:
-            self._effects[plan] = self._try(
-                self._own.with_changed(parameters=fixed_schema(self._own, plan))
-            )
+            schema = fixed_schema(self._own, plan)
+            self._effects[plan] = self._try(self._own.with_changed(parameters=schema))
         return self._effects[plan]
 
     def _try(self, own: OwnTool) -> _Effect:
         fixed, cured, added = FixedPass(own), set[Key](), set[Key]()
         for family in (FAMILIES[name] for name in dict.fromkeys(row.family for row in self._rows)):
-            new = Trial(self._judge, family, own, grammars=self._grammars)
-            old = Trial(self._judge, family, self._own, grammars=self._grammars)
+            new, old = Trial(self._judge, family, own), Trial(self._judge, family, self._own)
             probes = fixed.probes(samples_for(family))
             for row in (row for row in self._rows if row.family == family.name):
                 tried = new.run(row.target, [*self._examples(row, own, fixed.least_call), *probes])

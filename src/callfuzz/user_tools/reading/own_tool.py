@@ -1,6 +1,7 @@
 """One of a user's tools, with all that they have said about it."""
 
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,8 @@ class OwnTool:
     holds: tuple[tuple[str, str], ...] = ()
     # The arguments of its calls in the user's log, as JSON text.
     logged: tuple[str, ...] = ()
+    # The `--schema-mode` in which it is served.
+    mode: str = "auto"
 
     @property
     def schema(self) -> JsonObject:
@@ -31,9 +34,12 @@ class OwnTool:
         return (self.described or self.tool).parameters or {}
 
     @property
-    def declared_strict(self) -> bool | None:
-        """As the user wrote it, whatever the mode."""
-        return (self.described or self.tool).strict
+    def as_declared(self) -> Tool:
+        """With `strict` as the user wrote it, whatever the mode."""
+        return replace(self.tool, strict=(self.described or self.tool).strict)
+
+    def is_named(self, glob: str) -> bool:
+        return any(name == glob or fnmatchcase(name, glob) for name in (self.label, self.tool.name))
 
     def with_changed(self, **fields: Any) -> "OwnTool":
         """Takes fields of `Tool`."""

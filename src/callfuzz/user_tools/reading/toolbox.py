@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from callfuzz import exact_json, files
-from callfuzz.errors import UsageError, located
+from callfuzz.errors import UsageError, did_you_mean, located
 from callfuzz.user_tools.reading import mcp_server
 from callfuzz.user_tools.reading.documents import JSON_SUFFIXES, YAML_SUFFIXES, Source, read_source
 from callfuzz.user_tools.reading.own_tool import OwnTool
@@ -33,21 +32,25 @@ class Toolbox:
     # Those that hold a tool, each with the name that a copy of it gets in a folder.
     sources: tuple[tuple[str, Source], ...] = ()
 
+    @cached_property
+    def by_name(self) -> dict[str, list[OwnTool]]:
+        """The tools that a call of each name or label may mean."""
+        found: dict[str, list[OwnTool]] = {}
+        for own in self.tools:
+            for name in {own.label, own.tool.name}:
+                found.setdefault(name, []).append(own)
+        return found
+
     def select(self, globs: Sequence[str]) -> "Toolbox":
         for glob in globs:
-            if not any(_matches(own, glob) for own in self.tools):
+            if not any(own.is_named(glob) for own in self.tools):
                 raise self.no_such_tool(glob)
-        chosen = (own for own in self.tools if any(_matches(own, glob) for glob in globs))
+        chosen = (own for own in self.tools if any(own.is_named(glob) for glob in globs))
         return replace(self, tools=tuple(chosen)) if globs else self
 
     def no_such_tool(self, name: str) -> UsageError:
-        nearest = get_close_matches(name, [own.label for own in self.tools], n=1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        hint = did_you_mean(name, [own.label for own in self.tools])
         return UsageError(f"none of the {len(self.tools):,} tools is named {name!r}.{hint}")
-
-
-def _matches(own: OwnTool, glob: str) -> bool:
-    return any(name == glob or fnmatchcase(name, glob) for name in (own.label, own.tool.name))
 
 
 def load_tools(paths: Sequence[Path], servers: Sequence[str] = ()) -> Toolbox:
