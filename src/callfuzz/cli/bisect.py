@@ -12,7 +12,7 @@ from callfuzz.dynamo_tools.bisection.probing import Probe, probe
 from callfuzz.dynamo_tools.bisection.releases import Releases
 from callfuzz.dynamo_tools.bisection.subject import Subject, read_subject
 from callfuzz.reports.progress import say
-from callfuzz.reports.terminal import console
+from callfuzz.reports.terminal import console, show_line
 from callfuzz.targets.dynamo.selection import select
 from callfuzz.visible import safe
 
@@ -72,14 +72,14 @@ def _history(target: str, dynamo: str | None, named: list[str]) -> AbstractConte
 
 def _show(bisection: Bisection, subject: Subject, history: History) -> None:
     out = console()
-    out.print(safe(f"{subject.case.family} on {subject.target}: {', '.join(bisection.failing)}"))
+    show_line(out, f"{subject.case.family} on {subject.target}: {', '.join(bisection.failing)}")
     for step in bisection.steps:
         line = f"  {step.status:<8} {history.title(step.revision)}  {step.detail}"
-        out.print(safe(line.rstrip(), keep=" "), style=_STYLES[step.status])
+        show_line(out, (safe(line.rstrip(), keep=" "), _STYLES[step.status]))
     titles = " or ".join(map(history.title, bisection.candidates))
     if bisection.change:
         doubt = ": the skipped ones hide which" if len(bisection.candidates) > 1 else ""
-        out.print(safe(f"{bisection.change.capitalize()} in {titles}{doubt}"), style="bold")
+        show_line(out, (f"{bisection.change.capitalize()} in {titles}{doubt}", "bold"))
     else:
         ends = f"the oldest and the newest {history.kind} that could be tested"
-        out.print(f"No change: {ends} both have the fault", style="bold")
+        show_line(out, (f"No change: {ends} both have the fault", "bold"))

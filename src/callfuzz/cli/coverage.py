@@ -13,12 +13,11 @@ from callfuzz.dynamo_tools.coverage.measuring import measure
 from callfuzz.errors import UsageError
 from callfuzz.reports import coverage as report
 from callfuzz.reports.progress import run_progress, say
-from callfuzz.reports.terminal import console
+from callfuzz.reports.terminal import console, show_line
 from callfuzz.reports.writing import write_reports
 from callfuzz.runner import starting
 from callfuzz.runner.directory import RunDirectory
 from callfuzz.targets.options import EngineOptions
-from callfuzz.visible import safe
 
 _AS_IN_RUN = (
     *("families", "dynamo", "seconds", "cases", "seed", "workers", "fuzzer", "sources"),
@@ -53,12 +52,11 @@ def coverage(
         shared.print_json(about | {key: summary[key] for key in kept} | report.to_json(lines))
     else:
         report.show(console(), lines)
-        console().print(
-            safe(
-                f"\n{plan.fuzzer} judged {record.tally.cases:,} cases in {record.seconds:.0f} s. "
-                f"New findings: {new}. Faults in callfuzz itself: {len(record.own_faults)}.\n"
-                f"The run is in {directory.path}, with the unreached source in {report.UNREACHED}."
-            )
+        show_line(
+            console(),
+            f"\n{plan.fuzzer} judged {record.tally.cases:,} cases in {record.seconds:.0f} s. "
+            f"New findings: {new}. Faults in callfuzz itself: {len(record.own_faults)}.\n"
+            f"The run is in {directory.path}, with the unreached source in {report.UNREACHED}.",
         )
     if not record.finished:
         return INTERRUPTED

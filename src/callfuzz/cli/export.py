@@ -1,20 +1,23 @@
 """`callfuzz export`."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from callfuzz import files
 from callfuzz.cli import options as shared
-from callfuzz.cli.export_suite import write_suite
 from callfuzz.corpus.entry import Entry
-from callfuzz.errors import UsageError, located
+from callfuzz.errors import UsageError, choose, located
 from callfuzz.finding import Finding
 from callfuzz.reports.bug_report import bug_report
 from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.engine_script import engine_script
 from callfuzz.reports.progress import say
-from callfuzz.reports.rust_test import rust_test
+from callfuzz.reports.round_trips import round_trips
+from callfuzz.reports.rust_test import rust_suite, rust_test
+from callfuzz.reports.words import counted
+from callfuzz.runner.directory import STATE
 from callfuzz.runner.regression.loading import (
     entries_named,
     is_a_path,
@@ -22,11 +25,19 @@ from callfuzz.runner.regression.loading import (
     read_findings_or_entry,
 )
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
+from callfuzz.runner.regression.suites import build_suite, subjects_of
+from callfuzz.targets.engines import start
 from callfuzz.targets.options import EngineOptions
+from callfuzz.targets.registry import DEFAULT_TARGETS
+from callfuzz.triage.judge import Judge
 from callfuzz.visible import safe
 
 _WRITERS = {"rust": rust_test, "python": engine_script}
 _SUFFIXES = {".rs": "rust", ".py": "python"}
+_ABOUT_A_SUITE = (
+    "Regression tests for tool-call parsers. The test of a fault that is still open is ignored:",
+    "`cargo test -- --include-ignored` runs those too. Take the mark off once one passes.",
+)
 
 
 @click.command()
@@ -84,7 +95,7 @@ def export(
     if suite:
         if not out or out.suffix != ".rs" or format_ or pin:
             raise UsageError("--suite needs --out FILE.rs, and takes neither --format nor --pin")
-        write_suite(sources, out, EngineOptions(targets, dynamo), corpus)
+        _write_suite(sources, out, EngineOptions(targets, dynamo), corpus)
         return 0
     if len(sources) > 1:
         raise UsageError("give one finding, or add --suite for several")
@@ -127,3 +138,36 @@ def _of_entry(entry: Entry, pin: int | None) -> Finding:
         listed = (f"{n} {saved.case.family}/{t}" for n, (saved, t) in enumerate(pins, 1))
         say(f"Writing pin {number}. --pin chooses among: {safe(', '.join(listed))}")
     return finding
+
+
+def _write_suite(
+    sources: Sequence[Path], out: Path, options: EngineOptions, corpus: str | None
+) -> None:
+    for target in options.targets:
+        choose("target of a suite", target, DEFAULT_TARGETS)
+    beside = out.with_suffix(".py")
+    if beside.exists() and "Written by callfuzz" not in files.read_text(beside):
+        raise UsageError(f"{beside} is a file of your own; choose another --out")
+    read = (source for path in sources for source in _read(path, corpus))
+    subjects = [subject for source in read for subject in subjects_of(source)]
+    with start(options, say) as engines:
+        suite = build_suite(subjects, Judge(engines))
+    if not (suite.tests or suite.round_trips):
+        raise UsageError("nothing to export: none of it is new or open on the chosen targets")
+    files.write_text(out, rust_suite(suite, _ABOUT_A_SUITE))
+    files.write_text(beside, round_trips(suite))
+    written = (out, "test", suite.tests), (beside, "round trip", suite.round_trips)
+    for path, noun, parts in written:
+        still_open = sum(part.is_open for part in parts)
+        say(f"{path}: {counted(len(parts), noun)}, {still_open} of them open")
+
+
+def _read(path: Path, corpus: str | None) -> Iterator[Entry | Finding]:
+    is_run = (path / STATE).exists()
+    if not is_a_path(path) or (path.is_dir() and not is_run):
+        yield from entries_named([path], corpus)
+    elif isinstance(source := read_findings_or_entry(path), Entry):
+        yield source
+    else:
+        is_named = len(source) == 1 and not is_run
+        yield from (finding for finding in source if is_named or finding.is_new())

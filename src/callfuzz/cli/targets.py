@@ -8,7 +8,7 @@ from callfuzz.cli import options as shared
 from callfuzz.exact_json import JsonObject
 from callfuzz.formats import ALIASES, FAMILIES, UNCOVERED
 from callfuzz.reports.progress import say
-from callfuzz.reports.terminal import console
+from callfuzz.reports.terminal import console, show_line
 from callfuzz.targets.engines import Engines, start
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.registry import BUILT_IN_TARGETS, READY_TARGETS
@@ -64,12 +64,13 @@ def _show(listing: JsonObject) -> None:
     out.print(table, crop=False, width=table.width)
     for name, family in listing["families"].items():
         if name not in covered:
-            out.print(safe(f"Not covered: {name}: {family['reason']}"))
-    out.print("Aliases: " + ", ".join(f"{alias} ({meant})" for alias, meant in ALIASES.items()))
+            show_line(out, f"Not covered: {name}: {family['reason']}")
+    aliases = ", ".join(f"{alias} ({meant})" for alias, meant in ALIASES.items())
+    show_line(out, f"Aliases: {aliases}")
     out.print()
     for name, target in listing["targets"].items():
-        out.print(safe(f"{name:<18} {target['mode']:<8} {target['engine']} {target['version']}"))
+        show_line(out, f"{name:<18} {target['mode']:<8} {target['engine']} {target['version']}")
         for note in dict.fromkeys(target["notes"].values()):
-            out.print(safe(f"{'':<18} {note}"), style="dim")
+            show_line(out, (f"{'':<18} {note}", "dim"))
     if others := [name for name in BUILT_IN_TARGETS if name not in (*names, *READY_TARGETS)]:
-        out.print(f"Set up when named with --target: {', '.join(others)}")
+        show_line(out, f"Set up when named with --target: {', '.join(others)}")

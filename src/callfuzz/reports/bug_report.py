@@ -11,10 +11,10 @@ from callfuzz.oracles.arguments import parse_arguments
 from callfuzz.properties import DIVERGENCE
 from callfuzz.ranking.examples import example_of
 from callfuzz.ranking.order import Scope
-from callfuzz.reports import markdown, realistic
+from callfuzz.reports import evidence, markdown, realistic
 from callfuzz.reports.catalogue import Listed
 from callfuzz.reports.engine_script import engine_script
-from callfuzz.reports.evidence import CHUNKING, caveats, printable_json, replay, request_lines
+from callfuzz.reports.evidence import CHUNKING, caveats, printable_json, request_lines
 from callfuzz.reports.grouping import in_one_line
 from callfuzz.reports.llama_cpp_program import llama_cpp_program
 from callfuzz.reports.markdown import block, code, codes, prose, sentence
@@ -136,7 +136,7 @@ def _smallest(finding: Finding) -> Iterator[str]:
 def _input(finding: Finding) -> Iterator[str]:
     case = finding.case
     yield "### Request"
-    yield block(_one_line_each(_request(finding)), "json")
+    yield block(evidence.one_line_each(_request(finding)), "json")
     odd = [tool.name for tool in case.tools if not TOOL_NAME.fullmatch(tool.name)]
     if odd and engine_name(finding.target) == DYNAMO.name:
         yield f"Dynamo's server refuses the name {codes(odd)}, so only the crate shows this."
@@ -157,7 +157,7 @@ def _results(finding: Finding) -> Iterator[str]:
     labels = _LABELS.get(finding.property, ("Expected", "Observed"))
     for label, outcome in zip(labels, (finding.expected, finding.observed), strict=True):
         yield f"### {label}"
-        yield block(_one_line_each(outcome.to_json()), "json")
+        yield block(evidence.one_line_each(outcome.to_json()), "json")
     if len(finding.results) > 1:
         yield "### The same case on every target"
         yield markdown.results_table(finding)
@@ -181,7 +181,7 @@ def _steps(finding: Finding) -> Iterator[str]:
             "`GrammarCompiler.compile_structural_tag`. The grammar accepts the output if "
             "`GrammarMatcher.accept_string` takes it and the stop token may follow."
         )
-    command = replay(finding, None, EngineOptions())
+    command = evidence.replay(finding, None, EngineOptions())
     yield markdown.folded("With callfuzz, which found it", block(command, "sh"))
 
 
@@ -191,8 +191,3 @@ def _request(finding: Finding) -> JsonObject:
     omit_strict = not isinstance(engine, PythonEngine) or engine.omit_strict
     conversation = {"model": "MODEL", "messages": [{"role": "user", "content": "Hello"}]}
     return conversation | tool_fields(finding.case, omit_strict=omit_strict)
-
-
-def _one_line_each(members: JsonObject) -> str:
-    lines = (f'  "{key}": {printable_json(value)}' for key, value in members.items())
-    return "{\n" + ",\n".join(lines) + "\n}"

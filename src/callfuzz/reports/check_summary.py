@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 
 from rich.console import Console
-from rich.text import Text
 
 from callfuzz.oracles.risks import unbounded_strings
 from callfuzz.reports.grouping import groups
-from callfuzz.reports.terminal import badge, row, show_case, show_results
+from callfuzz.reports.terminal import badge, row, show_case, show_line, show_results
 from callfuzz.result import Acceptance
 from callfuzz.runner.regression.checking import Checked
-from callfuzz.visible import safe
 
 _ALLOWED = {
     "drift": "the call that was meant, an error and the text as content are all right",
@@ -39,21 +37,18 @@ def show_check(out: Console, checked: Checked, explanations: Mapping[str, str]) 
     out.print()
     for group in groups(checked.findings):
         finding = group.lead
-        out.print(Text.assemble(badge(finding), (safe(finding.signature()), "bold")))
-        out.print(Text(f"  {safe(finding.summary)}"))
+        show_line(out, badge(finding), (finding.signature(), "bold"))
+        show_line(out, f"  {finding.summary}")
         row(out, "on", ", ".join(f"{f.target} ({f.engines[f.target]})" for f in group.findings))
         if finding.fault:
             row(out, "fault", f"{finding.fault}: {explanations[finding.fault]}")
         for note in {f.note for f in group.findings} - {""}:
             row(out, "note", note)
     if checked.not_judged:
-        why = (
-            f"Cannot judge the calls: {checked.not_judged}. Only crashes and chunking were checked."
-        )
-        out.print(Text(why, "yellow"))
+        why = f"Cannot judge the calls: {checked.not_judged}."
+        show_line(out, (f"{why} Only crashes and chunking were checked.", "yellow"))
     elif not checked.findings and checked.left_out:
-        out.print(
-            Text("Judged in part: nothing else is wrong, but see what was left out.", "yellow")
-        )
+        doubt = "Judged in part: nothing else is wrong, but see what was left out."
+        show_line(out, (doubt, "yellow"))
     elif not checked.findings:
-        out.print(Text("No finding.", "green"))
+        show_line(out, ("No finding.", "green"))

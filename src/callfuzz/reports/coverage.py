@@ -10,6 +10,7 @@ from rich.table import Table
 
 from callfuzz.dynamo_tools.coverage.lines import Line, share
 from callfuzz.exact_json import JsonObject
+from callfuzz.reports.terminal import show_line
 from callfuzz.visible import safe
 
 UNREACHED = "unreached.txt"
@@ -50,9 +51,9 @@ def show(out: Console, lines: Sequence[Line]) -> None:
     out.print(table)
     missed = Counter((line.file, line.item) for line in lines if not (line.reached or line.apart))
     if missed:
-        out.print("Most lines never reached:")
+        show_line(out, "Most lines never reached:")
     for (file, item), count in missed.most_common(_MOST_FUNCTIONS):
-        out.print(safe(f"{count:>6}  {file}  {item}"))
+        show_line(out, f"{count:>6}  {file}  {item}")
 
 
 def unreached_source(lines: Sequence[Line]) -> str:

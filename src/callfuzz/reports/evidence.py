@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from callfuzz import exact_json
 from callfuzz.case import Case
-from callfuzz.exact_json import Json
+from callfuzz.exact_json import Json, JsonObject
 from callfuzz.finding import DELIBERATE, SPLIT_TOKEN, UNCONSTRAINED, Finding
 from callfuzz.properties import DIVERGENCE
 from callfuzz.reports.grouping import alike_results, program
@@ -95,14 +95,16 @@ def request_lines(case: Case) -> list[str]:
 
 def printable_json(value: Json, indent: int | None = None) -> str:
     """JSON that is safe to show, and still reads back as the same value."""
-    return escape_unprintable(exact_json.dumps(value, indent=indent))
-
-
-def escape_unprintable(text: str) -> str:
-    """For JSON text, in which a newline can only be layout."""
+    text = exact_json.dumps(value, indent=indent)
     if text.isprintable():
         return text
+    # In JSON text, a newline can only be layout.
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
+
+
+def one_line_each(members: JsonObject) -> str:
+    lines = (f'  "{key}": {printable_json(value)}' for key, value in members.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
 def replay(finding: Finding, folder: Path | None, options: EngineOptions) -> str:

@@ -16,9 +16,7 @@ g++ -std=c++17 -w -Icommon -Iinclude -Iggml/include -Ivendor -o repro repro.cpp 
 #include <iostream>
 #include <sstream>
 
-static const char * FACTS = R"json({
-$facts
-})json";
+static const char * FACTS = R"json($facts)json";
 
 static std::string text_of(const common_json & value) { return value.get<std::string>(); }
 

@@ -8,7 +8,7 @@ from callfuzz.errors import UsageError
 from callfuzz.exact_json import JsonObject
 from callfuzz.finding import Finding
 from callfuzz.formats import family_named
-from callfuzz.reports.evidence import expected_label, printable_json
+from callfuzz.reports.evidence import expected_label, one_line_each
 from callfuzz.result import Outcome, Result
 from callfuzz.targets.llama_cpp.models import MODELS
 from callfuzz.targets.llama_cpp.server import request_for
@@ -38,9 +38,8 @@ def llama_cpp_program(finding: Finding) -> str:
         "expected": _message(finding.expected),
         "observed": _message(finding.observed),
     }
-    lines = ",\n".join(f'  "{key}": {printable_json(value)}' for key, value in facts.items())
     # Fuzzed text must not end the raw string that holds it.
-    inert = lines.replace(')json"', r'\u0029json"')
+    inert = one_line_each(facts).replace(')json"', r'\u0029json"')
     return Template(_PROGRAM.read_text("utf-8")).substitute(facts=inert)
 
 

@@ -2,27 +2,26 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from callfuzz.finding import Finding
-from callfuzz.reports.terminal import badge, console
+from callfuzz.reports.terminal import badge, console, show_line
 from callfuzz.runner.record import Record
-from callfuzz.visible import safe
 
 _SECONDS_BETWEEN_LINES = 10
 
 
 def say(message: str) -> None:
-    console(errors=True).print(safe(message))
+    show_line(console(errors=True), message)
 
 
 class RunProgress:
-    def __init__(self, record: Record, live: Live | None) -> None:
-        self._record, self._live = record, live
-        self._out = live.console if live else console(errors=True)
+    def __init__(self, record: Record, out: Console, live: Live | None) -> None:
+        self._record, self._out, self._live = record, out, live
         self._last_line = time.monotonic()
         self._new = sum(finding.is_new() for finding in record.findings)
         self._causes: set[str] = set()
@@ -32,8 +31,8 @@ class RunProgress:
             self._new += 1
             if finding.cause not in self._causes:  # Its other targets follow in the summary.
                 self._causes.add(finding.cause)
-                mark = Text("BROKEN ", "bold red") if finding.change else badge(finding)
-                self._out.print(Text.assemble(mark, safe(finding.signature())))
+                mark = ("BROKEN ", "bold red") if finding.change else badge(finding)
+                show_line(self._out, mark, finding.signature())
         if self._live:
             self._live.update(Text(self._status()))
         elif time.monotonic() - self._last_line > max(
@@ -55,8 +54,6 @@ class RunProgress:
 @contextmanager
 def run_progress(record: Record) -> Iterator[RunProgress]:
     out = console(errors=True)
-    if not out.is_terminal:
-        yield RunProgress(record, None)
-        return
-    with Live(console=out, transient=True, redirect_stdout=False) as live:
-        yield RunProgress(record, live)
+    live = Live(console=out, transient=True, redirect_stdout=False) if out.is_terminal else None
+    with live or nullcontext():
+        yield RunProgress(record, out, live)

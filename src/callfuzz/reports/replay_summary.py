@@ -11,7 +11,7 @@ from rich.text import Text
 from callfuzz.corpus.entry import Entry
 from callfuzz.ranking.order import ALL, measured_rank
 from callfuzz.reports.grouping import in_one_line
-from callfuzz.reports.terminal import row, show_case
+from callfuzz.reports.terminal import row, show_case, show_line
 from callfuzz.reports.words import counted
 from callfuzz.runner.regression.fix_verdicts import Fix
 from callfuzz.runner.regression.replaying import Replayed
@@ -43,7 +43,7 @@ def show_replay(out: Console, replays: Sequence[Replayed], fixes: Sequence[Fix] 
         _show_fix(out, fix, in_full=len(fixes) <= _MOST_IN_FULL)
     counts = Counter(replayed.standing for replayed in replays)
     totals = ", ".join(f"{counts[s]:,} {word}" for s, word in _WORDS.items() if counts[s])  # type: ignore[index]
-    out.print(f"{len({replayed.entry.id for replayed in replays})} entries: {totals}")
+    show_line(out, f"{len({replayed.entry.id for replayed in replays})} entries: {totals}")
 
 
 def _place(entry: Entry) -> tuple[object, ...]:
@@ -91,32 +91,27 @@ def _show_suite(out: Console, suite: str, replays: Sequence[Replayed]) -> None:
     for name, *cells in rows:
         styles = {"ok": "green", "-": "dim"}
         table.add_row(safe(name), *(Text(cell, styles.get(cell, "red")) for cell in cells))
-    out.print(Text(f"Conformance suite {safe(suite)} (cases passed)", "bold"))
+    show_line(out, (f"Conformance suite {suite} (cases passed)", "bold"))
     table.width = sum(max(map(len, column)) + 3 for column in zip(headings, *rows, strict=True))
     out.print(table, crop=False, width=table.width)
     for verb, names in remedy(replays).items():
-        out.print(f"Serving {_OLD} from {_NEW}'s parser {verb}: {safe(', '.join(names))}")
+        show_line(out, f"Serving {_OLD} from {_NEW}'s parser {verb}: {', '.join(names)}")
     out.print()
 
 
 def _show_fix(out: Console, fix: Fix, *, in_full: bool) -> None:
-    name, wrong = (safe(fix.entry.id), "bold"), fix.still_wrong
+    name, wrong = (fix.entry.id, "bold"), fix.still_wrong
     untried = f"; not tried on {', '.join(fix.untried)}" if fix.untried else ""
     if wrong is None:
         tried = f"right on {counted(fix.total, 'pin')} and {counted(fix.neighbours, 'neighbour')}"
-        out.print(Text.assemble(("FIXED  ", "green"), name, safe(f"  {tried}{untried}")))
+        show_line(out, ("FIXED  ", "green"), name, f"  {tried}{untried}")
         return
     why = _STILL_WRONG.get(wrong.origin, f"a neighbour with another {wrong.origin} fails")
     label = "NOT FIXED  " if wrong.origin == "control" else "PARTLY FIXED  "
-    out.print(
-        Text.assemble(
-            (label, "yellow"),
-            name,
-            safe(f"  right on {fix.passing} of {counted(fix.total, 'pin')}; {why}"),
-        )
-    )
+    right = f"right on {fix.passing} of {counted(fix.total, 'pin')}"
+    show_line(out, (label, "yellow"), name, f"  {right}; {why}")
     if in_full:
-        out.print(Text(safe(f"  {wrong.case.family}/{wrong.target}: {wrong.problem}")))
+        show_line(out, f"  {wrong.case.family}/{wrong.target}: {wrong.problem}")
         show_case(out, wrong.case)
         row(out, "got", Text(in_one_line(wrong.observed), "red"))
         out.print()
@@ -124,12 +119,10 @@ def _show_fix(out: Console, fix: Fix, *, in_full: bool) -> None:
 
 def _show_failure(out: Console, replayed: Replayed, *, in_full: bool) -> None:
     saved = replayed.saved
-    title = (
-        f"{replayed.entry.id}  {saved.case.family}/{replayed.target}: {_WORDS[replayed.standing]}"
-    )
-    out.print(Text.assemble(("WRONG  ", "bold red"), (safe(title), "bold")))
+    where = f"{replayed.entry.id}  {saved.case.family}/{replayed.target}"
+    show_line(out, ("WRONG  ", "bold red"), (f"{where}: {_WORDS[replayed.standing]}", "bold"))
     if in_full:
-        out.print(Text(f"  {safe(replayed.problem)}"))
+        show_line(out, f"  {replayed.problem}")
         show_case(out, saved.case)
         if pin := saved.pins.get(replayed.target):
             row(out, "pinned", Text(in_one_line(pin.result)))

@@ -1,12 +1,11 @@
 """A suite's round trips as a Python file, which needs XGrammar and the Rust file beside it."""
 
 import json
-from pathlib import Path
 
 from callfuzz.oracles import read
 from callfuzz.oracles.equivalents import equivalents
-from callfuzz.reports.python_source import python_source
-from callfuzz.reports.rust_test import constants_of, unique_names
+from callfuzz.reports.rust_test import TEMPLATES, constants_of, unique_names
+from callfuzz.reports.source_code import source_code
 from callfuzz.runner.regression.suites import Suite
 from callfuzz.targets.target import request_line
 from callfuzz.targets.xgrammar.worker import BUILTINS, builtin_request
@@ -28,5 +27,4 @@ def round_trips(suite: Suite) -> str:
         (name, constants[t.subject.case].text, t.grammar, t.must_accept, t.parser, t.is_open)
         for name, t in zip(names, trips, strict=True)
     ]
-    folder = Path(__file__).with_name("rust_templates")
-    return python_source([folder], "round_trips.py.jinja", cases=cases, trips=rows)
+    return source_code([TEMPLATES], "round_trips.py.jinja", repr, cases=cases, trips=rows)

@@ -4,16 +4,15 @@ from rich.console import Console
 from rich.text import Text
 
 from callfuzz.finding import Finding
-from callfuzz.ranking.order import Rank
 from callfuzz.reports import comparison
 from callfuzz.reports.comparison import ComparisonOverview
-from callfuzz.reports.grouping import Group, program
+from callfuzz.reports.grouping import program
 from callfuzz.reports.overview import Overview
-from callfuzz.reports.terminal import badge, row, show_case, show_group
+from callfuzz.reports.terminal import badge, row, show_case, show_group, show_line
 from callfuzz.reports.user_tools.overview import ToolsOverview
 from callfuzz.reports.user_tools.summary import show_survey
 from callfuzz.reports.words import counted, releases
-from callfuzz.visible import safe, shared_ends
+from callfuzz.visible import shared_ends
 
 _NEW_IN_FULL = 30
 _LONGEST_PLACES = 45
@@ -41,75 +40,68 @@ def _show_fuzzing(out: Console, overview: Overview) -> None:
         show_group(out, group, explanation, overview.replay(group.lead) if folder else "")
     rest = [group for group in prominent if group not in in_full]
     for group in new[_NEW_IN_FULL:] + rest[:_KNOWN_IN_BRIEF]:
-        _brief(out, group, overview.rank(group))
+        rank, where = overview.rank(group).in_words(), group.where(_LONGEST_PLACES)
+        show_line(out, badge(group.lead), (group.name, "bold"), f"  {rank}", (f"  {where}", "dim"))
     more = counted(len(rest) - _KNOWN_IN_BRIEF, "more fault") * (len(rest) > _KNOWN_IN_BRIEF)
     if left_out := ", ".join(filter(None, (more, overview.folded_in_words()))):
-        out.print(Text.assemble(("KNOWN  ", "yellow"), f"… and {left_out}, all in the report"))
+        show_line(out, ("KNOWN  ", "yellow"), f"… and {left_out}, all in the report")
     _aside(out, overview)
     _totals(out, overview)
     if folder:
-        out.print(f"Saved in {safe(str(folder))}")
+        show_line(out, f"Saved in {folder}")
         if overview.new:
-            out.print(f"To make the new ones known: {program()} promote {safe(str(folder))}")
-
-
-def _brief(out: Console, group: Group, rank: Rank) -> None:
-    name, where = safe(group.name), safe(group.where(_LONGEST_PLACES))
-    line = badge(group.lead), (name, "bold"), f"  {rank.in_words()}", (f"  {where}", "dim")
-    out.print(Text.assemble(*line))
+            show_line(out, f"To make the new ones known: {program()} promote {folder}")
 
 
 def _aside(out: Console, overview: Overview) -> None:
     if overview.divergences:
-        out.print("\nDivergences (v1 and v2 differ, and the format does not say who is right):")
+        title = "Divergences (v1 and v2 differ, and the format does not say who is right):"
+        show_line(out, f"\n{title}")
         for group in overview.divergences:
-            out.print(Text(f"  {safe(group.name)}: {safe(', '.join(group.places()))}", "dim"))
+            show_line(out, (f"  {group.name}: {', '.join(group.places())}", "dim"))
     for fault, families in overview.fixed.items():
         where = ", ".join(f"{family}/{t}" for family, targets in families.items() for t in targets)
-        out.print(Text.assemble(("FIXED  ", "green"), safe(f"{fault}  {where}")))
+        show_line(out, ("FIXED  ", "green"), f"{fault}  {where}")
     for own in overview.record.own_faults:
-        out.print(Text("\nA fault in callfuzz itself; its case is in run.state:", "bold red"))
+        show_line(out, ("\nA fault in callfuzz itself; its case is in run.state:", "bold red"))
         row(out, "", str(own["problem"]).strip().splitlines()[-1])
 
 
 def _totals(out: Console, overview: Overview) -> None:
     record, tally = overview.record, overview.record.tally
     effort = f"{tally.cases:,} cases in {record.seconds:.0f} s, seed {record.plan.seed}"
-    out.print(f"\n{effort}, on {safe(releases(record.engines))}")
+    show_line(out, f"\n{effort}, on {releases(record.engines)}")
     if tally.gated:
         common = ", ".join(name for name, _ in tally.rejections.most_common(3))
         share = f"{1 - tally.rejected / tally.gated:.1%} of {tally.gated:,} valid turns"
         rejected = f"; {tally.rejected:,} rejected, most often with {common}" if common else ""
-        out.print(f"Grammars admitted {share}{rejected}")
+        show_line(out, f"Grammars admitted {share}{rejected}")
     if tally.ungated:
-        out.print(f"{tally.ungated.total():,} cases had no grammar; the oracle alone gated them")
+        ungated = tally.ungated.total()
+        show_line(out, f"{ungated:,} cases had no grammar; the oracle alone gated them")
     for warning in overview.warnings():
-        out.print(Text(safe(warning), "yellow"))
+        show_line(out, (warning, "yellow"))
     verdict = f"{counted(len(overview.new), 'new fault')}, {len(overview.known)} known"
-    out.print(Text(verdict, "bold red" if overview.new else "bold green"))
+    show_line(out, (verdict, "bold red" if overview.new else "bold green"))
 
 
 def _show_comparison(out: Console, overview: ComparisonOverview) -> None:
     record, folder = overview.record, overview.folder
     for kind, found in overview.found.items():
         for number, group in enumerate(found[: comparison.IN_BRIEF]):
-            badge = Text(f"{kind.upper():<8}", _STYLES[kind])
-            out.print(
-                Text.assemble(
-                    badge, (safe(group.name), "bold"), (f"  {safe(group.where())}", "dim")
-                )
-            )
-            out.print(Text(f"  {safe(comparison.gist(group.lead))}"))
+            mark = f"{kind.upper():<8}", _STYLES[kind]
+            show_line(out, mark, (group.name, "bold"), (f"  {group.where()}", "dim"))
+            show_line(out, f"  {comparison.gist(group.lead)}")
             if number < comparison.IN_FULL[kind]:
                 _show_difference(out, group.lead, overview.replay(group.lead))
         if len(found) > comparison.IN_BRIEF:
-            out.print(f"        … and {len(found) - comparison.IN_BRIEF} more, all in --json")
+            show_line(out, f"        … and {len(found) - comparison.IN_BRIEF} more, all in --json")
     out.print()
     for line in filter(None, (overview.there_before(), *overview.scope())):
-        out.print(Text(safe(line)))
+        show_line(out, line)
     if folder:
-        out.print(f"Saved in {safe(str(folder))}")
-    out.print(Text(overview.headline(), "bold red" if record.exit_code() else "bold green"))
+        show_line(out, f"Saved in {folder}")
+    show_line(out, (overview.headline(), "bold red" if record.exit_code() else "bold green"))
 
 
 def _show_difference(out: Console, finding: Finding, command: str) -> None:

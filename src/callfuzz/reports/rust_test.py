@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
-import jinja2
-
 from callfuzz import exact_json
 from callfuzz.case import SURROGATE, Case
 from callfuzz.errors import UsageError
@@ -19,8 +17,9 @@ from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.oracles.recovery import compare_recovery
 from callfuzz.policy import Policy
 from callfuzz.properties import property_named
-from callfuzz.reports.evidence import caveats, escape_unprintable, expected_label
+from callfuzz.reports.evidence import caveats, expected_label
 from callfuzz.reports.grouping import in_one_line
+from callfuzz.reports.source_code import Code, source_code
 from callfuzz.reports.wire import clip
 from callfuzz.result import Call, Outcome, Result
 from callfuzz.runner.regression.suites import WITHOUT_RUST_TEST, ParserTest, Suite, subjects_of
@@ -29,7 +28,7 @@ from callfuzz.targets.dynamo.selection import CRATES, pinned
 from callfuzz.targets.registry import policy_of
 from callfuzz.visible import safe
 
-_TEMPLATES = Path(__file__).with_name("rust_templates")
+TEMPLATES = Path(__file__).with_name("rust_templates")
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 # As in targets/dynamo/bridge/src. A slow test holds the two together.
@@ -42,13 +41,6 @@ _REASONING_PARSERS = {
     "nemotron3": ("nemotron_v3",),
 }
 _ALWAYS_REASONS = ("qwen3_coder", "hermes", "glm47", "gemma4", "nemotron_deci", "inkling")
-
-
-@dataclass(frozen=True)
-class Code:
-    """Text that goes into the source as it is. Any other value becomes a literal."""
-
-    text: str
 
 
 def rust_test(finding: Finding) -> str:
@@ -96,16 +88,10 @@ def rust_suite(suite: Suite, about: Sequence[str]) -> str:
     targets = {target for _, target in uses}
     staged = [case for case, target in uses if target in ("v1-batch", "v1-stream", "v2-tool")]
     has_reasoning_stage = any(map(_reasoning_parsers, staged))
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        finalize=_literal,
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["json"] = lambda value: escape_unprintable(exact_json.dumps(value))
-    return environment.get_template("test.rs.jinja").render(
+    return source_code(
+        [TEMPLATES],
+        "test.rs.jinja",
+        _literal,
         header=_comment([*about, "", *_needs(targets, suite.engines, has_reasoning_stage)]),
         tests=tests,
         constants={case: name for case, name in constants.items() if case in dict(uses)},
@@ -126,9 +112,8 @@ def rust_suite(suite: Suite, about: Sequence[str]) -> str:
 
 
 def constants_of(suite: Suite) -> dict[Case, Code]:
-    cases = [test.subject.case for test in suite.tests] + [
-        t.subject.case for t in suite.round_trips
-    ]
+    cases = [test.subject.case for test in suite.tests]
+    cases += [trip.subject.case for trip in suite.round_trips]
     return {case: Code(f"CASE_{number}") for number, case in enumerate(dict.fromkeys(cases), 1)}
 
 
@@ -163,7 +148,6 @@ def _test(test: ParserTest, name: str, constants: dict[Case, Code]) -> _Test:
     subject, first = test.subject, test.mismatches[0]
     verdict, wrong = read(subject.case), subject.wrong.get(test.target)
     unfounded = list(_unfounded(subject.case, first, wrong))
-    policy = policy_of(test.target, subject.case.family)
     checks = [_check(mismatch, verdict, bool(unfounded), wrong) for mismatch in test.mismatches]
     return _Test(
         Code(name),
@@ -172,7 +156,7 @@ def _test(test: ParserTest, name: str, constants: dict[Case, Code]) -> _Test:
         Code(test.target.replace("-", "_")),
         constants[subject.case],
         verdict,
-        policy,
+        policy_of(test.target, subject.case.family),
         checks,
         wrong,
         unfounded,
@@ -183,11 +167,8 @@ def _check(mismatch: Mismatch, verdict: Verdict, has_unfounded: bool, wrong: Out
     name, symptom = mismatch.property, mismatch.symptom
     if name in ("no-crash", "chunking", "deltas"):
         return name
-    if (
-        verdict.is_whole
-        and name in ("calls", "arguments", "reasoning", "content")
-        and not verdict.markup_in_prose
-    ):
+    is_plain = verdict.is_whole and not verdict.markup_in_prose
+    if is_plain and name in ("calls", "arguments", "reasoning", "content"):
         return name
     if has_unfounded:
         return "unfounded-value"
@@ -252,8 +233,6 @@ def _comment(lines: list[str]) -> Code:
 
 def _literal(value: object) -> str:
     match value:
-        case Code(text):
-            return text
         case None:
             return "None"
         case bool() | int():

@@ -16,6 +16,9 @@ from callfuzz.reports.words import LABEL_WIDTH
 from callfuzz.result import Outcome
 from callfuzz.visible import safe, shared_ends
 
+# Text, and its style.
+Styled = tuple[str, str]
+
 _STYLES = {"marker": "blue", "cut": "magenta", "omitted": "dim"}
 _LONGEST_LINE = 400
 _MOST_LINES = 40
@@ -23,6 +26,12 @@ _MOST_LINES = 40
 
 def console(*, errors: bool = False) -> Console:
     return Console(stderr=errors, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def show_line(out: Console, *parts: str | Styled) -> None:
+    """Escapes every part."""
+    styled = (part if isinstance(part, tuple) else (part, "") for part in parts)
+    out.print(Text.assemble(*((safe(text), style) for text, style in styled)))
 
 
 def row(out: Console, label: str, value: Text | str, style: str = "") -> None:
@@ -81,8 +90,9 @@ def show_example(out: Console, example: Finding) -> None:
 
 def show_group(out: Console, group: Group, explanation: str = "", command: str = "") -> None:
     finding = group.lead
-    out.print(Text.assemble(badge(finding), (safe(finding.signature()), "bold"), _labels(finding)))
-    out.print(Text(f"  {safe(finding.summary)}"))
+    labels = "".join(f"  [{label}]" for label in finding.labels)
+    show_line(out, badge(finding), (finding.signature(), "bold"), (labels, "dim"))
+    show_line(out, f"  {finding.summary}")
     if finding.fault:
         row(out, "fault", f"{finding.fault}: {explanation}" if explanation else finding.fault)
     if finding.note:
@@ -103,14 +113,10 @@ def show_group(out: Console, group: Group, explanation: str = "", command: str =
     out.print()
 
 
-def badge(finding: Finding) -> Text:
+def badge(finding: Finding) -> Styled:
     if finding.is_new():
-        return Text("NEW    ", "bold red")
-    return Text("KNOWN  " if finding.fault else "NOTE   ", "yellow")
-
-
-def _labels(finding: Finding) -> Text:
-    return Text("".join(f"  [{safe(label)}]" for label in finding.labels), "dim")
+        return "NEW    ", "bold red"
+    return "KNOWN  " if finding.fault else "NOTE   ", "yellow"
 
 
 def _settings(case: Case) -> str:

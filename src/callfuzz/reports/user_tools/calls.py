@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rich.console import Console
-from rich.text import Text
 
 from callfuzz import exact_json
 from callfuzz.exact_json import JsonObject
 from callfuzz.oracles import read
-from callfuzz.reports.terminal import row, show_case, show_results
+from callfuzz.reports.terminal import row, show_case, show_line, show_results
 from callfuzz.reports.user_tools.entries import entries
 from callfuzz.reports.user_tools.values import name, show_values, some
 from callfuzz.reports.words import counted
@@ -46,17 +45,17 @@ def show_calls(out: Console, calls: Sequence[list[Passage]], remedies: Remedies,
     for passages in changed[:_MOST_IN_FULL] if len(calls) > 1 else calls:
         _call(out, passages, remedies, in_full=len(calls) == len(passages) == 1)
     if len(changed) > _MOST_IN_FULL:
-        out.print(f"… and {len(changed) - _MOST_IN_FULL:,} more, all in --json\n")
-    out.print(Text(f"Mode {mode}: {MODES[mode]}.", "dim"))
+        show_line(out, f"… and {len(changed) - _MOST_IN_FULL:,} more, all in --json\n")
+    show_line(out, (f"Mode {mode}: {MODES[mode]}.", "dim"))
     total = (
         f"Intact on every target: {len(calls) - len(changed):,} of {counted(len(calls), 'call')}"
     )
-    out.print(Text(total, "bold red" if changed else "bold green"))
+    show_line(out, (total, "bold red" if changed else "bold green"))
 
 
 def _call(out: Console, passages: list[Passage], remedies: Remedies, *, in_full: bool) -> None:
     call = passages[0].call
-    out.print(Text.assemble((name(call.own.label), "bold"), (f"  {name(call.place, 200)}", "dim")))
+    show_line(out, (name(call.own.label), "bold"), (f"  {name(call.place, 200)}", "dim"))
     for error in call.schema_errors[:5]:
         row(out, "invalid", error)
     rows = [found for passage in passages for found in passage.rows]
@@ -74,7 +73,7 @@ def _call(out: Console, passages: list[Passage], remedies: Remedies, *, in_full:
     for entry in entries(sightings(rows), {call.own.label: call.own}):
         problem = entry.problem
         subject = "the call" if problem.argument is None else name(problem.argument)
-        out.print(Text.assemble(f"\n  {subject}: ", (problem.about.summary, "bold")))
+        show_line(out, f"\n  {subject}: ", (problem.about.summary, "bold"))
         show_values(out, problem)
         row(out, "on", entry.places())
         row(out, "remedy", in_words(remedies.of(entry.row, problem)), "cyan")

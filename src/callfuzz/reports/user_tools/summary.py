@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from callfuzz.reports.terminal import row
+from callfuzz.reports.terminal import Styled, row, show_line
 from callfuzz.reports.user_tools.entries import Entry
 from callfuzz.reports.user_tools.overview import (
     OF_A_SCHEMA,
@@ -23,9 +23,9 @@ _MOST_LISTED = 10
 
 
 def show_survey(out: Console, overview: ToolsOverview) -> None:
-    out.print(Text(overview.headline(), "bold red" if overview.counts["broken"] else "bold green"))
+    show_line(out, (overview.headline(), "bold red" if overview.counts["broken"] else "bold green"))
     if since := overview.since_the_baseline():
-        out.print(Text(since, "bold"))
+        show_line(out, (since, "bold"))
     for number, step in enumerate(overview.steps, 1):
         wrapped(out, step, lead=f"  {number}. ")
     out.print()
@@ -47,7 +47,7 @@ def _verdicts(out: Console, overview: ToolsOverview) -> None:
         for verdict in filter(overview.counts.get, WORST_FIRST):
             labels = [tool.label for tool in overview.tools if tool.verdict == verdict]
             title = f"{verdict.replace('-', ' '):<8}{len(labels):>4,}  "
-            out.print(Text.assemble((title, STYLES[verdict]), some(labels, 4)))
+            show_line(out, (title, STYLES[verdict]), some(labels, 4))
     wrapped(out, VERDICTS, style="dim")
     for line in overview.assumptions():
         wrapped(out, line)
@@ -56,7 +56,7 @@ def _verdicts(out: Console, overview: ToolsOverview) -> None:
 
 def _of_the_deployment(out: Console, overview: ToolsOverview) -> None:
     if overview.shared:
-        out.print(Text(OF_THE_DEPLOYMENT, "bold"))
+        show_line(out, (OF_THE_DEPLOYMENT, "bold"))
     for entry in overview.shared:
         if overview.matters(entry):
             _in_full(out, overview, entry, f"matters in {some(entry.subjects(), 4)}")
@@ -70,7 +70,7 @@ def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
     """Each cause has one example. The other tools that have it get a line each."""
     in_full = [entry for entry in overview.own if overview.matters(entry)]
     if overview.own:
-        out.print(Text(OF_A_SCHEMA, "bold"))
+        show_line(out, (OF_A_SCHEMA, "bold"))
     for entry in in_full:
         _in_full(out, overview, entry, name(entry.subjects()[0]))
     shown = {(entry.subjects()[0], entry.problem.cause) for entry in in_full}
@@ -78,10 +78,9 @@ def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
     for tool in overview.tools:
         for entry in filter(overview.matters, tool.own):
             if left := [s for s in entry.subjects() if (s, entry.problem.cause) not in shown]:
-                cure = Text("  --fix-to cures it" if overview.is_cured(entry) else "", "cyan")
-                lines.append(
-                    Text.assemble(_badge(entry), entry.problem.cause, f"  {some(left, 2)}", cure)
-                )
+                cure = "  --fix-to cures it" if overview.is_cured(entry) else ""
+                where = f"{entry.problem.cause}  {some(left, 2)}"
+                lines.append(Text.assemble(_badge(entry), where, (cure, "cyan")))
     _listed(out, "", lines)
     if rest := [entry for entry in overview.own if not overview.matters(entry)]:
         for entry in rest:
@@ -89,15 +88,15 @@ def _of_each_schema(out: Console, overview: ToolsOverview) -> None:
         out.print()
 
 
-def _badge(entry: Entry) -> Text:
+def _badge(entry: Entry) -> Styled:
     if entry.verdict == "safe":
-        return Text("NOTE    ", "dim")
-    return Text(f"{entry.verdict.replace('-', ' ').upper():<8}", STYLES[entry.verdict])
+        return "NOTE    ", "dim"
+    return f"{entry.verdict.replace('-', ' ').upper():<8}", STYLES[entry.verdict]
 
 
 def _in_full(out: Console, overview: ToolsOverview, entry: Entry, where: str) -> None:
-    out.print(Text.assemble(_badge(entry), (entry.problem.cause, "bold"), f"  {where}"))
-    out.print(Text(f"  {entry.summary}"))
+    show_line(out, _badge(entry), (entry.problem.cause, "bold"), f"  {where}")
+    show_line(out, f"  {entry.summary}")
     for label, text in overview.details(entry):
         row(out, label, text, "cyan" if label == "remedy" else "")
         if label == "example":
@@ -107,7 +106,7 @@ def _in_full(out: Console, overview: ToolsOverview, entry: Entry, where: str) ->
 
 def _in_one_line(out: Console, entry: Entry) -> None:
     about = f"  {entry.problem.about.summary} ({counted(len(entry.tools()), 'tool')})"
-    out.print(Text.assemble(_badge(entry), entry.problem.cause, (about, "dim")))
+    show_line(out, _badge(entry), entry.problem.cause, (about, "dim"))
 
 
 def _edits(out: Console, overview: ToolsOverview) -> None:
@@ -127,11 +126,11 @@ def _edits(out: Console, overview: ToolsOverview) -> None:
 
 def _listed(out: Console, title: str, lines: Sequence[Text]) -> None:
     if lines and title:
-        out.print(Text(title, "bold"))
+        show_line(out, (title, "bold"))
     for line in lines[:_MOST_LISTED]:
         out.print(line)
     if len(lines) > _MOST_LISTED:
-        out.print(Text(f"  … and {len(lines) - _MOST_LISTED:,} more, in report.html and --json"))
+        show_line(out, f"  … and {len(lines) - _MOST_LISTED:,} more, in report.html and --json")
     if lines:
         out.print()
 
@@ -139,12 +138,12 @@ def _listed(out: Console, title: str, lines: Sequence[Text]) -> None:
 def _totals(out: Console, overview: ToolsOverview) -> None:
     record, folder = overview.record, overview.folder
     for own in record.own_faults:
-        out.print(Text("A fault in callfuzz itself:", "bold red"))
+        show_line(out, ("A fault in callfuzz itself:", "bold red"))
         row(out, "", str(own["problem"]).strip().splitlines()[-1])
-    out.print(safe(overview.effort()))
-    out.print(overview.result() + (f" See {safe(str(folder / 'report.html'))}" if folder else ""))
+    show_line(out, overview.effort())
+    show_line(out, overview.result() + (f" See {folder / 'report.html'}" if folder else ""))
     if record.findings:
         new = sum(finding.is_new() for finding in record.findings)
         findings = counted(len(record.findings), "finding")
-        where = f" in {safe(str(folder))}" if folder else ""
-        out.print(f"For the engines' maintainers: {findings} ({new} new){where}")
+        where = f" in {folder}" if folder else ""
+        show_line(out, f"For the engines' maintainers: {findings} ({new} new){where}")

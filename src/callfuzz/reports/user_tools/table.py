@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from callfuzz.reports.terminal import show_line
 from callfuzz.reports.user_tools.values import name
 from callfuzz.user_tools.survey import Survey
 from callfuzz.user_tools.verdicts import Verdict
@@ -43,7 +44,7 @@ def show_table(out: Console, survey: Survey, counts: Counts) -> None:
         table.add_row(Text(name(first)), *(_cell(count, spaced=turned) for count in cells))
     out.print(table, soft_wrap=False)
     if not turned:
-        out.print(Text("Tools safe/at risk/broken.", "dim"))
+        show_line(out, ("Tools safe/at risk/broken.", "dim"))
 
 
 def _cell(count: Counter[Verdict] | None, *, spaced: bool) -> Text:
