@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -72,24 +73,9 @@ def _too_deep(line: int) -> UsageError:
     return UsageError(f"line {line}: nested deeper than the limit of {files.MAX_DEPTH} levels")
 
 
-@dataclass
-class _Node:
-    value: Json
-    # As they would be with every alias written out.
-    values: int = 1
-    characters: int = 0
-    depth: int = 0
-
-
 def _yaml_documents(text: str) -> Iterator[tuple[int, Json]]:
-    """Built from the parser's events, so that an alias bomb is counted and never expanded."""
-    builder = _YamlBuilder()
     try:
-        for event in yaml.parse(text, _LOADER):
-            if isinstance(event, yaml.DocumentStartEvent):
-                line = _line_of(event)
-            elif (root := builder.take(event)) and root.value is not None:
-                yield line, root.value
+        yield from _YamlReader(text).documents()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
@@ -102,54 +88,54 @@ def _line_of(event: yaml.Event) -> int:
     return int(event.start_mark.line) + 1 if event.start_mark else 1
 
 
-class _YamlBuilder:
-    def __init__(self) -> None:
-        self._open: list[tuple[yaml.CollectionStartEvent, list[_Node]]] = []
-        self._anchors: dict[str, _Node] = {}
+class _YamlReader:
+    """Builds on the parser's events, so that an alias bomb is counted and never expanded."""
+
+    def __init__(self, text: str) -> None:
+        self._events: Iterator[Any] = yaml.parse(text, _LOADER)
+        # As they would be with every alias written out: so far, and in each anchor's value.
         self._values = self._characters = 0
+        self._anchors: dict[str | None, tuple[Json, int, int]] = {}
 
-    def take(self, event: yaml.Event) -> _Node | None:
-        """Returns a document's root once it is whole."""
-        line, anchor = _line_of(event), getattr(event, "anchor", None)
-        if isinstance(event, yaml.CollectionStartEvent):
-            self._open.append((event, []))
-            self._count(_Node(None), line)
-            return None
-        if isinstance(event, yaml.CollectionEndEvent):
-            start, children = self._open.pop()
-            node, anchor = _collection(start, children), start.anchor
-        elif isinstance(event, yaml.AliasEvent):
-            if anchor not in self._anchors:
-                raise UsageError(f"line {line}: the alias *{anchor} names no finished value")
-            node = self._count(self._anchors[anchor], line)
-        elif isinstance(event, yaml.ScalarEvent):
-            is_key = bool(self._open) and _awaits_key(*self._open[-1])
+    def documents(self) -> Iterator[tuple[int, Json]]:
+        for start in (e for e in self._events if isinstance(e, yaml.DocumentStartEvent)):
+            if (root := self._read(next(self._events), 0)) is not None:
+                yield _line_of(start), root
+
+    def _read(self, event: yaml.NodeEvent, depth: int, *, is_key: bool = False) -> Json:
+        """The value that starts with the event."""
+        line, values, characters = _line_of(event), self._values, self._characters
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise UsageError(f"line {line}: the alias *{event.anchor} names no finished value")
+            value, values, characters = self._anchors[event.anchor]
+            self._count(line, depth + exact_json.depth(value), values, characters)
+            return value
+        if isinstance(event, yaml.ScalarEvent):
+            self._count(line, depth, 1, len(event.value))
             value = yaml_scalar(event.value) if event.implicit[0] and not is_key else event.value
-            node = self._count(_Node(value, characters=len(event.value)), line)
         else:
-            return None
-        if anchor:
-            self._anchors[anchor] = node
-        if not self._open:
-            return node
-        self._open[-1][1].append(node)
-        return None
+            self._count(line, depth + 1, 1, 0)
+            is_mapping, items = isinstance(event, yaml.MappingStartEvent), list[Json]()
+            while isinstance(child := next(self._events), yaml.NodeEvent):
+                awaits_key = is_mapping and len(items) % 2 == 0
+                items.append(self._read(child, depth + 1, is_key=awaits_key))
+            value = _mapping(items, line) if is_mapping else items
+        if event.anchor:
+            size = self._values - values, self._characters - characters
+            self._anchors[event.anchor] = value, *size
+        return value
 
-    def _count(self, node: _Node, line: int) -> _Node:
-        self._values += node.values
-        self._characters += node.characters
+    def _count(self, line: int, depth: int, values: int, characters: int) -> None:
+        self._values += values
+        self._characters += characters
         if self._values > MAX_YAML_VALUES or self._characters > files.MAX_BYTES:
             raise UsageError(
                 f"line {line}: with its aliases written out, larger than the limit of "
                 f"{MAX_YAML_VALUES:,} values or {files.MAX_BYTES // 2**20} MiB"
             )
-        if len(self._open) + node.depth > files.MAX_DEPTH:
+        if depth > files.MAX_DEPTH:
             raise _too_deep(line)
-        return node
-
-
-def _awaits_key(start: yaml.CollectionStartEvent, children: list[_Node]) -> bool:
-    return isinstance(start, yaml.MappingStartEvent) and len(children) % 2 == 0
 
 
 def yaml_scalar(text: str) -> Json:
@@ -159,17 +145,6 @@ def yaml_scalar(text: str) -> Json:
     if _INTEGER.fullmatch(text):
         return int(text)
     return Number(text.removeprefix("+")) if _DECIMAL.fullmatch(text) else text
-
-
-def _collection(start: yaml.CollectionStartEvent, children: list[_Node]) -> _Node:
-    items = [child.value for child in children]
-    is_mapping = isinstance(start, yaml.MappingStartEvent)
-    return _Node(
-        _mapping(items, _line_of(start)) if is_mapping else items,
-        1 + sum(child.values for child in children),
-        sum(child.characters for child in children),
-        1 + max((child.depth for child in children), default=0),
-    )
 
 
 def _mapping(items: list[Json], line: int) -> Json:
