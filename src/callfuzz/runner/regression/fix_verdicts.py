@@ -105,10 +105,8 @@ def new_pins(
     if wrong and only_varied and accepted:
         pins = {wrong.target: Pin(version(wrong.target), wrong.observed)}
         if judge.is_grammar(wrong.target):
-            wants = property_named(
-                judge.mismatches(wrong.case, wrong.target)[0].property
-            ).wants_acceptance
-            changes.append(SavedCase(wrong.case, accepts=wants, pins=pins))
+            broken = property_named(judge.mismatches(wrong.case, wrong.target)[0].property)
+            changes.append(SavedCase(wrong.case, accepts=broken.wants_acceptance, pins=pins))
         else:
             changes.append(SavedCase(wrong.case, read(wrong.case).result, pins=pins))
     return changes

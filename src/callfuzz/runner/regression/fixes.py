@@ -14,9 +14,9 @@ from callfuzz.formats.family import SPELLINGS
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
-from callfuzz.result import Acceptance, Failure, Outcome, Result
-from callfuzz.runner.regression.generated import replay_pattern
-from callfuzz.runner.regression.replaying import replay_case
+from callfuzz.result import Acceptance, Outcome, Result
+from callfuzz.runner.regression.generated import replay_pattern, unexplained
+from callfuzz.runner.regression.replaying import can_come_from, replay_case
 from callfuzz.triage.explaining import Explainer
 from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
@@ -85,9 +85,8 @@ class FixChecker:
             if one.case.family == place[0] and target in one.pins and one.pins[target].is_open
         )
         patterns = (pattern for pattern in entry.open_patterns() if place in pattern.places)
-        for one in chain(
-            saved, (replay_pattern(entry, p, place, self.explainer) for p in patterns)
-        ):
+        generated = (replay_pattern(entry, pattern, place, self.explainer) for pattern in patterns)
+        for one in chain(saved, generated):
             if one.standing != "fixed":
                 return False
             passing.append(one.saved)
@@ -110,7 +109,7 @@ class FixChecker:
             ):
                 return None
         for case in controls:
-            for fault in self._unexplained(case, target):
+            for fault in unexplained(case, target, self.explainer):
                 problem = f"a plain valid turn fails: {fault.mismatch.detail}"
                 return StillWrong(case, target, problem, judge.outcome(case, target), "control")
         return None
@@ -127,13 +126,10 @@ class FixChecker:
             self.neighbours_tried += 1
             if not any(_is_akin(m, ways) for m in judge.mismatches(other, target)):
                 continue
-            if (
-                not judge.is_grammar(target)
-                and read(other).is_whole
-                and not judge.can_happen(other)
-            ):
+            is_whole_parse = not judge.is_grammar(target) and read(other).is_whole
+            if is_whole_parse and not judge.can_happen(other):
                 continue
-            for found in self._unexplained(other, target, entry):
+            for found in unexplained(other, target, self.explainer, entry):
                 if _is_akin(found.mismatch, ways) and _share_a_cause(found, case, ways):
                     # A fault that was met before may stand for this one, with a case of its own.
                     shown = found.case if judge.mismatches(found.case, target) else other
@@ -141,26 +137,13 @@ class FixChecker:
                     return StillWrong(shown, target, detail, judge.outcome(shown, target), kind)
         return None
 
-    def _unexplained(self, case: Case, target: str, own: Entry | None = None) -> Iterator[Fault]:
-        if mismatches := self.judge.mismatches(case, target):
-            for fault in self.explainer.explain(case, target, mismatches):
-                if not fault.entry or (own and fault.entry.id == own.id):
-                    yield fault
-
-
-def _fits(saved: SavedCase, target: str, is_grammar: bool) -> bool:
-    pinned = saved.pins[target].result
-    return isinstance(pinned, Failure) or isinstance(pinned, Acceptance) == is_grammar
-
 
 def _ways(entry: Entry, saved: SavedCase, target: str, judge: Judge) -> frozenset[str]:
     """How the fault went wrong."""
     patterns = (p for p in entry.patterns if (saved.case.family, target) in p.places)
     ways = frozenset[str]().union(*(named(pattern.wrong) for pattern in patterns))
-    if target in saved.pins and _fits(saved, target, judge.is_grammar(target)):
-        ways |= set(
-            map(way_of, judge.mismatches(saved.case, target, saved.pins[target].result)[:1])
-        )
+    if (pin := saved.pins.get(target)) and can_come_from(pin.result, judge.is_grammar(target)):
+        ways |= set(map(way_of, judge.mismatches(saved.case, target, pin.result)[:1]))
     return ways
 
 
@@ -196,6 +179,5 @@ def _controls(case: Case) -> Iterator[Case]:
         case.request, tools=(Tool(name, schemas.infer({"a": "x"})),), tool_choice=choice
     )
     for spelling in SPELLINGS[:2]:
-        yield replace(
-            request, chunks=(family.write(turn, spelling, in_reasoning=case.starts_in_reasoning),)
-        )
+        text = family.write(turn, spelling, in_reasoning=case.starts_in_reasoning)
+        yield request.with_chunks((text,))

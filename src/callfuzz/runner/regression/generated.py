@@ -11,6 +11,7 @@ from callfuzz.oracles.grammar_properties import must_accept
 from callfuzz.result import is_unsupported
 from callfuzz.runner.regression.replaying import Replayed
 from callfuzz.triage.explaining import Explainer
+from callfuzz.triage.faults import Fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.witnesses import failing_witness, witnesses
 from callfuzz.triage.pins import Standing
@@ -40,29 +41,32 @@ def replay_pattern(entry: Entry, pattern: Pattern, place: Place, explainer: Expl
     def replayed(case: Case, state: Standing, problem: str = "") -> Replayed:
         outcome = judge.outcome(case, target)
         state = "skipped" if is_unsupported(outcome) else state
-        return Replayed(
-            entry, 0, target, state, outcome, problem, expecting(case, judge.is_grammar(target))
-        )
+        saved = expecting(case, judge.is_grammar(target))
+        return Replayed(entry, 0, target, state, outcome, problem, saved)
 
     if witness := failing_witness(pattern, family, target, judge):
         return replayed(witness[0], "open", witness[1].detail)
     # A result that another fault accounts for says nothing against the fix of this one.
     for case in witnesses(pattern, family):
-        for fault in (
-            explainer.explain(case, target, found)
-            if (found := judge.mismatches(case, target))
-            else ()
-        ):
-            if not fault.entry or fault.entry.id == entry.id:
-                return replayed(case, "open" if fault.entry else "changed", found[0].detail)
+        for fault in unexplained(case, target, explainer, entry):
+            problem = judge.mismatches(case, target)[0].detail
+            return replayed(case, "open" if fault.entry else "changed", problem)
     return replayed(next(witnesses(pattern, family)), "fixed")
+
+
+def unexplained(
+    case: Case, target: str, explainer: Explainer, own: Entry | None = None
+) -> Iterator[Fault]:
+    """The case's faults that no entry explains, other than `own`."""
+    if mismatches := explainer.judge.mismatches(case, target):
+        for fault in explainer.explain(case, target, mismatches):
+            if not fault.entry or (own and fault.entry.id == own.id):
+                yield fault
 
 
 def expecting(case: Case, of_grammar: bool) -> SavedCase:
     """With what the oracle expects of it."""
     verdict = read(case)
-    return (
-        SavedCase(case, accepts=must_accept(case, verdict))
-        if of_grammar
-        else SavedCase(case, verdict.result)
-    )
+    if of_grammar:
+        return SavedCase(case, accepts=must_accept(case, verdict))
+    return SavedCase(case, verdict.result)

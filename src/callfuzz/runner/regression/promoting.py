@@ -37,9 +37,8 @@ def promote(
         shipped = store.shipped({finding.case.family for finding in findings}) if judge else []
         into = into and next((e.id for e in entries.values() if into in e.aliases), into)
         for own_id, own in _groups(findings, entries, into).items():
-            for entry_id, group in _by_pattern(
-                own, own_id, entries, None if into else judge
-            ).items():
+            by_id = _by_pattern(own, own_id, entries, None if into else judge)
+            for entry_id, group in by_id.items():
                 entry = entries.get(entry_id) or Entry(entry_id, group[0].summary, ())
                 entry = replace(
                     entry,
@@ -47,9 +46,8 @@ def promote(
                     deliberate=deliberate or entry.deliberate,
                     path=entry.path or store.free_file(entry_id, folder),
                 )
-                others = [
-                    e for e in store.overlay(shipped, [*entries.values()]) if e.id != entry_id
-                ]
+                corpus = store.overlay(shipped, [*entries.values()])
+                others = [other for other in corpus if other.id != entry_id]
                 entry = _with_findings(entry, group, others, judge)
                 if entry != entries.get(entry_id) and entry.path:
                     store.write(entry.path, entry.to_json())

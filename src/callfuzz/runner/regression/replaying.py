@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from callfuzz import exact_json
 from callfuzz.corpus.entry import Entry, SavedCase
@@ -67,12 +68,14 @@ def to_replay(entries: Sequence[Entry], judge: Judge) -> Iterator[tuple[Entry, i
         for index, saved in enumerate(entry.cases):
             for target in judge.engines.serving(saved.case.family):
                 wanted = target in saved.pins or entry.suite or target in newcomers or not pinned
-                if wanted and speaks_of(saved, judge.is_grammar(target)):
+                expected = saved.accepts if judge.is_grammar(target) else saved.result
+                if wanted and expected is not None:
                     yield entry, index, target
 
 
-def speaks_of(saved: SavedCase, grammar: bool) -> bool:
-    return (saved.accepts if grammar else saved.result) is not None
+def can_come_from(outcome: Outcome, grammar: bool) -> bool:
+    """From a grammar, or else from a parser."""
+    return isinstance(outcome, Failure) or isinstance(outcome, Acceptance) == grammar
 
 
 def replay_case(entry: Entry, index: int, target: str, judge: Judge) -> Replayed:
@@ -80,21 +83,16 @@ def replay_case(entry: Entry, index: int, target: str, judge: Judge) -> Replayed
     if saved.slow:
         return Replayed(entry, index, target, "skipped", Failure("unsupported", "takes a clock"))
     outcome = judge.outcome(saved.case, target)
-
-    def wrong_in(result: Outcome) -> list[Mismatch]:
-        return _mismatches(saved, target, result, judge)
-
+    wrong_in = partial(_mismatches, saved, target, judge)
     state = standing(outcome, saved.pins.get(target), wrong_in)
-    wrong = state in ("open", "changed", "regressed")
-    return Replayed(
-        entry, index, target, state, outcome, wrong_in(outcome)[0].detail if wrong else ""
-    )
+    problem = wrong_in(outcome)[0].detail if state in ("open", "changed", "regressed") else ""
+    return Replayed(entry, index, target, state, outcome, problem)
 
 
-def _mismatches(saved: SavedCase, target: str, outcome: Outcome, judge: Judge) -> list[Mismatch]:
+def _mismatches(saved: SavedCase, target: str, judge: Judge, outcome: Outcome) -> list[Mismatch]:
     """Holds the outcome to what the file expects, even where the oracle would read otherwise."""
     grammar = judge.is_grammar(target)
-    if not isinstance(outcome, Failure) and isinstance(outcome, Acceptance) != grammar:
+    if not can_come_from(outcome, grammar):
         return []  # A pin of the wrong sort predicts nothing.
     if grammar:
         if outcome == Acceptance(bool(saved.accepts)):

@@ -22,24 +22,20 @@ def update(entry: Entry, changes: Sequence[SavedCase], overlay: Path | None) -> 
     path = entry.path
     if not changes or path is None or path == files.STANDARD_INPUT:
         return None
-    laid_over = (
-        overlay and path.is_relative_to(store.SHIPPED) and overlay.resolve() not in path.parents
-    )
-    folder = overlay if (overlay and path.is_relative_to(overlay)) or laid_over else path.parent
-    assert folder
+    if overlay and path.is_relative_to(store.SHIPPED) and overlay.resolve() not in path.parents:
+        return _lay_over(entry, changes, overlay)
+    with files.locked(overlay if overlay and path.is_relative_to(overlay) else path.parent):
+        store.write(path, _with_pins(path, entry.id, changes))
+    return path
+
+
+def _lay_over(entry: Entry, changes: Sequence[SavedCase], folder: Path) -> Path:
     with files.locked(folder):
-        if laid_over:
-            path = next((e.path for e in read_entries([folder]) if e.id == entry.id), None)
-        if path is None:
-            path, data = (
-                store.free_file(entry.id, folder),
-                replace(
-                    entry, cases=tuple(store.merge_cases(changes)), patterns=(), extra={}
-                ).to_json(),
-            )
+        if path := next((e.path for e in read_entries([folder]) if e.id == entry.id), None):
+            store.write(path, _with_pins(path, entry.id, changes))
         else:
-            data = _with_pins(path, entry.id, changes)
-        store.write(path, data)
+            new = replace(entry, cases=store.merge_cases(changes), patterns=(), extra={})
+            store.write(path := store.free_file(entry.id, folder), new.to_json())
     return path
 
 
