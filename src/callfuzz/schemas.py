@@ -12,6 +12,7 @@ from callfuzz.exact_json import Json, JsonObject, type_of
 Schema: TypeAlias = JsonObject | bool
 
 COMBINATORS = ("anyOf", "oneOf", "allOf")
+CONDITIONS = ("not", "if", "then", "else")
 # One string that is certainly valid for each `format`.
 FORMAT_EXAMPLES = {
     "date": "2024-02-29",
@@ -29,8 +30,8 @@ _MOST_HOPS = 6
 _ONE = (
     *("items", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *CONDITIONS,
 )
-_CONDITIONS = ("not", "if", "then", "else")
 _MANY = (*COMBINATORS, "prefixItems", "items")
 _BY_NAME = (
     *("properties", "patternProperties", "$defs", "definitions"),
@@ -48,7 +49,7 @@ def rewrite(schema: Json, change: Callable[[JsonObject], Json]) -> Json:
             value = [rewrite(item, change) for item in value]
         elif keyword in _BY_NAME and isinstance(value, dict):
             value = {name: rewrite(item, change) for name, item in value.items()}
-        elif keyword in _ONE or keyword in _CONDITIONS:
+        elif keyword in _ONE:
             value = rewrite(value, change)
         copy[keyword] = value
     return change(copy)
@@ -65,7 +66,7 @@ def subschemas(schema: Json) -> Iterator[JsonObject]:
         elif keyword in _BY_NAME and isinstance(value, dict):
             children = list(value.values())
         else:
-            children = [value] if keyword in _ONE or keyword in _CONDITIONS else []
+            children = [value] if keyword in _ONE else []
         for child in children:
             yield from subschemas(child)
 
@@ -87,14 +88,18 @@ def reachable(root: Json) -> Iterator[JsonObject]:
     return (sub for _, part in parts(root) for sub in subschemas(part))
 
 
+def steps(reference: str) -> list[str]:
+    """The keys and indexes that a `$ref` names, from the root down."""
+    return [s.replace("~1", "/").replace("~0", "~") for s in unquote(reference).split("/")[1:]]
+
+
 def follow(reference: Json, root: Json) -> Schema | None:
     """What a local `$ref` points at. None for a dangling or remote one, which is never fetched."""
     check_time()
     if not isinstance(reference, str) or not re.match(r"#(/|$)", reference):
         return None
     node = root
-    for step in unquote(reference[1:]).split("/")[1:]:
-        step = step.replace("~1", "/").replace("~0", "~")
+    for step in steps(reference):
         try:
             node = node[int(step) if isinstance(node, list) else step]
         except (LookupError, TypeError, ValueError):

@@ -20,6 +20,9 @@ _MOST_STATES = 2500
 _MOST_RANGES = 200_000
 _MOST_REFINEMENTS = 24
 _MOST_LOOKAHEAD = 200
+_TOTAL_STATES = 3000
+# So that a few huge constraints cannot take the ordinary ones after them out of the grammar.
+_ALWAYS_ALLOWED = 64
 
 
 class TooLarge(Exception):
@@ -76,6 +79,28 @@ class Automaton:
 
 
 ANY_TEXT = Automaton((((EVERYTHING, 0),),), frozenset({0}))
+
+
+class StateLimit:
+    """A limit on all of a request's automata together, since each state is a rule to compile."""
+
+    def __init__(self) -> None:
+        self._left = _TOTAL_STATES
+        self._taken: set[Automaton] = set()
+
+    @property
+    def room(self) -> int:
+        return max(self._left, _ALWAYS_ALLOWED)
+
+    def take(self, automaton: Automaton) -> Automaton:
+        """Raises TooLarge if there is no room. Equal automata share their rules, and pay once."""
+        if automaton not in self._taken:
+            if len(automaton.rows) > self.room:
+                raise TooLarge
+            self._taken.add(automaton)
+            if len(automaton.rows) > _ALWAYS_ALLOWED:
+                self._left -= len(automaton.rows)
+        return automaton
 
 
 def explore(

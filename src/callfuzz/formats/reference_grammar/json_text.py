@@ -8,7 +8,7 @@ from callfuzz import exact_json
 from callfuzz.exact_json import Json
 from callfuzz.formats.reference_grammar import characters
 from callfuzz.formats.reference_grammar.automata import Automaton
-from callfuzz.formats.reference_grammar.characters import EVERYTHING, Characters
+from callfuzz.formats.reference_grammar.characters import Characters
 from callfuzz.formats.reference_grammar.ebnf import Grammar, OneOf, Option, Rule, Symbol
 
 _SHORT_ESCAPES = dict(zip('"\\/\b\f\n\r\t', '"\\/bfnrt', strict=True))
@@ -80,10 +80,6 @@ def _blocks(low: int, high: int, base: int, width: int) -> Iterator[list[tuple[i
         fixed = [(digit, digit) for digit in digits[:-1]]
         yield [*fixed, (digits[-1], digits[-1] + count - 1), *[(0, base - 1)] * free]
         low += count * base**free
-
-
-def any_character(grammar: Grammar) -> Rule:
-    return character(grammar, EVERYTHING)
 
 
 def constant(grammar: Grammar, value: Json) -> Option:

@@ -7,11 +7,10 @@ from callfuzz.case import Case, Named
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats.dsml import V41
 from callfuzz.formats.reference_grammar import json_text
-from callfuzz.formats.reference_grammar.automata import Automaton, avoiding
+from callfuzz.formats.reference_grammar.automata import Automaton, StateLimit, avoiding
 from callfuzz.formats.reference_grammar.ebnf import Grammar, Option, Rule, Symbol
 from callfuzz.formats.reference_grammar.objects import Layout, members
 from callfuzz.formats.reference_grammar.shapes import Shape, ToolSchema, types
-from callfuzz.formats.reference_grammar.state_limit import StateLimit
 from callfuzz.formats.reference_grammar.strings import CLOSER, raw_string
 from callfuzz.formats.reference_grammar.unenforced import Unenforced
 from callfuzz.formats.reference_grammar.values import Values

@@ -1,6 +1,6 @@
 """Objects: which members may appear, and in what order. A layout says how they are written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,7 @@ from callfuzz.formats.reference_grammar.shapes import (
     ToolSchema,
     counts,
     required,
+    telling,
     types,
 )
 from callfuzz.patterns import matches
@@ -90,12 +91,7 @@ def _value_of(schema: ToolSchema, shape: Shape, key: str) -> Shape:
         patterns = (p for p in node.get("patternProperties", ()) if matches(p, key))
         own += [node.child("patternProperties", pattern) for pattern in patterns]
         nodes += own or [node.child("additionalProperties")]
-    return _telling(nodes)
-
-
-def _telling(nodes: Sequence[Node]) -> Shape:
-    """Without the nodes that say nothing, which would make equal shapes look different."""
-    return tuple(node for node in nodes if node.schema is not True) or (nodes[0],)
+    return telling(nodes)
 
 
 def _undeclared(schema: ToolSchema, shape: Shape, keys: list[str]) -> list[tuple[Automaton, Shape]]:
@@ -111,7 +107,7 @@ def _undeclared(schema: ToolSchema, shape: Shape, keys: list[str]) -> list[tuple
     except TooLarge:
         schema.note(shape[0], "additionalProperties", "narrower", "the keys cannot be told apart")
         return []
-    return [(names, _telling(nodes)) for names, nodes in kinds]
+    return [(names, telling(nodes)) for names, nodes in kinds]
 
 
 def _refined(

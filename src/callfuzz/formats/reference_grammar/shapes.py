@@ -4,21 +4,19 @@ Subschemas are never merged into a new one. A shape lists all that apply to one 
 keyword keeps its path, and a recursive schema has only finitely many shapes.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
-from urllib.parse import unquote
 
 from callfuzz import schemas
 from callfuzz.case import MAX_OUTPUT_CHARACTERS, Tool
 from callfuzz.exact_json import Json
-from callfuzz.formats.reference_grammar.state_limit import StateLimit
+from callfuzz.formats.reference_grammar.automata import StateLimit
 from callfuzz.formats.reference_grammar.unenforced import Direction, Path, Unenforced
 from callfuzz.schema_keywords import ANY_TYPE, admitted_types
 from callfuzz.validation import fits
 
-_CONDITIONS = ("not", "if", "then", "else")
 _MOST_SHAPES = 256
 _BUDGET = 20_000
 
@@ -68,6 +66,11 @@ def types(shape: Shape) -> list[str]:
     return [name for name in ANY_TYPE if all(name in admitted_types(n.schema) for n in shape)]
 
 
+def telling(nodes: Sequence[Node]) -> Shape:
+    """Without the nodes that say nothing, which would make equal shapes look different."""
+    return tuple(node for node in nodes if node.schema is not True) or (nodes[0],)
+
+
 def required(shape: Shape) -> list[str]:
     return list(dict.fromkeys(key for node in shape for key in node.get("required", ())))
 
@@ -105,17 +108,17 @@ class ToolSchema:
                     self.note(node, keyword, direction, reason)
 
     def note_conditions(self, shape: Shape) -> None:
-        self.note_each(shape, _CONDITIONS, "wider", "a grammar has no negation")
+        self.note_each(shape, schemas.CONDITIONS, "wider", "a grammar has no negation")
         self.note_each(shape, ["$dynamicRef"], "wider", "it is not followed")
 
     def constants(self, shape: Shape) -> list[Json] | None:
         """If the shape lists its values, the valid ones. This enforces every other keyword."""
         for node in shape:
-            if node.has("const") or node.has("enum"):
-                listed = [node.get("const")] if node.has("const") else node.get("enum")
+            for keyword in filter(node.has, ("const", "enum")):
+                listed = [node.get("const")] if keyword == "const" else node.get("enum")
                 # Checking each value of an enum against that enum would take quadratic time.
                 rest = [n.schema for n in shape if n is not node]
-                rest.append(node.schema if node.has("const") else _without(node, "enum"))
+                rest.append({k: v for k, v in node.schema.items() if k != keyword})
                 return [value for value in listed if fits(self.tool, {"allOf": rest}, value)]
         return None
 
@@ -157,9 +160,7 @@ class ToolSchema:
             if target is None:
                 self.note(node, "$ref", "wider", "it is not a pointer into this schema")
             else:
-                steps = unquote(reference).split("/")[1:]
-                path = tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
-                yield _Choice((Node(path, target),), (node, "$ref"))
+                yield _Choice((Node(tuple(schemas.steps(reference)), target),), (node, "$ref"))
         yield from (_Choice((child,), (node, "allOf")) for child in node.children("allOf"))
         for keyword in filter(node.has, ("anyOf", "oneOf")):
             yield _Choice(tuple(node.children(keyword)), (node, keyword))
@@ -183,7 +184,8 @@ class ToolSchema:
             return True
         for ours, theirs in ((left, right), (right, left)):
             if (values := self.constants(ours)) is not None:
-                return not any(fits(self.tool, {"allOf": _all(theirs)}, v) for v in values)
+                other = {"allOf": [node.schema for node in theirs]}
+                return not any(fits(self.tool, other, value) for value in values)
         return False
 
     def _tagged(self, left: Shape, right: Shape) -> bool:
@@ -198,11 +200,3 @@ class ToolSchema:
             if ours and theirs and self._apart(ours, theirs):
                 return True
         return False
-
-
-def _without(node: Node, keyword: str) -> Json:
-    return {k: v for k, v in node.schema.items() if k != keyword}
-
-
-def _all(shape: Shape) -> list[Json]:
-    return [node.schema for node in shape]

@@ -63,7 +63,7 @@ def json_string(grammar: Grammar, schema: ToolSchema, shape: Shape) -> list[Opti
         return []
     matching = _matching(schema, shape)
     if matching == ANY_TEXT:
-        return [['"', json_text.any_character(grammar).times(least, most), '"']]
+        return [['"', json_text.character(grammar, characters.EVERYTHING).times(least, most), '"']]
     return [json_text.string(grammar, _bounded(schema, shape, matching, least, most))]
 
 

@@ -8,7 +8,14 @@ from callfuzz.formats.reference_grammar.automata import ANY_TEXT, Automaton
 from callfuzz.formats.reference_grammar.ebnf import Grammar, Option, Rule
 from callfuzz.formats.reference_grammar.numbers import numbers
 from callfuzz.formats.reference_grammar.objects import REPEATS, Layout, members
-from callfuzz.formats.reference_grammar.shapes import Node, Shape, ToolSchema, counts, types
+from callfuzz.formats.reference_grammar.shapes import (
+    Node,
+    Shape,
+    ToolSchema,
+    counts,
+    telling,
+    types,
+)
 
 
 class Values:
@@ -70,7 +77,7 @@ class Values:
 
         def item(index: int) -> Rule:
             nodes = [first[index] if index < len(first) else rest for first, rest in layouts]
-            return self.fitting(tuple(n for n in nodes if n.schema is not True) or (nodes[0],))
+            return self.fitting(telling(nodes))
 
         # The first item has no comma, so it is spelled out even where no tuple demands it.
         spelled = max(1, *(len(first) for first, _ in layouts))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from urllib.parse import unquote
 
 from callfuzz import exact_json, schemas
 from callfuzz.exact_json import Json, JsonObject
@@ -94,6 +93,5 @@ def _less_orphans(new: JsonObject, old: JsonObject) -> JsonObject:
 
 
 def _used(schema: Json, keyword: str) -> set[str]:
-    steps = (unquote(reference).split("/") for reference in _references(schema))
-    names = (found[2] for found in steps if found[1:2] == [keyword] and found[2:])
-    return {name.replace("~1", "/").replace("~0", "~") for name in names}
+    paths = map(schemas.steps, _references(schema))
+    return {path[1] for path in paths if len(path) > 1 and path[0] == keyword}
