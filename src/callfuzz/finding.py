@@ -122,17 +122,10 @@ class Finding:
         """Of a difference that is not broken."""
         data = self.to_json() | {"kind": self.change, "head": self.observed.to_json()}
         kept = (
-            "kind",
-            "family",
-            "target",
-            "signature",
-            "summary",
-            "shrunk",
-            "case",
-            "base",
-            "head",
+            *("kind", "family", "target", "signature", "summary", "shrunk"),
+            *("case", "base", "head", "changed_lines", "candidate_lines"),
         )
-        return {key: data[key] for key in (*kept, "changed_lines", "candidate_lines")}
+        return {key: data[key] for key in kept}
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

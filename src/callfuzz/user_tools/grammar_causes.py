@@ -7,9 +7,9 @@ from functools import lru_cache
 from callfuzz import exact_json, schemas
 from callfuzz.case import Tool
 from callfuzz.exact_json import JsonObject
+from callfuzz.patterns import matches
 from callfuzz.triage.judge import Judge
 from callfuzz.user_tools.fixing.rewrites import opened
-from callfuzz.user_tools.probes.patterns import matches_in_part
 from callfuzz.user_tools.wire import Wire
 
 
@@ -40,6 +40,7 @@ def why_forbidden(judge: Judge, grammar: str, wire: Wire, arguments: JsonObject)
 
 
 def _matches_in_part(tool: Tool, arguments: JsonObject) -> bool:
+    """JSON Schema matches a `pattern` anywhere in a string, and grammars match it to the whole."""
     patterns = {sub["pattern"] for sub in schemas.subschemas(tool.parameters) if "pattern" in sub}
     strings = [node for node in exact_json.nodes(arguments) if isinstance(node, str)]
-    return any(matches_in_part(pattern, text) for pattern in patterns for text in strings)
+    return any(matches(p, s) and not matches(p, s, whole=True) for p in patterns for s in strings)

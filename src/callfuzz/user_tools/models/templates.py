@@ -5,6 +5,7 @@ Markers alone would not tell: three formats put different things inside `<tool_c
 
 import json
 from collections.abc import Iterator
+from itertools import product
 
 import jinja2
 
@@ -55,22 +56,18 @@ def _renderings(template: jinja2.Template, call: Invocation) -> Iterator[str]:
     for name, member in parameters["properties"].items():
         member["description"] = name
     function = {"name": call.name, "description": "The weather.", "parameters": parameters}
-    refusals = []
-    ways = [(i, given) for i in _IDS for given in (call.arguments, json.dumps(call.arguments))]
-    for identifier, arguments in ways:
+    tools, refusals = [{"type": "function", "function": function}], []
+    ways = list(product(_IDS, (call.arguments, json.dumps(call.arguments)), ("", None)))
+    for identifier, arguments, content in ways:
         made = {"name": call.name, "arguments": arguments}
         calls = [{"id": identifier, "type": "function", "function": made}]
-        for content in ("", None):
-            messages: list[JsonObject] = [
-                {"role": "user", "content": _QUESTION},
-                {"role": "assistant", "content": content, "tool_calls": calls},
-            ]
-            try:
-                text = render(template, messages, [{"type": "function", "function": function}])
-                yield text.rpartition(_QUESTION)[2]
-            except Refused as refusal:
-                refusals.append(refusal)
-    if len(refusals) == 2 * len(ways):
+        answer: JsonObject = {"role": "assistant", "content": content, "tool_calls": calls}
+        try:
+            text = render(template, [{"role": "user", "content": _QUESTION}, answer], tools)
+            yield text.rpartition(_QUESTION)[2]
+        except Refused as refusal:
+            refusals.append(refusal)
+    if len(refusals) == len(ways):
         raise refusals[0]
 
 

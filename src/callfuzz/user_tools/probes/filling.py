@@ -10,7 +10,6 @@ from callfuzz.schema_keywords import item_schema, item_schemas, listed_values
 from callfuzz.strategies.values import TYPE_HINTS, Unbuildable
 from callfuzz.user_tools.probes import outline
 from callfuzz.user_tools.probes.contents import Slot, has_room_for_samples
-from callfuzz.user_tools.probes.patterns import is_meant_in_part
 from callfuzz.user_tools.probes.plain import Plain
 from callfuzz.user_tools.probes.probe import in_order
 from callfuzz.user_tools.probes.samples import (
@@ -88,7 +87,7 @@ class Filler:
             return
         if kind == "string" and (pattern := flat.get("pattern")):
             plain = self._plain.of_kind(flat, kind)
-            in_part = is_meant_in_part(pattern, plain)
+            in_part = _is_meant_in_part(pattern, plain)
             if sample is OPEN_ENDED:
                 yield from (f"{plain}report", f"report{plain}") if in_part else ()
             elif in_part or patterns.matches(pattern, value, whole=True):
@@ -122,6 +121,12 @@ def _is_meant(kind: str, flat: JsonObject, slot: Slot) -> bool:
     if kind == "null":
         return slot.kind == "anything" or flat.get("default", "") is None
     return kind == "string" or slot.kind in ("", "anything", "json")
+
+
+def _is_meant_in_part(pattern: str, plain: str) -> bool:
+    r"""True of `^=`, `\.py$` and `\S`. Whoever writes `[0-9]+` has only left out the anchors."""
+    starts, ends = pattern.startswith("^"), pattern.endswith("$")
+    return starts != ends or (not starts and len(plain) <= 1)
 
 
 def rounds(placed: dict[str, list[Json]]) -> Iterator[JsonObject]:
