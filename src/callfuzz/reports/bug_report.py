@@ -26,8 +26,9 @@ from callfuzz.targets.dynamo.engine import DYNAMO
 from callfuzz.targets.dynamo_server.engine import TOOL_NAME
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.python_engines.engine import PythonEngine
+from callfuzz.targets.python_engines.profile import tool_fields
 from callfuzz.targets.registry import BUILT_IN, ENGINE_OF, engine_name
-from callfuzz.targets.servers.requests import tool_fields
+from callfuzz.targets.servers.requests import as_sent
 from callfuzz.visible import safe
 
 _REPRODUCERS = (
@@ -190,4 +191,4 @@ def _request(finding: Finding) -> JsonObject:
     engine = ENGINE_OF.get(finding.target)
     omit_strict = not isinstance(engine, PythonEngine) or engine.omit_strict
     conversation = {"model": "MODEL", "messages": [{"role": "user", "content": "Hello"}]}
-    return conversation | tool_fields(finding.case, omit_strict=omit_strict)
+    return conversation | tool_fields(as_sent(finding.case, omit_strict=omit_strict))

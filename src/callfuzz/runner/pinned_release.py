@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from callfuzz.errors import UsageError
 from callfuzz.targets.cache import Progress
-from callfuzz.targets.engine import Engine
 from callfuzz.targets.engines import Engines, Setup
 from callfuzz.targets.options import EngineOptions
-from callfuzz.targets.registry import ENGINES
+from callfuzz.targets.registry import ENGINE_NAMED
 from callfuzz.targets.worker import WorkerCommand
 
 _OTHER_CODE = ("dynamo", "pythons", "releases")
@@ -36,17 +35,15 @@ def beside_release(engines: Engines, options: EngineOptions, progress: Progress)
 def _releases(setup: Setup, options: EngineOptions, progress: Progress) -> Iterator[WorkerCommand]:
     targets = setup.named or setup.defaults
     pinned = replace(options, targets=targets, dynamo=None, pythons=(), releases=())
-    for engine in ENGINES:
-        own = next((command for command in setup.commands if command.name == engine.name), None)
-        if (
-            own
-            and engine.command
-            and any(getattr(options, n) for n in _OTHER_CODE if n in engine.options)
-        ):
+    for own in setup.commands:
+        if not (engine := ENGINE_NAMED.get(own.name)) or not engine.command:
+            continue
+        if any(getattr(options, name) for name in _OTHER_CODE if name in engine.options):
             try:
                 release = engine.command(pinned, progress if engine.is_default else _not_unasked)
             except UsageError as error:
-                progress(_without(engine, error))
+                without = f"without the pinned {engine.name}: {str(error).splitlines()[0]}"
+                progress(f"Known faults are told by their patterns alone, {without}")
                 continue
             if release != own:
                 yield release
@@ -55,10 +52,3 @@ def _releases(setup: Setup, options: EngineOptions, progress: Progress) -> Itera
 def _not_unasked(_: str) -> None:
     """An engine reports progress only when it installs, and some take gigabytes."""
     raise UsageError("it is not set up; `callfuzz targets --target NAME` sets it up")
-
-
-def _without(engine: Engine, error: UsageError) -> str:
-    reason = str(error).splitlines()[0]
-    return (
-        f"Known faults are told by their patterns alone, without the pinned {engine.name}: {reason}"
-    )

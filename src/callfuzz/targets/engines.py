@@ -1,7 +1,7 @@
 """Sets up the engines that a command needs, and keeps their workers running."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,13 +13,13 @@ from callfuzz.targets.python_engines.engine import interpreters
 from callfuzz.targets.registry import (
     BUILT_IN,
     DEFAULT_TARGETS,
+    ENGINE_NAMED,
     ENGINES,
     is_served_by,
-    targets_of,
     with_parser_version,
 )
 from callfuzz.targets.servers.engine import releases
-from callfuzz.targets.target import GrammarTarget, Target
+from callfuzz.targets.target import GrammarTarget, Target, targets_of
 from callfuzz.targets.worker import Worker, WorkerCommand
 from callfuzz.targets.xgrammar.client import XGrammar
 
@@ -74,7 +74,7 @@ def prepare(
 
 def _own_parser(option: str) -> WorkerCommand:
     name, line = name_and_value("--parser-command", option)
-    if name in (*BUILT_IN, *(engine.name for engine in ENGINES)):
+    if name in BUILT_IN or name in ENGINE_NAMED:
         raise UsageError(f"--parser-command: {name} is a built-in target; choose another name")
     try:
         argv = tuple(shlex.split(line))
@@ -98,6 +98,11 @@ def start(
     return engines
 
 
+def _offered_by(worker: Worker, xgrammar: XGrammar) -> Iterable[Target]:
+    engine = ENGINE_NAMED.get(worker.command.name)
+    return engine.targets_of(worker, xgrammar) if engine else targets_of(worker, xgrammar)
+
+
 class Engines:
     """`targets` holds all that the workers offer, and `selected` those that are under test."""
 
@@ -112,7 +117,7 @@ class Engines:
         try:
             for worker in self.workers:
                 worker.start()
-            found = [target for worker in own for target in targets_of(worker, xgrammar)]
+            found = [target for worker in own for target in _offered_by(worker, xgrammar)]
             found += given or [t for engine in ENGINES for t in engine.local_targets(xgrammar)]
             self.targets: dict[str, Target] = {target.about.name: target for target in found}
             self.selected = self._select(setup)
@@ -135,27 +140,22 @@ class Engines:
 
     def serving(self, family: str, names: Sequence[str] | None = None) -> list[str]:
         """Those of the named targets, by default the selected ones, that know the family."""
-        return self._matching(family, self.selected if names is None else names, lambda _: True)
+        names = self.selected if names is None else names
+        return [n for n in names if n in self.targets and family in self.targets[n].about.families]
 
     def parsers(self, family: str) -> list[str]:
         """Every parser at hand for the family, selected or not."""
-        return self._matching(family, list(self.targets), lambda t: not t.about.is_grammar)
+        return self.serving(family, [n for n, t in self.targets.items() if not t.about.is_grammar])
 
     def gate(self, family: str) -> list[str]:
         """The grammars that servers use. Only those can admit a text against a parser."""
-        served = [name for name in self.targets if name not in BUILT_IN or BUILT_IN[name].gates]
-        return self._matching(family, served, lambda target: target.about.is_grammar)
+        grammars = (name for name, target in self.targets.items() if target.about.is_grammar)
+        return self.serving(family, [n for n in grammars if n not in BUILT_IN or BUILT_IN[n].gates])
 
     def grammar(self, name: str) -> GrammarTarget:
         target = self.targets[name]
         assert isinstance(target, GrammarTarget)
         return target
-
-    def _matching(
-        self, family: str, names: Sequence[str], test: Callable[[Target], bool]
-    ) -> list[str]:
-        known = (self.targets[name] for name in names if name in self.targets)
-        return [t.about.name for t in known if family in t.about.families and test(t)]
 
     def versions(self) -> dict[str, str]:
         """By engine."""

@@ -42,7 +42,7 @@ def output_of(*command: str, **options: Any) -> str:
         raise UsageError(f"cannot run {command[0]}: {error}") from None
     if done.returncode:
         raise UsageError(f"{command[0]} failed: {safe(done.stderr.strip()[-1000:])}")
-    return done.stdout.strip()
+    return str(done.stdout).strip()
 
 
 @contextmanager

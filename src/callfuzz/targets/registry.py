@@ -1,6 +1,6 @@
 """The list of built-in engines, and what follows from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from callfuzz.errors import UsageError, choose
@@ -13,13 +13,9 @@ from callfuzz.targets.llama_cpp.engine import LLAMA_CPP
 from callfuzz.targets.options import EngineOptions
 from callfuzz.targets.reference.engine import REFERENCE
 from callfuzz.targets.sglang.engine import SGLANG
-from callfuzz.targets.target import Target
-from callfuzz.targets.target import targets_of as announced_targets
 from callfuzz.targets.transformers.engine import TRANSFORMERS
 from callfuzz.targets.vllm.engine import VLLM
 from callfuzz.targets.vllm_server.engine import VLLM_SERVER
-from callfuzz.targets.worker import Worker
-from callfuzz.targets.xgrammar.client import XGrammar
 from callfuzz.targets.xgrammar.engine import XGRAMMAR
 
 ENGINES: tuple[Engine, ...] = (
@@ -36,6 +32,7 @@ ENGINES: tuple[Engine, ...] = (
     VLLM_SERVER,
 )
 
+ENGINE_NAMED = {engine.name: engine for engine in ENGINES}
 ENGINE_OF = {target: engine for engine in ENGINES for target in engine.targets}
 BUILT_IN = {target: about for engine in ENGINES for target, about in engine.targets.items()}
 _PARSERS_FIRST = sorted(BUILT_IN, key=lambda target: BUILT_IN[target].is_grammar)
@@ -49,11 +46,6 @@ BUILT_IN_TARGETS = tuple(dict.fromkeys([*READY_TARGETS, *_PARSERS_FIRST]))
 
 def engine_name(target: str) -> str:
     return ENGINE_OF[target].name if target in ENGINE_OF else target
-
-
-def targets_of(worker: Worker, xgrammar: XGrammar) -> Iterable[Target]:
-    engine = next((engine for engine in ENGINES if engine.name == worker.command.name), None)
-    return engine.targets_of(worker, xgrammar) if engine else announced_targets(worker, xgrammar)
 
 
 def with_parser_version(targets: Sequence[str], version: str | None) -> tuple[str, ...]:

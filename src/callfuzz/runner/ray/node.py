@@ -13,7 +13,7 @@ from callfuzz.runner.pool import LocalPool
 from callfuzz.runner.units import Job
 from callfuzz.targets.cache import cache_dir, made_once
 from callfuzz.targets.engines import Setup
-from callfuzz.targets.registry import ENGINES
+from callfuzz.targets.registry import ENGINE_NAMED, ENGINES
 from callfuzz.targets.worker import WorkerCommand
 
 _POLL_SECONDS = 1.0
@@ -75,9 +75,8 @@ def _on_this_node(command: WorkerCommand, node_job: NodeJob) -> WorkerCommand:
     if program := node_job.programs.get(command.argv[0]):
         path = _unpacked(Path(command.argv[0]).name, program)
         return replace(command, argv=(str(path), *command.argv[1:]))
-    for engine in ENGINES:
-        if engine.name == command.name and engine.command:
-            return engine.command(node_job.job.plan.engines, lambda _: None)
+    if (engine := ENGINE_NAMED.get(command.name)) and engine.command:
+        return engine.command(node_job.job.plan.engines, lambda _: None)
     return command
 
 

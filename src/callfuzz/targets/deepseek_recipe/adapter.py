@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import deepseek_recipe as recipe
 
-from callfuzz.targets.python_engines.events import call, prose
+from callfuzz.targets.python_engines.events import events_of
 from callfuzz.targets.python_engines.profile import Data, Profile
 from callfuzz.targets.python_engines.vocabulary import Vocabulary
 
@@ -40,8 +40,4 @@ class Server:
         for step in (*steps, recipe.InferenceChunk.finish(reason)):
             # The processor ends the response by itself where the calls end.
             for chunk in () if processor.finished else processor.push(step):
-                delta = json.loads(chunk.to_json())["choices"][0]["delta"]
-                yield from prose(delta.get("reasoning_content"), delta.get("content"))
-                for part in delta.get("tool_calls") or ():
-                    name, arguments = map(part["function"].get, ("name", "arguments"))
-                    yield call(part["index"], name, arguments, part.get("id"))
+                yield from events_of(json.loads(chunk.to_json())["choices"][0]["delta"])

@@ -1,4 +1,3 @@
-import json
 import sys
 
 from callfuzz.targets.cache import Progress
@@ -16,14 +15,8 @@ _TARGETS = {
 
 
 def _command(_: EngineOptions, progress: Progress) -> WorkerCommand:
-    library, templates = build.built(progress)
-    settings = {
-        "library": str(library),
-        "templates": str(templates),
-        "release": {"engine": _PACKAGE, "version": build.version()},
-        "modes": {name: "grammar" if t.is_grammar else "stream" for name, t in _TARGETS.items()},
-    }
-    argv = (sys.executable, "-P", "-m", "callfuzz.targets.llama_cpp.worker", json.dumps(settings))
+    paths = map(str, build.built(progress))
+    argv = (sys.executable, "-P", "-m", "callfuzz.targets.llama_cpp.worker", *paths)
     return WorkerCommand("llama-cpp", argv, _REPLY_SECONDS)
 
 

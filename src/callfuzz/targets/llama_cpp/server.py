@@ -9,15 +9,17 @@ from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import Family, any_of
 from callfuzz.targets.llama_cpp.binding import Bridge, Request, Thrown
 from callfuzz.targets.llama_cpp.models import MODELS
-from callfuzz.targets.python_engines.profile import Data, Thinking, Unsupported, chat_request
+from callfuzz.targets.python_engines.profile import (
+    Data,
+    Refused,
+    Thinking,
+    Unsupported,
+    chat_request,
+)
 
 _PREAMBLE = re.compile(
     r"^(Unable to generate parser.*?: )?(JSON schema error at #.*?: )?", re.DOTALL
 )
-
-
-class RequestRefused(Exception):
-    """The server answers the request with an error, before the model runs."""
 
 
 class Generation:
@@ -85,12 +87,13 @@ class Server:
         self._request = lru_cache(maxsize=32)(self._build_request)
 
     def start(self, case: Data, text: str) -> Generation:
+        """Raises `Refused` if the server answers with an error before the model runs."""
         family, (state, template, body) = FAMILIES[case["family"]], request_for(case, text)
         request = self._request(template, MODELS[family.name].eos, json.dumps(body))
         if isinstance(request, str):
             # The reason comes first, since it names the fault and the place in the schema does not.
             reason = _PREAMBLE.sub("", request).partition(" #")[0]
-            raise RequestRefused(request if reason == request else f"{reason}: {request}")
+            raise Refused(request if reason == request else f"{reason}: {request}")
         return Generation(request, family, _lead(family, state, request.generation_prompt))
 
     def _load_template(self, name: str, eos: str) -> int:

@@ -1,4 +1,4 @@
-"""The worker for llama.cpp's parser and grammar: `python -m … SETTINGS`."""
+"""The worker for llama.cpp's parser and grammar: `python -m … LIBRARY TEMPLATES`."""
 
 import json
 import sys
@@ -9,11 +9,13 @@ from pathlib import Path
 from callfuzz import schemas
 from callfuzz.formats import FAMILIES
 from callfuzz.targets import walking
+from callfuzz.targets.llama_cpp import build
 from callfuzz.targets.llama_cpp.binding import Thrown
+from callfuzz.targets.llama_cpp.engine import LLAMA_CPP
 from callfuzz.targets.llama_cpp.models import MODELS
-from callfuzz.targets.llama_cpp.server import RequestRefused, Server
+from callfuzz.targets.llama_cpp.server import Server
 from callfuzz.targets.python_engines.events import reply_of
-from callfuzz.targets.python_engines.profile import Data, Unsupported
+from callfuzz.targets.python_engines.profile import Data, Refused, Unsupported
 from callfuzz.turn import Invocation
 
 # The one error that the parser raises on purpose.
@@ -26,7 +28,7 @@ def _parse(server: Server, case: Data) -> Data:
     text = "".join(case["chunks"])
     try:
         match = _match(server, _tag_of(case), text, case["finish"] == "length")
-    except RequestRefused as error:
+    except Refused as error:
         raise Unsupported(f"the server refuses the request: {error}") from None
     if not match["accepts"]:
         raise Unsupported("its grammar rules this output out")
@@ -46,7 +48,7 @@ def _tag_of(case: Data) -> str:
 def _tag(server: Server, case: Data) -> Data:
     try:
         has_grammar = bool(server.start(case, "").request.grammar)
-    except RequestRefused:
+    except Refused:
         has_grammar = True  # It has no fallback, so the refusal counts against the grammar.
     return {"tag": _tag_of(case) if has_grammar else None}
 
@@ -79,10 +81,10 @@ def _keys_in(text: str, objects: Iterable[Data]) -> list[str]:
     return [key for schema in objects for key in schema.get("properties", ()) if key in text]
 
 
-def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
+def _respond(server: Server, request: Data) -> Data:
     try:
         if "case" in request:
-            answer = _tag if modes[request["target"]] == "grammar" else _parse
+            answer = _tag if LLAMA_CPP.targets[request["target"]].is_grammar else _parse
             return answer(server, request["case"])
         if "pieces" in request:
             generation = server.start(json.loads(request["tag"]), "".join(request["pieces"]))
@@ -90,7 +92,7 @@ def _respond(server: Server, modes: dict[str, str], request: Data) -> Data:
         return _match(server, request["tag"], request["text"], request.get("may_go_on", False))
     except Unsupported as error:
         return {"error": str(error), "kind": "unsupported"}
-    except RequestRefused as error:
+    except Refused as error:
         return {"error": str(error), "kind": "refused"}
 
 
@@ -101,17 +103,16 @@ def _note(family: str) -> str:
 
 
 def main() -> None:
-    settings = json.loads(sys.argv[1])
-    server = Server(Path(settings["library"]), Path(settings["templates"]))
-    about = {
-        **settings["release"],
-        "families": list(MODELS),
-        "notes": {family: _note(family) for family in MODELS},
+    server = Server(*map(Path, sys.argv[1:]))
+    notes = {family: _note(family) for family in MODELS}
+    about = {"version": build.version(), "families": list(MODELS), "notes": notes}
+    targets = {
+        name: {"mode": "grammar" if t.is_grammar else "stream", "engine": t.package, **about}
+        for name, t in LLAMA_CPP.targets.items()
     }
-    targets = {name: {"mode": mode, **about} for name, mode in settings["modes"].items()}
     print(json.dumps({"protocol": 1, "targets": targets}), flush=True)
     for line in sys.stdin.buffer:
-        print(json.dumps(_respond(server, settings["modes"], json.loads(line))), flush=True)
+        print(json.dumps(_respond(server, json.loads(line))), flush=True)
 
 
 if __name__ == "__main__":

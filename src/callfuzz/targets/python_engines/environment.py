@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from callfuzz.errors import UsageError
-from callfuzz.targets.cache import Progress, cache_dir, exclusive
+from callfuzz.targets.cache import Progress, cache_dir, made_once
 from callfuzz.targets.python_engines import cpu_torch
 from callfuzz.targets.python_engines.installer import Installer, InstallError
 
@@ -40,26 +40,23 @@ class Environment:
         digest = hashlib.sha256(identity.encode()).hexdigest()[:12]
         home = cache_dir() / "peers" / f"{self.name}-{digest}"
         installer = Installer(home / "env", home / "install.log", progress)
+
+        def install(draft: Path) -> None:
+            progress(f"Setting up {self.name} in {home}. This happens once.")
+            (home / "pins.txt").write_text(pins)
+            try:
+                self._install(home / "pins.txt", installer)
+            except InstallError as error:
+                raise UsageError(
+                    f"{self.name} could not be set up. To use an installation of your own, pass "
+                    f"--python {self.name}=PATH.\n{error}"
+                ) from None
+            draft.touch()
+
         # An environment cannot be moved into place, so a file written last says that it is whole.
-        ready = home / "ready"
-
-        def is_ready() -> bool:
-            return ready.exists() and installer.python.exists()
-
-        if not is_ready():
-            with exclusive(home, progress):
-                if not is_ready():
-                    ready.unlink(missing_ok=True)
-                    progress(f"Setting up {self.name} in {home}. This happens once.")
-                    try:
-                        (home / "pins.txt").write_text(pins)
-                        self._install(home / "pins.txt", installer)
-                    except InstallError as error:
-                        raise UsageError(
-                            f"{self.name} could not be set up. To use an installation of your "
-                            f"own, pass --python {self.name}=PATH.\n{error}"
-                        ) from None
-                    ready.touch()
+        if (ready := home / "ready").exists() and not installer.python.exists():
+            ready.unlink(missing_ok=True)
+        made_once(ready, install, progress)
         return installer.python
 
     def _install(self, pins: Path, installer: Installer) -> None:

@@ -17,6 +17,14 @@ def call(index: int, name: str | None, arguments: str | None, call_id: str | Non
     return {"call": {"index": index, "name": name, "arguments": arguments, "id": call_id}}
 
 
+def events_of(delta: Data) -> Iterator[Data]:
+    """Those in a delta of a chat completion."""
+    yield from prose(delta.get("reasoning_content") or delta.get("reasoning"), delta.get("content"))
+    for part in delta.get("tool_calls") or ():
+        function = part.get("function") or {}
+        yield call(part["index"], function.get("name"), function.get("arguments"), part.get("id"))
+
+
 def reply_of(parsed: Iterable[Data], case: Data) -> Data:
     events = list(parsed)
     deltas = [event["call"] for event in events if "call" in event]

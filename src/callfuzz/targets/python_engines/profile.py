@@ -59,22 +59,29 @@ class Profile:
 
 def chat_request(case: Data, state: Thinking) -> Data:
     """The body of the chat completion request."""
-    choice = case["tool_choice"]
     mode = {"prompt": "enabled", "model": "adaptive", "off": "disabled"}[state]
     # Each template reads one of these three switches.
     switches = {"thinking": state != "off", "enable_thinking": state != "off"}
-    body: Data = {
+    return {
         "model": "model",
         "messages": [{"role": "user", "content": "Hello"}],
         "chat_template_kwargs": {**switches, "thinking_mode": mode},
+        **tool_fields(case),
     }
-    if case["tools"]:
-        functions = ({k: v for k, v in t.items() if v is not None} for t in case["tools"])
-        body["tools"] = [{"type": "function", "function": f} for f in functions]
-        named = {"type": "function", "function": choice}
-        body["tool_choice"] = choice if isinstance(choice, str) else named
-        body["parallel_tool_calls"] = case["parallel_tool_calls"]
-    return body
+
+
+def tool_fields(case: Data) -> Data:
+    """A server refuses an empty list of tools, and a choice without one."""
+    if not case["tools"]:
+        return {}
+    choice = case["tool_choice"]
+    named = {"type": "function", "function": choice}
+    functions = ({k: v for k, v in tool.items() if v is not None} for tool in case["tools"])
+    return {
+        "tools": [{"type": "function", "function": function} for function in functions],
+        "tool_choice": choice if isinstance(choice, str) else named,
+        "parallel_tool_calls": case["parallel_tool_calls"],
+    }
 
 
 def forces_call(case: Data) -> bool:

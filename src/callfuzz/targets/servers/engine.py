@@ -13,7 +13,6 @@ from callfuzz.formats import FAMILIES
 from callfuzz.targets.cache import Progress, cache_dir
 from callfuzz.targets.options import EngineOptions, name_and_value
 from callfuzz.targets.python_engines.engine import PythonEngine, interpreters
-from callfuzz.targets.python_engines.profile import Profile
 from callfuzz.targets.servers import history
 from callfuzz.targets.servers.model_folder import model_files
 from callfuzz.targets.servers.target import ServerTarget
@@ -61,7 +60,7 @@ class ServerEngine(PythonEngine):
 
     def targets_of(self, worker: Worker, xgrammar: XGrammar) -> Iterator[Target]:
         greeting = worker.greeting()
-        profiles = {f: p for f, p in self._profiles().items() if f in greeting["models"]}
+        profiles = {f: self.profile(FAMILIES[f]) for f in self.parsers if f in greeting["models"]}
         settings = "".join(f"{name}={value} and " for name, value in self.variables.items())
         notes = {f: f"As served with {settings}{self.launch_flags(f)}." for f in profiles}
         release = self.targets[self.name].package, greeting["version"]
@@ -82,9 +81,6 @@ class ServerEngine(PythonEngine):
         if family in self.renderers:
             tokens, name = (*model.tokens, *self.renderer_tokens), history.model_name(family)
             yield replace(model, name=name, tokens=tokens, type=self.renderers[family])
-
-    def _profiles(self) -> dict[str, Profile]:
-        return {name: self.profile(FAMILIES[name]) for name in self.parsers}
 
     def _command(self, options: EngineOptions, progress: Progress) -> WorkerCommand:
         home = cache_dir() / "servers"

@@ -1,9 +1,7 @@
 """A case as a server meets it: the body of a request, and the tokens that the model writes."""
 
-from dataclasses import replace
-
 from callfuzz import exact_json
-from callfuzz.case import Case, Named, Tool
+from callfuzz.case import Case
 from callfuzz.exact_json import JsonObject
 from callfuzz.targets.python_engines.pieces import pieces
 from callfuzz.targets.python_engines.profile import Profile, Thinking
@@ -18,28 +16,19 @@ def thinking(case: Case, profile: Profile) -> Thinking:
 
 
 def body(case: Case, profile: Profile, *, omit_strict: bool) -> str:
-    request = profile.request(replace(case, tools=()).to_json())
+    request = profile.request(as_sent(case, omit_strict=omit_strict))
     request["model"] = profile.family
     request["chat_template_kwargs"][PROMPT_ENDING] = profile.prompts[thinking(case, profile)]
-    return exact_json.dumps(request | tool_fields(case, omit_strict=omit_strict), compact=True)
+    return exact_json.dumps(request, compact=True)
 
 
-def tool_fields(case: Case, *, omit_strict: bool) -> JsonObject:
-    """A server refuses an empty list of tools, and a choice without one."""
-    if not case.tools:
-        return {}
-    choice = case.tool_choice
-    named = isinstance(choice, Named) and {"type": "function", "function": {"name": choice.name}}
-    return {
-        "tools": [{"type": "function", "function": _function(t, omit_strict)} for t in case.tools],
-        "tool_choice": named or choice,
-        "parallel_tool_calls": case.parallel_tool_calls,
-    }
-
-
-def _function(tool: Tool, omit_strict: bool) -> JsonObject:
-    strict = None if tool.strict and omit_strict else tool.strict
-    return {k: v for k, v in (tool.to_json() | {"strict": strict}).items() if v is not None}
+def as_sent(case: Case, *, omit_strict: bool) -> JsonObject:
+    """Its tools say whether they are strict, or with `omit_strict` only that they are not."""
+    tools = [
+        tool.to_json() | {"strict": None if tool.strict and omit_strict else tool.strict}
+        for tool in case.tools
+    ]
+    return case.to_json() | {"tools": tools}
 
 
 def streamed(body: str) -> str:

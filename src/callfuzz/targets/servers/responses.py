@@ -9,6 +9,7 @@ from callfuzz.case import Case, Named
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.result import Call, Failure, Result, same_calls
 from callfuzz.targets.events import fold
+from callfuzz.targets.python_engines.events import events_of
 
 _DONE = "[DONE]"
 
@@ -27,7 +28,7 @@ def read_stream(case: Case, text: str) -> Result | Failure:
     choices = [choice for chunk in chunks for choice in chunk["choices"]]
     deltas = [choice["delta"] for choice in choices]
     reasons = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
-    result = fold([event for delta in deltas for event in _events(delta)])
+    result = fold([event for delta in deltas for event in events_of(delta)])
     result = replace(result, finish_reason=reasons[-1] if reasons else "")
     errors = {*_stream_errors(choices), *_id_errors(deltas), *_result_errors(case, result)}
     return replace(result, protocol_errors=tuple(sorted(errors)))
@@ -37,7 +38,7 @@ def read_unstreamed(case: Case, text: str) -> Result:
     (choice,) = json.loads(text)["choices"]
     calls = enumerate(choice["message"].get("tool_calls") or ())
     message = choice["message"] | {"tool_calls": [call | {"index": n} for n, call in calls]}
-    result = replace(fold(list(_events(message))), finish_reason=choice["finish_reason"] or "")
+    result = replace(fold(list(events_of(message))), finish_reason=choice["finish_reason"] or "")
     errors = {*_id_errors([message]), *_result_errors(case, result)}
     return replace(result, protocol_errors=tuple(sorted(errors)))
 
@@ -66,22 +67,11 @@ def error_message(body: Json) -> str:
     return str(inner.get("message", inner) if isinstance(inner, dict) else inner)
 
 
-def _events(delta: JsonObject) -> Iterator[JsonObject]:
-    if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
-        yield {"reasoning": reasoning}
-    if delta.get("content"):
-        yield {"content": delta["content"]}
-    for call in delta.get("tool_calls") or ():
-        yield {
-            "call": {"index": call["index"], "id": call.get("id"), **(call.get("function") or {})}
-        }
-
-
 def _stream_errors(choices: list[JsonObject]) -> Iterator[str]:
     ends = [place for place, choice in enumerate(choices) if choice.get("finish_reason")]
     if len(ends) > 1:
         yield "finish-reason-sent-twice"
-    elif ends and any(any(_events(choice["delta"])) for choice in choices[ends[0] + 1 :]):
+    elif ends and any(any(events_of(choice["delta"])) for choice in choices[ends[0] + 1 :]):
         yield "delta-after-finish-reason"
 
 

@@ -40,10 +40,7 @@ class Server:
         return structural_tag(request, self._profile, self._vocabulary.tokenizer)
 
     def parse(self, case: Data) -> Iterator[Data]:
-        try:
-            request = _validated(json.dumps(self._profile.request(case)))
-        except Refused as error:
-            raise Unsupported(f"SGLang rejects the request: {error}") from None
+        request = _validated(json.dumps(self._profile.request(case)))
         try:
             if self._profile.tool_parser in _RECIPE_SPECS:
                 yield from self._by_token(case, request)
@@ -112,7 +109,7 @@ def _validated(body: str) -> Any:
                 utils.hoist_json_schema_defs(schema)
                 Draft202012Validator.check_schema(utils.without_schema_identifiers(schema))
     except (ValueError, SchemaError, RecursionError) as error:
-        raise Refused(str(error)) from None
+        raise Unsupported(f"SGLang rejects the request: {error}") from None
     return request
 
 

@@ -14,10 +14,12 @@ from vllm.parser import ParserManager
 from vllm.tokenizers.hf import get_cached_tokenizer
 
 from callfuzz.targets.python_engines.events import call, prose
-from callfuzz.targets.python_engines.profile import Data, Profile, Refused, Unsupported, forces_call
+from callfuzz.targets.python_engines.profile import Data, Profile, Unsupported, forces_call
 from callfuzz.targets.python_engines.vocabulary import END_OF_OUTPUT, Vocabulary
 
 ENGINE = "vllm"
+# The text and the token ids of each step.
+Steps = list[tuple[str, list[int]]]
 
 
 def note(profile: Profile) -> str:
@@ -44,10 +46,7 @@ class Server:
         return outputs.structural_tag if outputs else None
 
     def parse(self, case: Data) -> Iterator[Data]:
-        try:
-            request = self._request(case)
-        except Refused as error:
-            raise Unsupported(f"vLLM rejects the request: {error}") from None
+        request = self._request(case)
         parser = self._parser(request)
         as_json = request.structured_outputs and request.structured_outputs.json is not None
         if forces_call(case) and (as_json or parser.tool_parser.supports_required_and_named):
@@ -75,15 +74,13 @@ class Server:
             parser.set_prompt_token_ids(self._prompts[thinking])
             return parser.adjust_request(request)
         except (ValueError, VLLMValidationError) as error:
-            raise Refused(str(error)) from None
+            raise Unsupported(f"vLLM rejects the request: {error}") from None
 
     def _parser(self, request: Any) -> Any:
         switches = dict(request.chat_template_kwargs)
         return self._parser_class(self._tokenizer, request.tools, chat_template_kwargs=switches)
 
-    def _batch(
-        self, parser: Any, request: Any, prompt: list[int], steps: list[tuple[str, list[int]]]
-    ) -> Iterator[Data]:
+    def _batch(self, parser: Any, request: Any, prompt: list[int], steps: Steps) -> Iterator[Data]:
         parser.set_prompt_token_ids(prompt)
         text, ids = "".join(text for text, _ in steps), [n for _, ids in steps for n in ids]
         parsed = parser.parse(text, request, enable_auto_tools=True, model_output_token_ids=ids)
@@ -95,12 +92,7 @@ class Server:
             yield call(index, made.function.name, made.function.arguments, made.id)
 
     def _stream(
-        self,
-        parser: Any,
-        request: Any,
-        prompt: list[int],
-        steps: list[tuple[str, list[int]]],
-        finish: str,
+        self, parser: Any, request: Any, prompt: list[int], steps: Steps, finish: str
     ) -> Iterator[Data]:
         processor = ChatStreamProcessor(
             request, parser, enable_auto_tools=True, parser_cls=self._parser_class
