@@ -48,3 +48,12 @@ def test_a_killed_run_resumes_to_the_same_verdicts(callfuzz, tmp_path, whole):
         process.kill()
     assert not json.loads(state.read_text())["finished"]
     assert verdicts(callfuzz("run", "--resume", "--out=out", "--workers=1", "--json")) == whole
+
+
+def test_a_run_that_was_saved_before_tools_named_their_mode_resumes_in_it(callfuzz, tmp_path):
+    run = (*RUN, "--tool=commit", "--schema-mode=off", "--out=out", "--json")
+    before, path = verdicts(callfuzz(*run)), tmp_path / "out" / STATE
+    state = json.loads(path.read_text())
+    del state["source"]["tools"]["commit"]["mode"]
+    path.write_text(json.dumps(state))
+    assert verdicts(callfuzz(*run, "--resume")) == before
