@@ -54,7 +54,8 @@ def callfuzz() -> None:
 
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.stdout, sys.stderr = streams.output(), streams.errors()
+    sys.stdout = streams.reopened(sys.stdout, holds_result=True)
+    sys.stderr = streams.reopened(sys.stderr, holds_result=False)
     keep_hypothesis_in_cache()
     sys.exit(exit_code(sys.argv[1:]))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from callfuzz import files
 from callfuzz.cli.family_flags import deployment_json
 from callfuzz.cli.options import print_json
 from callfuzz.cli.tool_flags import ToolFlags
@@ -54,19 +53,11 @@ def check_calls(
                 pipeline.begin(unit)
                 assert unit.task
                 unit.task(pipeline, unit)
-            found = {
-                e.file_name(): e for e in events if isinstance(e, Finding) and e.blames_target()
-            }
-            findings = [f.to_json() for f in sorted(found.values(), key=Finding.order)]
-            print_json(
-                {
-                    **deployment_json(),
-                    "mode": own.schema_mode,
-                    **only,
-                    "findings": findings,
-                    "calls": listed,
-                }
-            )
+            found = {e.file_name(): e for e in events if isinstance(e, Finding)}
+            in_order = sorted(found.values(), key=Finding.order)
+            findings = [finding.to_json() for finding in in_order if finding.blames_target()]
+            about = deployment_json() | {"mode": own.schema_mode}
+            print_json(about | only | {"findings": findings, "calls": listed})
         else:
             show_calls(console(), sent, remedies, own.schema_mode)
     return int(not all(passage.is_intact for passage in passages))
@@ -75,8 +66,6 @@ def check_calls(
 def _calls(own: ToolFlags) -> list[OwnCall]:
     if (own.call is None) == (own.calls is None) or (own.calls and own.args is not None):
         raise UsageError("with your own tools, give either --call NAME --args JSON or --calls FILE")
-    if own.calls == files.STANDARD_INPUT and own.calls in own.tools:
-        raise UsageError("--tools and --calls cannot both read standard input")
     if own.calls:
         calls = read_calls(own.calls)
     else:

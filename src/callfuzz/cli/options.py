@@ -14,6 +14,7 @@ from callfuzz.exact_json import Json
 from callfuzz.formats.registry import load_families
 from callfuzz.targets.options import EngineOptions
 
+Command = Callable[..., int]
 PATH = click.Path(path_type=Path, allow_dash=True)
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
@@ -89,7 +90,7 @@ _ENGINE_OPTIONS = (
 )
 
 
-def engine_options(command: Callable[..., int]) -> Callable[..., int]:
+def engine_options(command: Command) -> Command:
     """Adds the flags that choose engines, and passes them on as one argument, `options`."""
 
     @functools.wraps(command)
@@ -97,9 +98,13 @@ def engine_options(command: Callable[..., int]) -> Callable[..., int]:
         chosen = {name: arguments.pop(name) for name in vars(EngineOptions())}
         return command(options=EngineOptions(**chosen), **arguments)
 
-    for option in reversed(_ENGINE_OPTIONS):
-        gathered = option(gathered)
-    return gathered
+    return with_options(gathered, _ENGINE_OPTIONS)
+
+
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 class Duration(click.ParamType):  # type: ignore[type-arg]

@@ -36,17 +36,15 @@ def refresh(
     """
     if files.STANDARD_INPUT in paths:
         raise UsageError("refresh rewrites its files, so it cannot take standard input")
-    entries = [
-        e for e in read_entries(paths or [Path(corpus or store.DEFAULT_USER_CORPUS)]) if not e.suite
-    ]
+    read = read_entries(paths or [Path(corpus or store.DEFAULT_USER_CORPUS)])
+    entries = [entry for entry in read if not entry.suite]
     with start(options, say, READY_TARGETS) as engines:
         chosen = [e for e in entries if any(t in engines.selected for _, t in e.open_on())]
         if not chosen:
             raise UsageError("nothing to refresh: no fault is open on the chosen targets")
         say(f"Measuring {len(chosen)} faults on {', '.join(engines.selected)}")
-        done = list(
-            refreshing.refresh(chosen, store.overlay(load_corpus(corpus), entries), Judge(engines))
-        )
+        known = store.overlay(load_corpus(corpus), entries)
+        done = list(refreshing.refresh(chosen, known, Judge(engines)))
     for before, after in zip(chosen, done, strict=True):
         rewrite(before, after.entry)
     moved = [one for one in done if one.fixed or one.changed or one.added]

@@ -1,6 +1,6 @@
 """`callfuzz replay`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,16 +11,13 @@ from callfuzz import files
 from callfuzz.cli import options as shared
 from callfuzz.corpus import store
 from callfuzz.errors import UsageError
+from callfuzz.reports.grouping import grouped
 from callfuzz.reports.progress import say
 from callfuzz.reports.replay_summary import show_replay
 from callfuzz.reports.terminal import console
 from callfuzz.runner.regression.fix_verdicts import Fix, new_pins, verdicts_on
 from callfuzz.runner.regression.fixes import FixChecker
-from callfuzz.runner.regression.loading import (
-    entries_named,
-    load_corpus,
-    withdrawal_of,
-)
+from callfuzz.runner.regression.loading import entries_named, load_corpus, withdrawal_of
 from callfuzz.runner.regression.replaying import Replayed
 from callfuzz.runner.regression.updating import update as write_pins
 from callfuzz.targets.engines import start
@@ -74,7 +71,8 @@ def replay(
         known = store.overlay(load_corpus(corpus), entries) if paths else entries
         replays, fixes = verdicts_on(entries, FixChecker(known, judge))
         is_idle = all(replayed.standing == "skipped" for replayed in replays)
-        if is_idle and not _only_slow(replays) and (entries or not gone):
+        is_only_slow = bool(replays) and all(replayed.saved.slow for replayed in replays)
+        if is_idle and not is_only_slow and (entries or not gone):
             pinned = sorted({target for e in entries for saved in e.cases for target in saved.pins})
             raise UsageError(
                 "nothing to replay: no saved case is for the chosen targets"
@@ -82,14 +80,9 @@ def replay(
             )
         failing = [r for r in replays if r.fails(strict=strict and not update)]
         if update:
-            overlay = Path(corpus or store.DEFAULT_USER_CORPUS)
-            _update(
-                replays,
-                fixes,
-                judge,
-                accept,
-                None if any(map(Path.exists, paths)) else overlay,
-            )
+            own_corpus = Path(corpus or store.DEFAULT_USER_CORPUS)
+            overlay = None if any(map(Path.exists, paths)) else own_corpus
+            _update(replays, fixes, judge, accept, overlay)
             failing = [r for r in failing if not any(fnmatchcase(r.entry.id, g) for g in accept)]
     if as_json:
         saved = [replayed for replayed in replays if not replayed.generated]
@@ -110,10 +103,6 @@ def replay(
     return int(bool(failing))
 
 
-def _only_slow(replays: Sequence[Replayed]) -> bool:
-    return bool(replays) and all(replayed.saved.slow for replayed in replays)
-
-
 def _update(
     replays: Sequence[Replayed],
     fixes: Sequence[Fix],
@@ -122,10 +111,7 @@ def _update(
     overlay: Path | None,
 ) -> None:
     fix_of = {fix.entry.id: fix for fix in fixes}
-    by_entry = defaultdict(list)
-    for replayed in replays:
-        by_entry[id(replayed.entry)].append(replayed)
-    for own in by_entry.values():
+    for own in grouped((id(replayed.entry), replayed) for replayed in replays).values():
         entry = own[0].entry
         accepted = any(fnmatchcase(entry.id, glob) for glob in accept)
         changes = new_pins(own, fix_of.get(entry.id), judge, accepted=accepted)

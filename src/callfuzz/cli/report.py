@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from callfuzz.cli import options as shared
+from callfuzz.cli.run_tools import conclude_survey
 from callfuzz.errors import UsageError
 from callfuzz.reports import merging
 from callfuzz.reports.progress import say
@@ -12,6 +13,7 @@ from callfuzz.reports.run_summary import show_run
 from callfuzz.reports.terminal import console
 from callfuzz.reports.writing import WRITERS, overview_of, write_reports
 from callfuzz.runner.record import merge
+from callfuzz.user_tools.survey import Survey
 
 
 @click.command()
@@ -38,13 +40,9 @@ def report(dirs: tuple[Path, ...], out: Path | None, format_: str | None, as_jso
     if as_json and format_:
         raise UsageError("--json and --format both say what to print; give one")
     runs = merging.load_runs(dirs, out)
-    record = merge(run.record for run in runs)
-    survey = None
-    if any(run.record.source for run in runs):
-        from callfuzz.cli.run_tools import conclude_survey
-        from callfuzz.user_tools.survey import Survey
-
-        survey = Survey.merged([run.record for run in runs], record)
+    parts = [run.record for run in runs]
+    record = merge(parts)
+    survey = Survey.merged(parts, record) if any(part.source for part in parts) else None
     if missing := merging.missing_shards(runs):
         say(f"Shards that are not among these runs: {', '.join(missing)}")
     if out:

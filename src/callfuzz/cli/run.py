@@ -4,12 +4,10 @@ import os
 import re
 import secrets
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from callfuzz.cli import INTERRUPTED, family_flags
 from callfuzz.cli import options as shared
@@ -157,7 +155,6 @@ def run(
     tools = None
     if own or record.source:
         from callfuzz.cli.run_tools import ToolRun
-        from callfuzz.user_tools.schedule import ToolSchedule
 
         tools = ToolRun(own, record, resumed=resumed)
         if not (record.plan.seconds or record.plan.cases or ray_address):
@@ -187,6 +184,7 @@ def run(
             return RayPool(job, ray_address, workers, say)
         return LocalPool(job, workers or all_cores())
 
+    special = tools or against
     try:
         starting.conduct(
             record,
@@ -194,11 +192,7 @@ def run(
             make_pool=make_pool,
             watch=run_progress,
             progress=say,
-            make_source=partial(ToolSchedule, tools.survey, record.done)
-            if tools
-            else against.source
-            if against
-            else None,
+            make_source=special.source if special else None,
         )
     except KeyboardInterrupt:
         if not directory.has_run():
@@ -242,15 +236,11 @@ def _resumed(directory: RunDirectory, asked: Plan) -> Record:
     load_families(plan.engines.family_files)
     if context.params["seconds"] and plan.seconds:
         record.plan = plan = replace(plan, seconds=asked.seconds)
+    saved, given = (vars(each) | vars(each.engines) for each in (plan, asked))
     for parameter in context.command.params:
-        name = parameter.name or ""
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            for saved, given in ((plan, asked), (plan.engines, asked.engines)):
-                if getattr(saved, name, None) != getattr(given, name, None):
-                    flag = parameter.opts[0]
-                    raise UsageError(
-                        f"{flag} differs from the run in {directory.path}; leave it out"
-                    )
+        name, flag = parameter.name or "", parameter.opts[0]
+        if family_flags.is_given(name) and saved.get(name) != given.get(name):
+            raise UsageError(f"{flag} differs from the run in {directory.path}; leave it out")
     return record
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from callfuzz import files
 from callfuzz.cli import INTERRUPTED
 from callfuzz.cli.family_flags import deployment, is_given
 from callfuzz.cli.options import print_json
@@ -16,6 +15,7 @@ from callfuzz.reports.user_tools.as_json import survey_json
 from callfuzz.reports.user_tools.overview import ToolsOverview
 from callfuzz.reports.user_tools.summary import show_survey
 from callfuzz.runner.record import Record
+from callfuzz.targets.engines import Engines
 from callfuzz.user_tools.baseline import read_baseline, write_baseline
 from callfuzz.user_tools.fixing.second_pass import fixed_schema
 from callfuzz.user_tools.fixing.writing import destinations, write_tools
@@ -25,6 +25,7 @@ from callfuzz.user_tools.reading.calls import read_calls
 from callfuzz.user_tools.reading.documents import Source
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.reading.toolbox import Toolbox, load_tools
+from callfuzz.user_tools.schedule import ToolSchedule
 from callfuzz.user_tools.survey import Survey
 from callfuzz.visible import safe
 
@@ -47,18 +48,15 @@ class ToolRun:
             raise UsageError("a shard cannot save a baseline; `report --json` of all shards is one")
         if own.fix_to and record.plan.shard != (1, 1):
             raise UsageError("--fix-to does not go with --shard, as a shard tries only some tools")
-        baseline = read_baseline(own.baseline) if own.baseline else None
-        if baseline and baseline.mode != own.schema_mode:
+        mode, baseline = own.schema_mode, read_baseline(own.baseline) if own.baseline else None
+        if baseline and baseline.mode != mode:
             raise UsageError(
                 f"{own.baseline} was made with --schema-mode {baseline.mode}; add that"
             )
         toolbox = _toolbox(own)
-        tools = {tool.label: in_mode(tool, own.schema_mode) for tool in toolbox.tools}
-        survey = Survey.of(record) if record.source else Survey(record, own.schema_mode, tools)
-        if (resumed and not record.source) or (survey.mode, survey.tools) != (
-            own.schema_mode,
-            tools,
-        ):
+        tools = {tool.label: in_mode(tool, mode) for tool in toolbox.tools}
+        survey = Survey.of(record) if record.source else Survey(record, mode, tools)
+        if (resumed and not record.source) or survey.mode != mode or survey.tools != tools:
             raise UsageError(
                 "the run to resume has other tools or another mode; leave those flags out"
             )
@@ -72,6 +70,9 @@ class ToolRun:
         survey.deployment = found or survey.deployment
         survey.fix_to = str(own.fix_to) if own.fix_to else None
         return survey
+
+    def source(self, engines: Engines) -> ToolSchedule:
+        return ToolSchedule(self.survey, self.survey.record.done, engines)
 
     def conclude(self, folder: Path, as_json: bool) -> int:
         """Only a whole run writes the user's files."""
@@ -101,8 +102,6 @@ class ToolRun:
 
 
 def _toolbox(own: ToolFlags) -> Toolbox:
-    if own.calls == files.STANDARD_INPUT and own.calls in own.tools:
-        raise UsageError("--tools and --calls cannot both read standard input")
     toolbox, unused = with_corrections(load_tools(own.tools, own.mcp), own.holds)
     for correction in unused:
         # Settings may serve several lists of tools.

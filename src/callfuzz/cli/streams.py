@@ -6,7 +6,6 @@ alone, both Click and Rich would exit with 1, which is the code for a finding.
 
 import io
 import os
-import sys
 from typing import Any, TextIO
 
 from callfuzz.errors import UsageError
@@ -26,15 +25,7 @@ class _Stream(io.FileIO):
             return len(data)
 
 
-def output() -> TextIO:
-    return _reopened(sys.stdout, holds_result=True)
-
-
-def errors() -> TextIO:
-    return _reopened(sys.stderr, holds_result=False)
-
-
-def _reopened(stream: TextIO | None, *, holds_result: bool) -> TextIO:
+def reopened(stream: TextIO | None, *, holds_result: bool) -> TextIO:
     """Python has None for a stream that was closed from the start."""
     raw = _Stream(stream.fileno(), "w", closefd=False) if stream else _Stream(os.devnull, "w")
     raw.holds_result = holds_result

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from callfuzz import files
 from callfuzz.cli.family_flags import families, is_given
-from callfuzz.cli.options import PATH
+from callfuzz.cli.options import PATH, Command, with_options
 from callfuzz.errors import UsageError
 from callfuzz.user_tools.modes import MODES
 from callfuzz.user_tools.verdicts import FAILING
 
-Command = Callable[..., int]
 _CHANGED = "changed"
 
 
@@ -104,12 +104,11 @@ def _adding(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
                 raise UsageError(f"--fail-on {_CHANGED} needs --against")
             if not own:
                 refuse(names, "needs --tools or --mcp")
+            if own.calls == files.STANDARD_INPUT and own.calls in own.tools:
+                raise UsageError("--tools and --calls cannot both read standard input")
             return command(own=own, **arguments)
 
-        result: Command = gathered
-        for option in reversed(options):
-            result = option(result)
-        return result
+        return with_options(gathered, options)
 
     return decorate
 

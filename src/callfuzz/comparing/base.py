@@ -48,9 +48,8 @@ def set_up_base(plan: Plan, head: Engines, progress: Progress) -> Base:
         if revision:
             checkout = _checkout(plan.engines, revision)
             tree = stack.enter_context(held(checkout, "base", progress))
-            options = replace(
-                options, dynamo=str(checkout.unpack(checkout.resolve(revision), tree))
-            )
+            unpacked = checkout.unpack(checkout.resolve(revision), tree)
+            options = replace(options, dynamo=str(unpacked))
             if not checkout.has_in_history(revision):
                 progress(
                     f"{revision} has commits that your checkout lacks, and they will show as your "
@@ -111,18 +110,14 @@ def _options(head: EngineOptions, against: Sequence[str]) -> tuple[EngineOptions
     commands = dict(name_and_value("--parser-command", given) for given in head.parser_commands)
     environments = [engine.name for engine in ENGINES if "pythons" in engine.options]
     for given in sorted(against, key=lambda given: given.strip().lower() != PINNED):
-        name, equals, _ = (part.strip() for part in given.partition("="))
+        name, equals, value = (part.strip() for part in given.partition("="))
         if given.strip().lower() == PINNED:
             base = replace(head, dynamo=None, pythons=(), releases=())
         elif equals and name in commands:
             commands[name] = name_and_value("--against", given)[1]
         elif equals and name.lower() in environments:
             # A server also takes a release's number. The later word on an engine wins.
-            flag = (
-                "releases"
-                if re.fullmatch(r"\d[\w.]*", given.partition("=")[2].strip())
-                else "pythons"
-            )
+            flag = "releases" if re.fullmatch(r"\d[\w.]*", value) else "pythons"
             others = {
                 option: tuple(o for o in getattr(base, option) if o.partition("=")[0] != name)
                 for option in ("pythons", "releases")

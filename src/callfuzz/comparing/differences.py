@@ -103,15 +103,11 @@ class Difference:
         if len(head.calls) != len(base.calls):
             return "fewer-calls" if len(head.calls) < len(base.calls) else "more-calls"
         for ours, theirs in zip(_canonical(head).calls, _canonical(base).calls, strict=True):
+            if ours.name != theirs.name:
+                return "other-name"
             if ours != theirs:
-                return (
-                    "other-name"
-                    if ours.name != theirs.name
-                    else _in_arguments(ours.arguments, theirs.arguments)
-                )
-        parts = [
-            name for name in vars(head) if name != "calls" and vars(head)[name] != vars(base)[name]
-        ]
+                return _in_arguments(ours.arguments, theirs.arguments)
+        parts = [n for n, part in vars(head).items() if n != "calls" and part != vars(base)[n]]
         return "other-" + parts[0].replace("_", "-")
 
 

@@ -8,7 +8,7 @@ from callfuzz.case import MAX_OUTPUT_CHARACTERS, Case
 from callfuzz.comparing.differences import Difference, identical
 from callfuzz.comparing.sides import Sides
 from callfuzz.corpus.entry import Entry
-from callfuzz.finding import Change, Finding
+from callfuzz.finding import Finding
 from callfuzz.formats.registry import family_named
 from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
@@ -105,12 +105,10 @@ class ComparingPipeline(Pipeline):
 
     def _ask(self, cases: Sequence[Case], target: str) -> list[Outcome]:
         asked = [case for case in cases if not self._sides.share_a_tag(case, target)]
-        both = zip(
-            *(side.outcomes(asked, target) for side in (self.judge, self._sides.base)), strict=True
-        )
+        heads, bases = (side.outcomes(asked, target) for side in (self.judge, self._sides.base))
         served = {
             case: base if is_unsupported(head) else head
-            for case, (head, base) in zip(asked, both, strict=True)
+            for case, head, base in zip(asked, heads, bases, strict=True)
         }
         return [served.get(case, _SAME_TAG) for case in cases]
 
@@ -148,14 +146,10 @@ class ComparingPipeline(Pipeline):
             if not self._seen[key] and mismatch in self._sides.wrong_in_head(case, target, loose):
                 self._seen[key] += 1
                 cause = "+".join(mismatch.cause) or mismatch.symptom
-                found = describe(
-                    Fault(case, target, mismatch, (), cause, shrunk=False), self.judge, briefly=True
-                )
-                self.emit(
-                    replace(
-                        found, change="there-before", base=self._sides.base.outcome(case, target)
-                    )
-                )
+                fault = Fault(case, target, mismatch, (), cause, shrunk=False)
+                found = describe(fault, self.judge, briefly=True)
+                base = self._sides.base.outcome(case, target)
+                self.emit(replace(found, change="there-before", base=base))
 
     def _explain_difference(self, found: Difference, target: str, loose: bool) -> None:
         kinds = tuple(tuple(m.kind() for m in side) for side in (found.added, found.gone))
@@ -187,35 +181,15 @@ class ComparingPipeline(Pipeline):
         return replace(found, in_head=[m for m in found.in_head if m not in older])
 
     def _shrink(self, found: Difference, target: str, loose: bool) -> tuple[Difference, bool]:
-        """Keeps the verdict. A mere change may turn out, once it is small, to be more."""
-        if found.change == "broken":
-
-            def keeps(smaller: Difference) -> bool:
-                akin = any(could_follow(m, found.added[0]) for m in smaller.added)
-                return smaller.change == "broken" and akin and smaller.is_mixed <= found.is_mixed
-        elif found.change == "fixed":
-
-            def keeps(smaller: Difference) -> bool:
-                return smaller.change == "fixed" and any(
-                    could_follow(m, found.gone[0]) for m in smaller.gone
-                )
-        else:
-
-            def keeps(smaller: Difference) -> bool:
-                return (
-                    not smaller.is_mixed
-                    if smaller.change == "broken"
-                    else smaller.shape == found.shape
-                )
-
         best = found
 
         def still_differs(case: Case) -> bool:
             nonlocal best
             smaller = self._sides.difference(case, target, loose)
-            if kept := bool(smaller and keeps(smaller)):
-                best = smaller or best
-            return kept
+            if not smaller or not _keeps_verdict(found, smaller):
+                return False
+            best = smaller
+            return True
 
         reduction = self._reduce(found.case, target, still_differs)
         if found.change == "changed" != best.change:
@@ -245,31 +219,31 @@ class ComparingPipeline(Pipeline):
             if not (shrunk or telling[0].cause):  # Traits that shrinking never got to are no cause.
                 fault = replace(fault, traits=(), cause=telling[0].symptom)
         finding = describe(fault, self.judge, briefly=change != "broken" or not shrunk)
-        return _with_base(finding, change, found)
+        return replace(
+            finding,
+            change=change,
+            base=found.base,
+            observed=found.head,
+            expected=found.base if change == "changed" else finding.expected,
+            results=finding.results | {target: found.head},
+        )
+
+
+def _keeps_verdict(found: Difference, smaller: Difference) -> bool:
+    """A mere change may turn out, once it is small, to be more."""
+    if found.change == "changed":
+        return not smaller.is_mixed if smaller.change == "broken" else smaller.shape == found.shape
+    if smaller.change != found.change:
+        return False
+    if found.change == "fixed":
+        return any(could_follow(mismatch, found.gone[0]) for mismatch in smaller.gone)
+    akin = any(could_follow(mismatch, found.added[0]) for mismatch in smaller.added)
+    return akin and smaller.is_mixed <= found.is_mixed
 
 
 def _name_change(found: Difference, target: str, shrunk: bool) -> Fault:
     """By what differs and on what kind of text, since there is no wrong result to go by."""
-    verdict = read(found.case)
-    on = (
-        verdict.status
-        if verdict.status != "valid" or not shrunk
-        else "+".join(traits.cause_of(found.case))
-    )
-    mismatch = Mismatch(
-        DIFFERENCE, found.shape, f"on {verdict.status} text: {found.shape.replace('-', ' ')}"
-    )
-    return Fault(found.case, target, mismatch, (), f"{found.shape}+{on or 'plain'}", shrunk=shrunk)
-
-
-def _with_base(finding: Finding, change: Change, found: Difference) -> Finding:
-    expected = found.base if change == "changed" else finding.expected
-    results = finding.results | {finding.target: found.head}
-    return replace(
-        finding,
-        change=change,
-        base=found.base,
-        observed=found.head,
-        expected=expected,
-        results=results,
-    )
+    status, shape = read(found.case).status, found.shape
+    on = "+".join(traits.cause_of(found.case)) if status == "valid" and shrunk else status
+    mismatch = Mismatch(DIFFERENCE, shape, f"on {status} text: {shape.replace('-', ' ')}")
+    return Fault(found.case, target, mismatch, (), f"{shape}+{on or 'plain'}", shrunk=shrunk)

@@ -9,10 +9,9 @@ from random import Random
 
 from callfuzz.case import Case
 from callfuzz.comparing.pipeline import ComparingPipeline
+from callfuzz.comparing.sides import is_timeout
 from callfuzz.corpus import store
-from callfuzz.corpus.entry import Pin
 from callfuzz.formats import family_named
-from callfuzz.result import Failure
 from callfuzz.runner.kept import kept_units
 from callfuzz.runner.pipeline import digest
 from callfuzz.runner.plan import Plan, Unit
@@ -139,9 +138,5 @@ def _filed_cases(unit: Unit) -> dict[Case, set[str]]:
         for case, targets in filed_cases(entry, unit.family).items():
             found[case] |= targets
     pins = ((s.case, s.pins.get(t)) for e in entries for s in e.cases for t in unit.targets)
-    hangs = {case for case, pin in pins if pin and _hangs(pin)}
+    hangs = {case for case, pin in pins if pin and is_timeout(pin.result)}
     return {case: targets for case, targets in found.items() if case not in hangs}
-
-
-def _hangs(pin: Pin) -> bool:
-    return isinstance(pin.result, Failure) and pin.result.kind == "timeout"

@@ -57,20 +57,13 @@ class Sides:
         self, judge: Judge, case: Case, target: str, outcome: Outcome
     ) -> list[Mismatch]:
         found = judge.mismatches(case, target, outcome)
-        if (
-            found
-            and not judge.is_grammar(target)
-            and read(case).is_whole
-            and not self._can_happen(case)
-        ):
+        is_gated = found and not judge.is_grammar(target) and read(case).is_whole
+        if is_gated and not (self.base.can_happen(case) or self.head.can_happen(case)):
             return [mismatch for mismatch in found if mismatch.property == "no-crash"]
         return found
 
-    def _can_happen(self, case: Case) -> bool:
-        return self.base.can_happen(case) or self.head.can_happen(case)
-
     def _by_chance(self, case: Case, target: str, head: Outcome, base: Outcome) -> bool:
-        if self.head.is_grammar(target) or any(map(_is_timeout, (head, base))):
+        if self.head.is_grammar(target) or any(map(is_timeout, (head, base))):
             return False  # A hang has been tried twice already.
         only_spelling = same_outcome(head, base)
         engine = self.base.engines.targets[target]
@@ -82,14 +75,12 @@ class Sides:
         return not all(alike(base, other) for other in again)
 
 
-def _is_timeout(outcome: Outcome) -> bool:
+def is_timeout(outcome: Outcome) -> bool:
     return isinstance(outcome, Failure) and outcome.kind == "timeout"
 
 
 def _as_refusal(outcome: Outcome) -> Outcome:
     """The other side serves this request, so not serving it is a result too."""
-    return (
-        Failure("refused", outcome.error)
-        if isinstance(outcome, Failure) and is_unsupported(outcome)
-        else outcome
-    )
+    if isinstance(outcome, Failure) and is_unsupported(outcome):
+        return Failure("refused", outcome.error)
+    return outcome

@@ -20,6 +20,7 @@ from callfuzz.ranking.order import (
     measured_rank,
     rank_of,
 )
+from callfuzz.reports.grouping import grouped
 from callfuzz.runner.regression.pinned import open_pins, pinned_finding
 from callfuzz.targets.registry import BUILT_IN
 
@@ -45,11 +46,7 @@ class Listed:
     @cached_property
     def places(self) -> dict[str, list[str]]:
         """By family, the targets on which it is open."""
-        places: dict[str, list[str]] = {}
-        for family, target in sorted(self.entry.open_on()):
-            if self.scope.holds(family, target):
-                places.setdefault(family, []).append(target)
-        return places
+        return grouped(place for place in sorted(self.entry.open_on()) if self.scope.holds(*place))
 
     @cached_property
     def best_pin(self) -> tuple[int, Finding] | None:

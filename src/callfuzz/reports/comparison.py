@@ -6,7 +6,7 @@ from pathlib import Path
 from callfuzz.finding import Finding
 from callfuzz.oracles import read
 from callfuzz.reports.evidence import request_lines
-from callfuzz.reports.grouping import Group, groups, in_one_line
+from callfuzz.reports.grouping import Group, grouped, groups, in_one_line
 from callfuzz.reports.overview import RunOverview
 from callfuzz.reports.wire import clip, wire_text
 from callfuzz.reports.words import counted, labelled, releases
@@ -72,15 +72,13 @@ def _shrunk_first(found: list[Group]) -> list[Group]:
 
 def _by_shape(found: list[Group]) -> list[Group]:
     """One group for each way to differ, led by the smallest case on the best-formed text."""
-    shapes: dict[str, list[Finding]] = {}
-    for finding in (finding for group in found for finding in group.findings):
-        shapes.setdefault(finding.symptom, []).append(finding)
+    shapes = grouped((finding.symptom, finding) for group in found for finding in group.findings)
 
     def clearest(finding: Finding) -> tuple[bool, bool, int]:
         return not finding.shrunk, not read(finding.case).is_whole, len(finding.case.text)
 
-    grouped = [Group(shape, tuple(sorted(alike, key=clearest))) for shape, alike in shapes.items()]
-    return sorted(grouped, key=lambda group: ("calls" not in group.name, clearest(group.lead)))
+    by_shape = [Group(shape, tuple(sorted(alike, key=clearest))) for shape, alike in shapes.items()]
+    return sorted(by_shape, key=lambda group: ("calls" not in group.name, clearest(group.lead)))
 
 
 def in_focus(comparison: Comparison) -> str:

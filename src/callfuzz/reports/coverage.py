@@ -1,7 +1,7 @@
 """Coverage as JSON, as a table, and as the source of what was never reached."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from rich import box
@@ -10,6 +10,7 @@ from rich.table import Table
 
 from callfuzz.dynamo_tools.coverage.lines import Line, share
 from callfuzz.exact_json import JsonObject
+from callfuzz.reports.grouping import grouped
 from callfuzz.reports.terminal import show_line
 from callfuzz.visible import safe
 
@@ -19,13 +20,13 @@ _MOST_FUNCTIONS = 12
 
 def to_json(lines: Sequence[Line]) -> JsonObject:
     counted = [line for line in lines if not line.apart]
-    by_reason = _grouped((line for line in lines if line.apart), lambda line: line.apart or "")
+    by_reason = grouped((line.apart, line) for line in lines if line.apart)
     return {
         "total": share(counted),
         "files": _files(counted),
         "apart": [
             {"reason": reason, **share(group), "files": _files(group)}
-            for reason, group in by_reason.items()
+            for reason, group in sorted(by_reason.items())
         ],
         "everything": share(lines),
     }
@@ -66,21 +67,13 @@ def unreached_source(lines: Sequence[Line]) -> str:
 
 
 def _files(lines: Sequence[Line]) -> list[JsonObject]:
+    def extent(run: list[Line]) -> JsonObject:
+        first, last = run[0], run[-1]
+        return {"item": first.item, "first": first.number, "last": last.number, "lines": len(run)}
+
     return [
-        {
-            "file": file,
-            **share(group),
-            "unreached": [
-                {
-                    "item": run[0].item,
-                    "first": run[0].number,
-                    "last": run[-1].number,
-                    "lines": len(run),
-                }
-                for run in _stretches(group)
-            ],
-        }
-        for file, group in _grouped(lines, lambda line: line.file).items()
+        {"file": file, **share(group), "unreached": list(map(extent, _stretches(group)))}
+        for file, group in sorted(grouped((line.file, line) for line in lines).items())
     ]
 
 
@@ -88,10 +81,3 @@ def _stretches(lines: Iterable[Line]) -> Iterator[list[Line]]:
     for (*_, reached), run in groupby(lines, lambda line: (line.file, line.item, line.reached)):
         if not reached:
             yield list(run)
-
-
-def _grouped(lines: Iterable[Line], key: Callable[[Line], str]) -> dict[str, list[Line]]:
-    groups = defaultdict(list)
-    for line in lines:
-        groups[key(line)].append(line)
-    return dict(sorted(groups.items()))

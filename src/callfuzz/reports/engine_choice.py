@@ -85,9 +85,8 @@ class Cell:
 def _line(hit: Hit, target: str) -> Line:
     filed = shipped().faults.get(hit.fault)
     title = "Failures that no entry explains yet" if hit.fault == UNFILED else filed and filed.title
-    return Line(
-        hit.fault, title or "", f"{counted(hit.spoiled, 'case')}: {HARMS[hit.harm]}", target
-    )
+    effect = f"{counted(hit.spoiled, 'case')}: {HARMS[hit.harm]}"
+    return Line(hit.fault, title or "", effect, target)
 
 
 @dataclass(frozen=True)

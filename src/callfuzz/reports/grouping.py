@@ -1,9 +1,9 @@
 """One fault is shown once, however many families and targets it was seen on."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from callfuzz import exact_json
 from callfuzz.finding import Finding
@@ -12,6 +12,17 @@ from callfuzz.ranking.order import ALL, Scope, rank_of
 from callfuzz.reports.words import in_words
 from callfuzz.result import Acceptance, Failure, Outcome, Result, same_outcome
 from callfuzz.visible import safe, visible
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """The values by their key, all in the order given."""
+    found: dict[K, list[V]] = {}
+    for key, value in pairs:
+        found.setdefault(key, []).append(value)
+    return found
 
 
 @dataclass(frozen=True)
@@ -36,10 +47,8 @@ class Group:
 
     def places(self) -> dict[str, list[str]]:
         """Targets, by family."""
-        places: dict[str, dict[str, None]] = defaultdict(dict)
-        for finding in self.findings:
-            places[finding.case.family][finding.target] = None
-        return {family: sorted(targets) for family, targets in places.items()}
+        places = grouped((finding.case.family, finding.target) for finding in self.findings)
+        return {family: sorted(set(targets)) for family, targets in places.items()}
 
     def where(self, longest: int = 250) -> str:
         return in_words(self.places(), longest)
@@ -47,14 +56,12 @@ class Group:
 
 def groups(findings: Iterable[Finding]) -> list[Group]:
     """In the order of each one's first finding."""
-    grouped: dict[tuple[str, bool, bool], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        grouped[finding.fault_key()].append(finding)
 
     def clearest(finding: Finding) -> tuple[bool, bool, int]:
         return bool(finding.note), bool(finding.labels), len(finding.case.text)
 
-    return [Group(key[0], tuple(sorted(found, key=clearest))) for key, found in grouped.items()]
+    by_fault = grouped((finding.fault_key(), finding) for finding in findings)
+    return [Group(key[0], tuple(sorted(found, key=clearest))) for key, found in by_fault.items()]
 
 
 def alike_results(results: Mapping[str, Outcome]) -> list[tuple[list[str], Outcome]]:

@@ -14,8 +14,8 @@ _ACTIVE = re.compile(r"[\\`*\[\]<>&~#$@]|(?<![^\W_])_|:(?=\S)|^[-+=]|(?<=\d)[.)]
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
-def code(text: str, limit: int = 300) -> str:
-    text = safe(clip(text, limit), keep=" ")
+def code(text: str) -> str:
+    text = safe(clip(text, 300), keep=" ")
     if not text.strip():
         return '`""`'
     ticks, pad = _ticks(text, least=1), " " * (text[0] in "` " or text[-1] in "` ")

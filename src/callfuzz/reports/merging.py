@@ -1,7 +1,6 @@
 """Run directories merged into one, with each run counted once however often it is given."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from callfuzz import files
 from callfuzz.errors import UsageError, located
 from callfuzz.formats import family_named
+from callfuzz.reports.grouping import grouped
 from callfuzz.runner.directory import STATE, RunDirectory, finding_files, read_finding
 from callfuzz.runner.record import Record
 
@@ -40,12 +40,9 @@ def load_runs(paths: Sequence[Path], out: Path | None = None) -> list[Run]:
 
 def missing_shards(runs: Sequence[Run]) -> list[str]:
     """As `I/N`. A merged directory no longer says which shards it holds."""
-    present = defaultdict(set)
-    for run in runs:
-        if len(run.parts) > 1:
-            return []
-        number, shards = run.record.plan.shard
-        present[shards].add(number)
+    if any(len(run.parts) > 1 for run in runs):
+        return []
+    present = grouped((shards, number) for number, shards in (r.record.plan.shard for r in runs))
     return [f"{i}/{n}" for n, seen in present.items() for i in range(1, n + 1) if i not in seen]
 
 

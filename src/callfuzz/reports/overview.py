@@ -1,13 +1,13 @@
 """What every written report leads with: which faults are new, fixed and still open."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from callfuzz.finding import Finding
 from callfuzz.ranking.order import FOLDED, Rank, joint_rank
 from callfuzz.reports.evidence import replay
-from callfuzz.reports.grouping import Group, groups
+from callfuzz.reports.grouping import Group, grouped, groups
 from callfuzz.reports.words import counted, duration
 from callfuzz.runner.record import Record
 
@@ -46,9 +46,8 @@ class Overview(RunOverview):
         self.harmless = [g for g in found if not (g.lead.fault or g.lead.is_new())]
         self.divergences = groups(record.divergences)
         # By corpus entry: the targets, by family, on which its pins now pass.
-        self.fixed: dict[str, dict[str, list[str]]] = {}
-        for fault, family, target in sorted(record.fixed):
-            self.fixed.setdefault(fault, {}).setdefault(family, []).append(target)
+        by_fault = grouped((fault, (f, t)) for fault, f, t in sorted(record.fixed))
+        self.fixed = {fault: grouped(places) for fault, places in by_fault.items()}
 
     @property
     def faults(self) -> list[Group]:
@@ -85,10 +84,7 @@ def gaps(record: Record) -> dict[str, str]:
 def _unreached(record: Record) -> str:
     missed, planned = record.unreached, record.planned
     families = [family for family in missed if missed[family] == planned[family]]
-    partly: dict[str, list[str]] = defaultdict(list)
-    for family in (family for family in missed if family not in families):
-        for target in missed[family]:
-            partly[target].append(family)
+    partly = grouped((t, f) for f in missed if f not in families for t in missed[f])
     parts = [f"{target} on {', '.join(names)}" for target, names in partly.items()]
     if families:
         share = f"{len(families)} of {counted(len(planned), 'family', 'families')}"

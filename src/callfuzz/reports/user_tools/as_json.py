@@ -14,13 +14,10 @@ from callfuzz.user_tools.verdicts import Row, sightings
 def survey_json(survey: Survey) -> JsonObject:
     found = list(sightings(survey.rows))
     causes = dict.fromkeys(problem.cause for _, problem in found)
+    deployment = survey.deployment and asdict(survey.deployment) | {"launch": survey.launch()}
     return {
         **survey.record.to_json(),
-        **(
-            {"deployment": asdict(survey.deployment) | {"launch": survey.launch()}}
-            if survey.deployment
-            else {}
-        ),
+        **({"deployment": deployment} if deployment else {}),
         "mode": survey.mode,
         "arguments": survey.argument_counts(),
         "tools": [_row(survey, row) for row in survey.rows],

@@ -1,11 +1,11 @@
 """One entry for each cause, however many tools, families and targets have it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from callfuzz import exact_json
-from callfuzz.reports.user_tools.values import sentence, some
+from callfuzz.reports.grouping import grouped
+from callfuzz.reports.user_tools.values import some
 from callfuzz.user_tools.problems import Problem
 from callfuzz.user_tools.reading.own_tool import OwnTool
 from callfuzz.user_tools.verdicts import Row, Sighting, Verdict, verdict_of
@@ -32,7 +32,8 @@ class Entry:
 
     @property
     def summary(self) -> str:
-        return sentence(self.problem.about.summary)
+        words = self.problem.about.summary
+        return f"{words[0].upper()}{words[1:]}."
 
     def tools(self) -> list[str]:
         return list(dict.fromkeys(row.tool for row, _ in self.like_the_example()))
@@ -50,12 +51,10 @@ class Entry:
         return [found for found in self.sightings if found[1].everyday == self.problem.everyday]
 
     def places(self) -> str:
-        places: dict[str, set[str]] = defaultdict(set)
-        for row, _ in self.like_the_example():
-            places[row.family].add(row.target)
+        places = grouped((row.family, row.target) for row, _ in self.like_the_example())
         if len(places) > _MOST_FAMILIES:
             return f"{some(list(places), 5)}; the example on {self.row.family}"
-        return "; ".join(f"{f}: {some(sorted(targets), 8)}" for f, targets in places.items())
+        return "; ".join(f"{f}: {some(sorted({*targets}), 8)}" for f, targets in places.items())
 
 
 def subject_of(sighting: Sighting) -> str:
@@ -72,21 +71,10 @@ def entries(sightings: Iterable[Sighting], tools: Mapping[str, OwnTool]) -> list
 
     def telling(sighting: Sighting) -> tuple[object, ...]:
         problem = sighting[1]
-        is_nested = isinstance(problem.sent, dict | list)
-        return (
-            harm(sighting),
-            problem.drawn,
-            problem.sent in ([], {}),
-            is_nested,
-            _size(problem) // 100,
-        )
+        is_empty, is_nested = problem.sent in ([], {}), isinstance(problem.sent, dict | list)
+        size = len(exact_json.dumps(problem.sent))
+        return harm(sighting), problem.drawn, is_empty, is_nested, size // 100
 
-    grouped: dict[str, list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
-        grouped[sighting[1].cause].append(sighting)
-    found = [Entry(sorted(group, key=telling)) for group in grouped.values()]
+    by_cause = grouped((problem.cause, (row, problem)) for row, problem in sightings)
+    found = [Entry(sorted(group, key=telling)) for group in by_cause.values()]
     return sorted(found, key=lambda e: (harm(e.sightings[0]), -len(e.tools())))
-
-
-def _size(problem: Problem) -> int:
-    return len(exact_json.dumps(problem.sent))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from callfuzz import exact_json
 from callfuzz.exact_json import Json, JsonObject
+from callfuzz.reports.grouping import grouped
 from callfuzz.reports.user_tools import advice
 from callfuzz.reports.user_tools.entries import Entry, entries, subject_of
 from callfuzz.reports.user_tools.table import count_verdicts
@@ -67,10 +68,8 @@ class ToolsOverview:
 
     def _tools(self, ranked: list[Sighting]) -> Iterator[ToolEntry]:
         survey, failing, fixes = self.survey, self.survey.failing(), self.survey.fixes
-        verdicts: dict[str, list[Verdict]] = defaultdict(list)
+        verdicts = grouped((row.tool, row.verdict) for row in survey.rows)
         by_tool: dict[str, list[Sighting]] = defaultdict(list)
-        for row in survey.rows:
-            verdicts[row.tool].append(row.verdict)
         for row, problem in ranked:
             by_tool[row.tool] += [(row, problem)] * problem.counts
         for label in dict.fromkeys([*by_tool, *survey.tools]):
@@ -78,7 +77,7 @@ class ToolsOverview:
                 entries((s for s in by_tool[label] if s[1].scope == scope), survey.tools)
                 for scope in ("tool", "deployment")
             )
-            verdict = min(verdicts[label], key=WORST_FIRST.index, default=WORST_FIRST[-1])
+            verdict = min(verdicts.get(label, WORST_FIRST[-1:]), key=WORST_FIRST.index)
             tool, fix = survey.tools[label], fixes.get(label)
             edits = list(_edits(tool.schema, fixed_schema(tool, fix.changes))) if fix else []
             shared = list(filter(self.matters, shared))
@@ -128,14 +127,10 @@ class ToolsOverview:
         if len(launch) > _MOST_LAUNCHES:
             lines.append("Servers have their default settings. --family shows the launch flags.")
         else:
-            lines += [
-                line
-                for place, flags in launch.items()
-                for line in (
-                    f"This assumes {place.partition('/')[2]} with default settings, launched with:",
-                    f"  {flags}",
-                )
-            ]
+            for place, flags in launch.items():
+                server = place.partition("/")[2]
+                lines.append(f"This assumes {server} with default settings, launched with:")
+                lines.append(f"  {flags}")
         if len(launch) < len({(row.family, row.target) for row in survey.rows}):
             lines.append(f"Mode {survey.mode}: {MODES[survey.mode]}.")
         return lines
@@ -159,10 +154,9 @@ class ToolsOverview:
         return f"{title}\n{lines}"
 
     def fixed(self) -> list[str]:
-        grouped = defaultdict(set)
-        for key in self.changes.fixed if self.changes else ():
-            grouped[f"{key.cause} on {key.family}/{key.target}"].add(key.tool)
-        return [f"{where}: {some(sorted(tools), 4)}" for where, tools in grouped.items()]
+        keys = self.changes.fixed if self.changes else ()
+        by_place = grouped((f"{key.cause} on {key.family}/{key.target}", key.tool) for key in keys)
+        return [f"{where}: {some(sorted(set(tools)), 4)}" for where, tools in by_place.items()]
 
     def not_tried(self) -> list[str]:
         lines = [

@@ -30,17 +30,12 @@ def show_table(out: Console, survey: Survey, counts: Counts) -> None:
     # With few families the table is turned, so that it fits a narrow terminal.
     turned = len(counts) < min(len(targets), 4)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for header in (
-        "safe / at risk / broken" if turned else "family",
-        *(counts if turned else targets),
-    ):
-        table.add_column(
-            Text(name(header).replace("-", "-" if turned else "\n", 1)), overflow="fold"
-        )
-    for first in targets if turned else counts:
-        cells = (
-            [counts[f].get(first) for f in counts] if turned else map(counts[first].get, targets)
-        )
+    corner = "safe / at risk / broken" if turned else "family"
+    across, down = ([*counts], targets) if turned else (targets, [*counts])
+    for header in map(name, (corner, *across)):
+        table.add_column(Text(header if turned else header.replace("-", "\n", 1)), overflow="fold")
+    for first in down:
+        cells = (counts[top].get(first) if turned else counts[first].get(top) for top in across)
         table.add_row(Text(name(first)), *(_cell(count, spaced=turned) for count in cells))
     out.print(table, soft_wrap=False)
     if not turned:

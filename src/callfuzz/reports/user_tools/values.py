@@ -9,6 +9,7 @@ from rich.text import Text
 from callfuzz import exact_json
 from callfuzz.exact_json import Json
 from callfuzz.reports.terminal import row
+from callfuzz.reports.wire import clip
 from callfuzz.user_tools.problems import Problem
 from callfuzz.visible import safe, shared_ends
 
@@ -17,16 +18,12 @@ _AROUND = 30
 
 
 def name(text: str, limit: int = 60) -> str:
-    return safe(text[:limit], keep=" ") + ("…" if len(text) > limit else "")
+    return safe(clip(text, limit), keep=" ")
 
 
 def some(names: list[str], most: int) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(name, names[:most])) + more
-
-
-def sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:]}."
 
 
 def wrapped(out: Console, text: str, *, lead: str = "", style: str = "") -> None:
