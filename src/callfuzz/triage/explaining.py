@@ -28,6 +28,7 @@ from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang
 from callfuzz.triage.matching.widening import widen
 from callfuzz.triage.matching.witnesses import explains
 from callfuzz.triage.release import Release
+from callfuzz.triage.rewriting import in_usual_framing
 from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
@@ -118,7 +119,7 @@ class Explainer:
             candidates = [one for one in candidates if not (one.entry and one.entry.is_shipped)]
         if not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING):
             # Taking anything out writes the turn anew, which cures a fault of its framing too.
-            if shows(usual := traits.without(case, traits.UNUSUAL_FRAMING)):
+            if usual := next(filter(shows, in_usual_framing(case)), None):
                 return _Step(None, usual)
             candidates = [one for one in candidates if is_about_framing(one.pattern)]
         for one in _with_widened(
@@ -192,8 +193,9 @@ class Explainer:
         simple = shrink(
             case, target, fault.mismatch, self.judge, self.deadline, is_kept, in_any_way=True
         )
-        step = self._match(simple.case, target, simple.mismatch, is_shrunk=True)
-        is_filed = step and not (step.fault and step.fault.entry is None)
+        # What this run has learned must not decide between known and new.
+        filed = (one.pattern for one in self.known.on(case.family, target))
+        is_filed = any(explains(p, simple.case, target, simple.mismatch, self.judge) for p in filed)
         if is_filed or not simple.shrunk:
             return None
         return self._by_another_route(simple) or Known.of(simple, self.judge)

@@ -1,16 +1,16 @@
 """Changing a case's turn or text while the rest of it stays as it was."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from callfuzz import exact_json, schemas
 from callfuzz.case import SURROGATE, Case, Named, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.formats import family_named
-from callfuzz.formats.family import Family, Spelling, split
+from callfuzz.formats.family import NATIVE, Family, Spelling, split
 from callfuzz.oracles import read
 from callfuzz.turn import Invocation, Turn
 from callfuzz.validation import schema_errors
@@ -88,6 +88,14 @@ def with_turn(
         return None
     spelling = spelling or verdict.spelling or Spelling(as_grammar=True)
     return with_text(case, family.write(turn, spelling, in_reasoning=case.starts_in_reasoning))
+
+
+def in_usual_framing(case: Case) -> Iterator[Case | None]:
+    """The turn as the template writes it. Prose between calls then has its turn at either end."""
+    turn, prose = read(case).turn, read(case).prose
+    yield with_turn(case, turn, NATIVE)
+    for before, after in pairwise(prose) if "".join(prose[1:-1]).strip() else ():
+        yield with_turn(case, replace(turn, content=before, epilogue=after), NATIVE)
 
 
 def with_arguments(case: Case, change: Callable[[JsonObject], JsonObject]) -> Case | None:

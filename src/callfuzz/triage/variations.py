@@ -112,12 +112,14 @@ def in_family(case: Case, name: str) -> Case | None:
             pattern.sub(lambda found: swaps[found[0]], value) if isinstance(value, str) else value
         )
 
-    if bool(new.reasoning and new.reasoning.always) > case.starts_in_reasoning:
-        return None
     if verdict.turn.reasoning is not None and not new.reasoning:
         return None
+    opening = ""
+    if new.reasoning and new.reasoning.always and not case.starts_in_reasoning:
+        case, opening = replace(case, starts_in_reasoning=True), new.reasoning.closer
     if not verdict.is_whole or verdict.spelling is None:
-        return cut_alike(case, new, swapped(case.text)) if old.reader == new.reader else None
+        text = opening + swapped(case.text)
+        return cut_alike(case, new, text) if old.reader == new.reader else None
     calls = tuple(
         replace(c, arguments=exact_json.transform(c.arguments, swapped)) for c in verdict.turn.calls
     )

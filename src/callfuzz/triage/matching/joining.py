@@ -12,6 +12,7 @@ from callfuzz.triage.matching.alphabet import shortened
 from callfuzz.triage.matching.needs import is_ordinary
 from callfuzz.triage.matching.ways import EXCEPT, is_loose, named, wildcard_for
 from callfuzz.triage.matching.witnesses import failing_witness, written_in
+from callfuzz.triage.traits import UNUSUAL_FRAMING
 
 _ROUTES_TO_A_CORE = 2
 
@@ -59,8 +60,11 @@ def _at_its_core(
         if _is_telling(other) and any(need.text for need in other.needs) == bool(texts)
     }
     telling = [need for need in own if not is_ordinary(need)]
+    # Unusual framing has countless forms, so it always stays, and is never the whole core.
+    framing = [need for need in telling if UNUSUAL_FRAMING in need.has]
+    cores = [[*framing, need] for need in telling if need not in framing]
     # Beside a text, only what is ordinary may go: a word that needs a union is right without one.
-    for core in [telling] if texts else (*([need] for need in telling), telling):
+    for core in [telling] if texts else [*cores, telling] if cores else []:
         shared = [r for r in routes if all(any(set(n.has) & set(has) for has in r) for n in core)]
         is_shown = len(shared) >= _ROUTES_TO_A_CORE or any(len(r) == len(core) for r in shared)
         wider = replace(pattern, needs=(*texts, *core))

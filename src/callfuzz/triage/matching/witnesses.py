@@ -13,6 +13,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import attribute, is_about_framing
 from callfuzz.triage.matching.ways import named
+from callfuzz.triage.rewriting import in_usual_framing
 from callfuzz.triage.variations import in_family
 
 _in_family = lru_cache(maxsize=1024)(in_family)
@@ -57,7 +58,7 @@ def makes_known(
         return False
     if mismatch.cause or is_about_framing(pattern) or not traits.has(case, traits.UNUSUAL_FRAMING):
         return True
-    return judge.shows(traits.without(case, traits.UNUSUAL_FRAMING), target, mismatch)
+    return any(judge.shows(usual, target, mismatch) for usual in in_usual_framing(case))
 
 
 def own_failure(pattern: Pattern, witness: Case, target: str, judge: Judge) -> Mismatch | None:

@@ -99,7 +99,7 @@ def _simpler_part(keyword: str, value: Json) -> Iterator[Json]:
                 swappable = keyword != "allOf" or len(value) == 1
                 for simpler in _simpler_member(member) if swappable else ():
                     yield [*value[:index], simpler, *value[index + 1 :]]
-    elif keyword in ("items", "additionalProperties"):
+    elif keyword in ("items", "additionalProperties", "not", "if", "then", "else"):
         yield from _simpler_member(value)
 
 

@@ -42,6 +42,7 @@ _IMPLIED = {
     "empty-container": "nested",
     "item-count": "nested",
     "unique-items": "nested",
+    "prose-between-calls": "several-calls",
 }
 
 UNUSUAL_FRAMING = "unusual-framing"

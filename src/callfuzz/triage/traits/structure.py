@@ -171,6 +171,7 @@ LEADING_TRAITS = (
         _as_native,
         covers=True,
     ),
+    Trait("prose-between-calls", lambda v: "".join(v.verdict.prose[1:-1]).strip(), _as_native),
 )
 
 # Each goes first in shrinking, which it slows down the most.

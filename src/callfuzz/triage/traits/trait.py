@@ -40,11 +40,13 @@ class View:
 
     @cached_property
     def keys(self) -> list[str]:
-        if not self.verdict.is_whole:  # It may be a declared key that made the text unreadable.
-            declared = (key for schema in self.schemas for key in schema.get("properties", ()))
-            return [key for key in declared if key in self.case.text]
         objects = [call.arguments for call in self.turn.calls] + self.values
-        return [key for value in objects if isinstance(value, dict) for key in value]
+        seen = [key for value in objects if isinstance(value, dict) for key in value]
+        declared = (key for schema in self.schemas for key in schema.get("properties", ()))
+        missed = [key for key in declared if key not in seen and key in self.case.text]
+        # It may be a declared key that made the text unreadable, or read as other arguments.
+        is_misread = missed and (not self.verdict.is_whole or self.verdict.errors)
+        return seen + missed if is_misread else seen
 
     @cached_property
     def strings(self) -> list[str]:
