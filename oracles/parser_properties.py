@@ -44,6 +44,8 @@ def judge_parser(case: Case, verdict: Verdict, outcome: Outcome, policy: Policy)
     meant = verdict.meant
     if broken_rule(case, (meant.verdict if meant else verdict).turn) in FORBIDDEN_CALLS:
         return []
+    if case.tool_choice == "none" and len(verdict.prose) > 1:
+        return []  # Nor does it parse a block that holds no call.
     has_literal_reading = not verdict.markup_in_prose and not verdict.hidden_text
     if meant is None:
         return _judge_literally(case, verdict, outcome, policy) if has_literal_reading else []

@@ -18,7 +18,8 @@ _VALUES: tuple[Json, ...] = (
     *(None, True, -1, 2**64 + 1, [], {}, ["x"]),
     *map(Number, ("1.5", "0.12345678901234567891", "1e3", "5e400")),
 )
-
+# One value of each type. One that a string under trial spells would leave that string in doubt.
+_LIKE_NO_SAMPLE: tuple[Json, ...] = (None, True, Number("0.5"), [None], {"k": None})
 _TYPES = ("null", "boolean", "number", "array", "object", "string")
 
 
@@ -60,7 +61,7 @@ def under_every_type(case: Case) -> Case:
 
     def widened(schema: JsonObject) -> JsonObject:
         if isinstance(schema.get("enum"), list) and "type" not in schema:
-            return schema | {"enum": [*schema["enum"], None, True, Number("0.5"), [], {}]}
+            return schema | {"enum": [*schema["enum"], *_LIKE_NO_SAMPLE]}
         if isinstance(schema.get("type"), list) and "string" in schema["type"]:
             return schema | {"type": [*_TYPES]}
         listed = (key for key in ("anyOf", "oneOf") if {"type": "string"} in schema.get(key, ()))
