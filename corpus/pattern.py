@@ -1,11 +1,12 @@
 """A fault's pattern: what a case needs to show the fault, what then goes wrong, and where."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 from callfuzz import records
-from callfuzz.case import Case, Tool
+from callfuzz.case import Case
 from callfuzz.errors import UsageError, expect, located, optional, required
 from callfuzz.exact_json import Json, JsonObject
 
@@ -16,8 +17,9 @@ Part: TypeAlias = Literal[
 ]
 Position: TypeAlias = Literal["anywhere", "edge", "start", "end", "whole"]
 _MOST_PIECES = 200
-# What shrinking leaves of tools that do not matter. An example that has just these omits them.
-_ANY_TOOLS: list[Json] = [{"name": "f", "parameters": {"type": "object", "properties": {}}}]
+# By name, tools that say no more than the type of each argument. Most examples need no others.
+_Signatures: TypeAlias = dict[str, dict[str, str]]
+_ANY_TOOLS: _Signatures = {"f": {}}
 
 
 @dataclass(frozen=True)
@@ -95,14 +97,26 @@ def _example_to_json(case: Case, saved: Sequence[Case]) -> Json:
     if case in saved:
         return saved.index(case)
     data = case.to_json(briefly=True)
-    if case.tools == (Tool.from_json(_ANY_TOOLS[0]),):
-        del data["tools"]
-    return data
+    with suppress(AttributeError, KeyError, TypeError):
+        members = {tool.name: (tool.parameters or {})["properties"] for tool in case.tools}
+        signatures = {n: {k: str(s["type"]) for k, s in own.items()} for n, own in members.items()}
+        if _tools(signatures) == data["tools"]:
+            data["tools"] = signatures
+    return {key: value for key, value in data.items() if (key, value) != ("tools", _ANY_TOOLS)}
+
+
+def _tools(signatures: _Signatures) -> list[Json]:
+    typed = {n: {k: {"type": t} for k, t in own.items()} for n, own in signatures.items()}
+    return [
+        {"name": n, "parameters": {"type": "object", "properties": p}} for n, p in typed.items()
+    ]
 
 
 def _example(data: Json, saved: Sequence[Case]) -> Case:
     if type(data) is not int:
-        return Case.from_json({"tools": _ANY_TOOLS} | expect(data, dict, "an example"))
+        if isinstance(tools := expect(data, dict, "an example").get("tools", _ANY_TOOLS), dict):
+            data = data | {"tools": _tools(records.convert(_Signatures, tools, "tools"))}
+        return Case.from_json(data)
     if not 0 <= data < len(saved):
         raise UsageError(f"{data} stands for cases[{data}], which the file does not have")
     return saved[data]

@@ -58,6 +58,8 @@ def must_accept(case: Case, verdict: Verdict) -> bool:
         len(calls) > 1 and not family.allows_parallel
     ):
         return False  # The writer can spell such a turn, and the family's template cannot.
+    if not all(map(family.can_write, calls)):
+        return False  # Nor can it spell such a call.
     if verdict.turn.reasoning is not None and not case.starts_in_reasoning:
         return False  # A server that expects the model to open reasoning starts the grammar later.
     if case.forces_call and verdict.turn.content:

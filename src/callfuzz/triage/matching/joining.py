@@ -60,12 +60,22 @@ def _at_its_core(
         if _is_telling(other) and any(need.text for need in other.needs) == bool(texts)
     }
     telling = [need for need in own if not is_ordinary(need)]
-    # Unusual framing has countless forms, so it always stays, and is never the whole core.
-    framing = [need for need in telling if UNUSUAL_FRAMING in need.has]
-    cores = [[*framing, need] for need in telling if need not in framing]
+
+    def routes_with(*needs: Need) -> list[frozenset[tuple[str, ...]]]:
+        return [r for r in routes if all(any(set(n.has) & set(has) for has in r) for n in needs)]
+
+    def with_companions(need: Need) -> list[Need]:
+        """No route shows that it does without them. Nor is unusual framing ever left out."""
+        own_routes = routes_with(need)
+        return [
+            n for n in telling if UNUSUAL_FRAMING in n.has or routes_with(need, n) == own_routes
+        ]
+
+    # Unusual framing has countless forms, so it is no core by itself.
+    cores = [with_companions(need) for need in telling if UNUSUAL_FRAMING not in need.has]
     # Beside a text, only what is ordinary may go: a word that needs a union is right without one.
     for core in [telling] if texts else [*cores, telling] if cores else []:
-        shared = [r for r in routes if all(any(set(n.has) & set(has) for has in r) for n in core)]
+        shared = routes_with(*core)
         is_shown = len(shared) >= _ROUTES_TO_A_CORE or any(len(r) == len(core) for r in shared)
         wider = replace(pattern, needs=(*texts, *core))
         if len(core) < len(own) and is_shown and allowed(wider):
