@@ -180,3 +180,11 @@ def test_unreadable_arguments_are_blamed_where_a_call_was_promised(strict, choic
     tools = (replace(case.tools[0], strict=strict),)
     case = replace(case, tools=tools, chunks=(case.text.replace("1", "?"),))
     assert bool(judge_grammar(case, read(case), Acceptance(True))) == blamed
+
+
+@pytest.mark.parametrize(("items", "blamed"), [([4, 5], True), ([None, 5], False)])
+def test_a_grammar_may_reject_a_call_that_the_template_never_writes(items, blamed):
+    schema = {"properties": {"a": {"type": "array", "items": {"type": ["null", "integer"]}}}}
+    case = written({"a": items}, "minimax_m3", schema=schema)
+    assert read(case).is_native
+    assert bool(judge_grammar(case, read(case), Acceptance(False))) == blamed

@@ -232,3 +232,9 @@ def test_infinity_is_put_down_to_a_huge_number_only_where_that_predicts_it(arriv
 )
 def test_a_file_name_in_the_output_is_not_the_site_of_a_crash(error, site):
     assert crash_site(Failure("crash", error)) == site
+
+
+@pytest.mark.parametrize(("choice", "blamed"), [("auto", True), ("none", False)])
+def test_a_block_without_calls_may_stay_text_where_calls_are_forbidden(choice, blamed):
+    case = replace(written({}, "phi4", tool_choice=choice), chunks=("functools[]",))
+    assert bool(judge_parser(case, read(case), Result(content=case.text), LENIENT)) == blamed

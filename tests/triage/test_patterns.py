@@ -16,9 +16,10 @@ from callfuzz.formats import FAMILIES
 from callfuzz.result import Call, Failure, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.refreshing import refresh
+from callfuzz.triage import reducer
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import KnownFaults
-from callfuzz.triage.matching.joining import without_repeats
+from callfuzz.triage.matching.joining import joined, without_repeats
 from callfuzz.triage.matching.measuring import measured
 
 DSML = [family for family in FAMILIES if FAMILIES[family].reader == FAMILIES["deepseek_v4"].reader]
@@ -220,12 +221,13 @@ def test_a_pattern_is_read_as_it_was_written(engines):
 
 
 def test_an_example_repeats_neither_a_saved_case_nor_tools_that_do_not_matter():
-    saved, other = written({"<": 1}), written({">": 1})
+    saved, plain, nested = written({"<": 1}), written({">": 1}), written({">": [1]})
     bare = written({}, schema={"type": "object", "properties": {}})
-    pattern = Pattern((), frozenset(), examples=(saved, bare, other))
+    pattern = Pattern((), frozenset(), examples=(saved, bare, plain, nested))
     data = pattern.to_json([saved])
     assert data["examples"][0] == 0
-    assert ["tools" in example for example in data["examples"][1:]] == [False, True]
+    tools = [example.get("tools") for example in data["examples"][1:]]
+    assert tools == [None, {"f": {">": "integer"}}, [nested.tools[0].to_json()]]
     assert Pattern.from_json(data, [saved]) == pattern
     with pytest.raises(UsageError, match=r"cases\[0\]"):
         Pattern.from_json(data, [])
@@ -385,3 +387,41 @@ def test_a_new_finding_never_shows_a_case_that_is_known(engines):
 
     for finding in known(written({"a": closer, "b": "!"})):
         assert finding.fault == known(finding.case)[0].fault == "filed"
+
+
+@pytest.mark.parametrize(
+    ("routes", "core"),
+    [
+        (["enum ref", "enum all-of"], "enum"),
+        (["enum ref", "enum ref forced-call"], "enum ref"),
+        (["unusual-framing null", "unusual-framing boolean"], "unusual-framing null"),
+        (["unusual-framing null ref", "unusual-framing null"], "unusual-framing null"),
+    ],
+)
+def test_a_pattern_loses_only_a_trait_that_another_route_does_without(routes, core):
+    wrong = frozenset({"calls/lost-call"})
+    evidence = [Pattern(tuple(Need((name,)) for name in r.split()), wrong) for r in routes]
+    (pattern,) = joined(evidence[:1], evidence, lambda *_: set())
+    assert [need.has[0] for need in pattern.needs] == core.split()
+
+
+def test_a_known_fault_is_known_in_prose_between_calls(engines):
+    def behave(case):
+        return Result() if "#" in right(case).content and right(case).calls else right(case)
+
+    plain, case = written({"a": "x"}), written({"a": "x"}, content="#")
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", Result())})
+    entries = list(measured([Entry("filed", "", (saved,))], (), judge_of(engines, behave)))
+    between = replace(plain, chunks=(f"{plain.text}#{plain.text}",))
+    checked = check(between, among(engines, Planted(behave)), entries, ())
+    assert [finding.fault for finding in checked.findings] == ["filed"]
+
+
+def test_a_case_that_shrinking_leaves_unfinished_may_still_be_known(engines, monkeypatch):
+    def cuts(at):
+        return with_values(lambda v: v.replace("<", "") if isinstance(v, str) and at(v) else v)
+
+    entry = filed(engines, cuts(lambda v: v.endswith("<")), {"a": "x<"})
+    shipped, anywhere = replace(entry, path=store.SHIPPED / "filed.json"), cuts(lambda _: True)
+    monkeypatch.setattr(reducer, "MOST_TRIALS", 0)
+    assert faults(engines, anywhere, {"a": "one <two", "b": 1}, shipped) == ["filed"]

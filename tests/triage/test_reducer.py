@@ -11,7 +11,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.readers.untyped import json_readings
 from callfuzz.triage.reducer import reduce
 from callfuzz.triage.rewriting import splits_a_token, with_strings, with_turn
-from callfuzz.triage.traits import cause_of, traits_of, without
+from callfuzz.triage.traits import cause_of, of_request, traits_of, without
 from callfuzz.turn import Invocation
 
 LARGE = written(
@@ -145,3 +145,33 @@ def test_the_keys_of_every_call_and_item_can_be_declared():
     case = with_turn(case, replace(turn, calls=(*turn.calls, Invocation("f", {"d": "x"}))))
     declared = without(case, "undeclared-key")
     assert not {"undeclared-key", "union", "breaks-schema"} & set(traits_of(declared))
+
+
+def test_the_test_of_a_condition_is_shrunk_too():
+    condition = {"not": {"allOf": [{"type": "string"}, {"type": ["string", "array"]}]}}
+    case = written({"a": 1}, schema={"type": "object", "properties": {"a": condition}})
+    small = reduce(case, lambda case: '"not"' in case.tools[0].key and bool(values(case)[0])).case
+    assert cause_of(small) == ("condition",)
+
+
+@pytest.mark.parametrize(
+    ("member", "is_untyped"),
+    [
+        ({"$ref": "#/$defs/Any"}, True),
+        ({"anyOf": [{}, {"type": "integer"}]}, True),
+        ({"allOf": [{"not": {"type": "null"}}]}, True),
+        ({"anyOf": [{"type": "null"}, {"type": "integer"}]}, False),
+        ({"allOf": [{"type": "integer"}, {"minimum": 0}]}, False),
+    ],
+)
+def test_a_type_that_is_left_open_indirectly_is_the_same_trait(member, is_untyped):
+    schema = {"properties": {"a": member}} | ({"$defs": {"Any": {}}} if "$ref" in member else {})
+    assert ("untyped" in traits_of(written({"a": 1}, schema=schema))) == is_untyped
+
+
+def test_a_declared_key_that_makes_the_text_read_as_other_arguments_is_a_trait():
+    key = "a</arg_key><arg_value>"
+    schema = {"properties": {key: {"type": "string"}}, "required": [key]}
+    case = written({key: "x"}, "glm47", schema=schema)
+    assert list(values(case)[0]) == ["a"]
+    assert "odd-key" in of_request(case)

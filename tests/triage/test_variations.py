@@ -64,3 +64,10 @@ def test_the_neighbours_of_valid_text_are_valid(family):
 def test_cut_off_text_is_varied_too():
     cut_off = replace(SPACED, chunks=(SPACED.text[:-30],), finish="length")
     assert {"chunking", "context"} <= {n.kind for n in neighbours(cut_off)}
+
+
+@pytest.mark.parametrize("framing", ["", "\n\n"])
+def test_a_case_gets_empty_reasoning_in_a_family_that_always_reasons(framing):
+    case = written({"a": "x"}, "qwen3_coder")
+    moved = in_family(replace(case, chunks=(case.text + framing + case.text,)), "nemotron3")
+    assert (read(moved).turn.reasoning, arguments(moved)) == ("", [{"a": "x"}] * 2)

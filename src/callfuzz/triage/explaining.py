@@ -149,21 +149,21 @@ class Explainer:
         keeps = self._release.keeping_a_regression(start, target, mismatch)
         fault = shrink(start, target, mismatch, self.judge, self.deadline, keeps)
         self.on_shrinking(None)
-        if not fault.shrunk:  # Traits that shrinking never got to are no cause.
-            self._learned[case.family, target].append(Known.unshrunk(fault))
-            return _Step(fault, None)
-        present = (name for name in fault.traits if traits.has(case, name))
+        # Traits that shrinking never got to are no cause.
+        present = (name for name in fault.traits if fault.shrunk and traits.has(case, name))
         rest = next(filter(None, (traits.without(case, name) for name in present)), None)
-        if not self.known.contradicts(fault.case, target):
-            step = self._match(fault.case, target, fault.mismatch, is_shrunk=True)
+        # What shrinking leaves unfinished may be a filed fault too, unless each trial is a hang.
+        may_match = fault.shrunk or not is_a_hang(mismatch)
+        if may_match and not self.known.contradicts(fault.case, target):
+            step = self._match(fault.case, target, fault.mismatch, is_shrunk=fault.shrunk)
             if step and step.fault:
                 return _Step(step.fault, rest)
-            if step and step.rest != case:  # Shrinking has stopped short of a smaller case.
+            if step and fault.shrunk and step.rest != case:  # There is a smaller case yet.
                 return step
             if filed := self._by_another_route(fault):
                 self._learned[case.family, target].append(filed)
                 return _Step(filed.fault, rest)
-        known = Known.of(fault, self.judge)
+        known = Known.of(fault, self.judge) if fault.shrunk else Known.unshrunk(fault)
         self._learned[case.family, target].append(self._simplest_route(known, keeps) or known)
         return _Step(self._learned[case.family, target][-1].fault, rest)
 

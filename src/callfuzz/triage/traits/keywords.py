@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 
 from callfuzz import schemas
 from callfuzz.case import Case, Tool
@@ -11,7 +12,6 @@ from callfuzz.triage.traits.trait import Trait, View
 
 _ANNOTATIONS = {"title", "description", "default", "examples", "$defs", "definitions", "$schema"}
 _COMPOSING = {"$ref", *schemas.COMBINATORS}
-_TYPING = {"type", "enum", "const", *_COMPOSING}
 _MOST_INLINED = 3
 
 
@@ -86,8 +86,16 @@ def _is_untyped(schema: JsonObject) -> bool:
     """Whether it leaves the type of an item or a member open."""
     if "array" in schema.get("type", ()) and not schema.keys() & {"items", "prefixItems"}:
         return True
-    members = [*schema.get("properties", {}).values(), schema.get("items")]
-    return any(isinstance(member, dict) and not member.keys() & _TYPING for member in members)
+    named = (schema.get(keyword, {}).values() for keyword in ("properties", "$defs"))
+    return any(map(_names_no_type, chain(*named, [schema.get("items")])))
+
+
+def _names_no_type(schema: Json) -> bool:
+    if not isinstance(schema, dict) or schema.keys() & {"type", "enum", "const", "$ref"}:
+        return False
+    either = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    is_open = not either or any(map(_names_no_type, either))
+    return is_open and all(map(_names_no_type, schema.get("allOf", ())))
 
 
 def _is_composed(tool: Tool) -> bool:
