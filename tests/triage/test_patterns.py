@@ -395,6 +395,7 @@ def test_a_new_finding_never_shows_a_case_that_is_known(engines):
         (["enum ref", "enum all-of"], "enum"),
         (["enum ref", "enum ref forced-call"], "enum ref"),
         (["unusual-framing null", "unusual-framing boolean"], "unusual-framing null"),
+        (["unusual-framing null chunked"] * 2, "unusual-framing null chunked"),
         (["unusual-framing null ref", "unusual-framing null"], "unusual-framing null"),
     ],
 )

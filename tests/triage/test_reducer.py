@@ -9,6 +9,7 @@ from callfuzz.formats import FAMILIES
 from callfuzz.formats.family import split
 from callfuzz.oracles import read
 from callfuzz.oracles.readers.untyped import json_readings
+from callfuzz.triage import reducer
 from callfuzz.triage.reducer import reduce
 from callfuzz.triage.rewriting import splits_a_token, with_strings, with_turn
 from callfuzz.triage.traits import cause_of, of_request, traits_of, without
@@ -175,3 +176,16 @@ def test_a_declared_key_that_makes_the_text_read_as_other_arguments_is_a_trait()
     case = written({key: "x"}, "glm47", schema=schema)
     assert list(values(case)[0]) == ["a"]
     assert "odd-key" in of_request(case)
+
+
+def test_a_large_case_gets_further_trials_each_time_that_it_is_halved(monkeypatch):
+    def needs_most(case):
+        return "red" in case.text and '"a"' not in case.text
+
+    large = written({f"key{n}": "x" * 9 for n in range(60)} | {"last": "red"})
+    trials = []
+    assert reduce(large, lambda case: trials.append(case) or needs_most(case)).finished
+    monkeypatch.setattr(reducer, "MOST_TRIALS", len(trials) - 1)
+    assert reduce(large, needs_most).finished
+    monkeypatch.setattr(reducer, "MOST_TRIALS", 1)
+    assert not reduce(large, needs_most).finished

@@ -10,7 +10,7 @@ from callfuzz.triage.passes import Pass, text, tools, turns
 from callfuzz.triage.rewriting import breaks_a_reference
 from callfuzz.triage.traits import traits_of, view_of
 
-# Counted in trials and not in seconds, so that a run repeats exactly.
+# For each halving of the case. Counted in trials and not in seconds, so that a run repeats exactly.
 MOST_TRIALS = 1200
 
 _WHOLE_TEXT: tuple[Pass, ...] = (
@@ -75,13 +75,15 @@ class _Search:
     def __init__(self, case: Case, fails: Callable[[Case], bool], deadline: float | None) -> None:
         self._fails, self._deadline = fails, deadline
         self._tried: set[Case] = {case}
-        self._trials = 0
+        self._trials, self._last_halved = 0, _size(case)[0]
         # Whether each case must stay one of drift or quotes.
         self.keeps_meaning = False
         self._keep(case)
 
     def _keep(self, case: Case) -> None:
         self.best, self._traits, self._size = case, set(traits_of(case)), _size(case)
+        if 2 * self._size[0] <= self._last_halved:
+            self._trials, self._last_halved = 0, self._size[0]
 
     def adopt(self, candidate: Case | None) -> bool:
         if candidate is None or candidate in self._tried:

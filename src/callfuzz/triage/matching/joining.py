@@ -65,16 +65,15 @@ def _at_its_core(
         return [r for r in routes if all(any(set(n.has) & set(has) for has in r) for n in needs)]
 
     def with_companions(need: Need) -> list[Need]:
-        """No route shows that it does without them. Nor is unusual framing ever left out."""
-        own_routes = routes_with(need)
-        return [
-            n for n in telling if UNUSUAL_FRAMING in n.has or routes_with(need, n) == own_routes
-        ]
+        """No route shows that it does without them."""
+        others = own if framing else telling
+        return [n for n in others if n in framing or routes_with(need, n) == routes_with(need)]
 
-    # Unusual framing has countless forms, so it is no core by itself.
-    cores = [with_companions(need) for need in telling if UNUSUAL_FRAMING not in need.has]
+    # Unusual framing has countless forms. It stays, and only other traits can say which is meant.
+    framing = [need for need in own if UNUSUAL_FRAMING in need.has]
+    cores = [with_companions(need) for need in telling if need not in framing]
     # Beside a text, only what is ordinary may go: a word that needs a union is right without one.
-    for core in [telling] if texts else [*cores, telling] if cores else []:
+    for core in [telling] if texts else cores if framing else [*cores, telling]:
         shared = routes_with(*core)
         is_shown = len(shared) >= _ROUTES_TO_A_CORE or any(len(r) == len(core) for r in shared)
         wider = replace(pattern, needs=(*texts, *core))
