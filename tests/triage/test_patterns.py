@@ -406,6 +406,12 @@ def test_a_pattern_loses_only_a_trait_that_another_route_does_without(routes, co
     assert [need.has[0] for need in pattern.needs] == core.split()
 
 
+def test_a_text_that_needs_reasoning_keeps_that_need():
+    needs = (Need(parts=("value",), text=(("<",),)), Need(("reasoning",)), Need(("several-keys",)))
+    route = Pattern(needs, frozenset({"calls/lost-call"}))
+    assert joined([route], [route], lambda *_: set())[0].needs == needs[:2]
+
+
 def test_a_known_fault_is_known_in_prose_between_calls(engines):
     def behave(case):
         return Result() if "#" in right(case).content and right(case).calls else right(case)

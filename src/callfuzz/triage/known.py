@@ -112,18 +112,20 @@ class KnownFaults:
             self._known[place] = sorted(known, key=lambda one: breadth(one.pattern))
         return self._known[place]
 
-    def by_other_routes(self, family: str, target: str) -> list[Known]:
+    def by_other_routes(self, small: Case, target: str) -> list[Known]:
         """Of each shipped fault that is open here, the patterns of all its places, loosened.
 
         They hold for the pinned release alone: in other code, a route that was closed may have
         opened, which is a regression.
         """
-        engines, place = self._judge.engines, (family, target)
+        engines, family = self._judge.engines, small.family
+        place = family, target
         is_pinned = (target, engines.targets[target].about.version) in self._shipped_versions
         if not is_pinned and not (engines.base and engines.base.serving(family, [target])):
             return []
         entries = {entry.id: entry for entry, _ in self._patterns[place] if entry.is_shipped}
-        routes = [(p, e) for e in entries.values() for p in e.open_patterns() if _travels(p)]
+        near = (entry for entry in entries.values() if not _needs_another_type(small, entry))
+        routes = [(p, entry) for entry in near for p in entry.open_patterns() if _travels(p)]
         routes.sort(key=lambda route: (place not in route[0].places, breadth(route[0])))
         return [
             Known(Pattern(tuple(map(anywhere, pattern.needs)), named(pattern.wrong)), entry)
@@ -162,6 +164,13 @@ class KnownFaults:
 def _panic_site(outcome: Outcome) -> str:
     found = isinstance(outcome, Failure) and _PANIC_IN_A_RELEASE.match(outcome.error)
     return found[1] if found else ""
+
+
+def _needs_another_type(small: Case, entry: Entry) -> bool:
+    """A failure that needs its schema is no route to a fault of text that has never needed one."""
+    needs = [need for pattern in entry.open_patterns() for need in pattern.needs]
+    is_of_text = bool(needs) and not traits.of_schemas(n for need in needs for n in need.has)
+    return is_of_text and traits.of_schemas(traits.structure_of(small))
 
 
 def _travels(pattern: Pattern) -> bool:

@@ -59,7 +59,8 @@ def _at_its_core(
         for other in evidence
         if _is_telling(other) and any(need.text for need in other.needs) == bool(texts)
     }
-    telling = [need for need in own if not is_ordinary(need)]
+    # Reasoning puts a parser in another state, where a text can mean something else.
+    telling = [n for n in own if not is_ordinary(n) or (texts and n.has == ("reasoning",))]
 
     def routes_with(*needs: Need) -> list[frozenset[tuple[str, ...]]]:
         return [r for r in routes if all(any(set(n.has) & set(has) for has in r) for n in needs)]

@@ -65,7 +65,7 @@ class _Measurer:
         # The simplest case first, since its pattern may explain the others.
         for seed in sorted(own, key=self._complexity):
             if not any(self._seeds.takes(p, seed) for p in self._patterns[seed.place][entry.id]):
-                self._measure(seed, evidence)
+                self._measure(self._seeds.told_apart(seed), evidence)
 
     def spread(self, entry: Entry) -> None:
         """Adds each other place where a case of the entry fails alike, and for the same reason."""

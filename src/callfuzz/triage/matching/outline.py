@@ -51,7 +51,10 @@ class Outline:
     pattern: Pattern
 
 
-def outline(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]) -> Outline:
+def outline(
+    case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool], *, in_full: bool = False
+) -> Outline:
+    """A lax grammar admits countless texts, so only the request counts, unless `in_full`."""
     # Each trial of a hang costs a whole timeout, so one stands for all on its target.
     if is_a_hang(mismatch) or _says_all(case, mismatch):
         return Outline(case, mismatch, (), Pattern((), frozenset([way_of(mismatch)])))
@@ -59,18 +62,20 @@ def outline(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]
     for name in reversed(traits.structure_of(case)):
         if traits.has(plain, name) and shows(rest := traits.without(plain, name)):
             plain = cast(Case, rest)
-    found = _as_it_stands(plain, mismatch, shows)
+    by_request = _is_too_lax(mismatch) and not in_full
+    found = _as_it_stands(plain, mismatch, shows, by_request)
     # Taking one trait out can bring another in, and a pattern must fit the case that it is of.
     needed = (need for need in found.pattern.needs if need.has)
     is_own = plain is case or all(has(case, need) for need in needed)
-    return found if is_own else _as_it_stands(case, mismatch, shows)
+    return found if is_own else _as_it_stands(case, mismatch, shows, by_request)
 
 
-def _as_it_stands(case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool]) -> Outline:
+def _as_it_stands(
+    case: Case, mismatch: Mismatch, shows: Callable[[Case | None], bool], by_request: bool
+) -> Outline:
     wrong = frozenset([way_of(mismatch)])
-    # It cannot be written anew, or it is one of countless texts that a grammar should turn down.
-    if read(case).spelling is None or _is_too_lax(mismatch):
-        names = _of_a_lax_grammar(case) if _is_too_lax(mismatch) else traits.cause_of(case)
+    if by_request or read(case).spelling is None:  # Such text cannot be written anew.
+        names = _of_a_lax_grammar(case) if by_request else traits.cause_of(case)
         needs = [Need((name,)) for name in names or (traits.NOTHING_ELSE,)]
         return Outline(case, mismatch, (), Pattern(tuple(needs), wrong))
     # Without odd text this would be drift. The oracle needs that text, and the fault does not.
@@ -84,6 +89,8 @@ def _as_it_stands(case: Case, mismatch: Mismatch, shows: Callable[[Case | None],
     if not (stretches or names or read(case).turn.calls):
         names = ("no-calls",)
     needs = [_need(stretch, case) for stretch in stretches]
+    # That a lax grammar's turn breaks its schema goes without saying.
+    names = tuple(n for n in names if n != "breaks-schema" or not _is_too_lax(mismatch))
     needs += [] if mismatch.cause else (Need((name,)) for name in names)
     return Outline(case, mismatch, stretches, Pattern(tuple(needs), wrong))
 

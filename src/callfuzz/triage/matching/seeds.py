@@ -67,6 +67,14 @@ class Seeds:
                     return Seed(seed.entry_id, target, found, seed.example)
         return None
 
+    def told_apart(self, seed: Seed) -> Seed:
+        """With all that its case needs, if less than that fits another entry's case too."""
+        small = seed.outline
+        if not self.taken(seed.entry_id, seed.place, None, small.pattern):
+            return seed
+        full = self._outline(small.case, seed.target, small.mismatch, in_full=True)
+        return replace(seed, outline=full) if self.takes(full.pattern, seed) else seed
+
     def _claims(self, place: Place) -> list[Seed]:
         """What is filed for a family holds for the others of its format, which share its code."""
         if place not in self._near:
@@ -119,8 +127,11 @@ class Seeds:
             for small in (small for small in outlines if not _stands_by(small, outlines)):
                 yield Seed(entry.id, target, small, example if pattern else small.case)
 
-    def _outline(self, case: Case, target: str, mismatch: Mismatch) -> Outline:
-        return outline(case, mismatch, partial(self._judge.shows, target=target, mismatch=mismatch))
+    def _outline(
+        self, case: Case, target: str, mismatch: Mismatch, *, in_full: bool = False
+    ) -> Outline:
+        shows = partial(self._judge.shows, target=target, mismatch=mismatch)
+        return outline(case, mismatch, shows, in_full=in_full)
 
 
 def _stands_by(one: Outline, of_its_case: Sequence[Outline]) -> bool:

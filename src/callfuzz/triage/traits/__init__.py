@@ -1,5 +1,6 @@
 """The traits of a case. Those that shrinking cannot take out are the cause of its fault."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from callfuzz.case import Case
@@ -39,7 +40,7 @@ _IMPLIED = {
     "tuple": "nested",
     "long-array": "nested",
     "many-calls": "several-calls",
-    "empty-container": "nested",
+    "partial-match": "pattern",
     "item-count": "nested",
     "unique-items": "nested",
     "prose-between-calls": "several-calls",
@@ -88,6 +89,11 @@ def traits_of(case: Case) -> list[str]:
 def say_little(names: tuple[str, ...]) -> bool:
     """Whether these traits are so ordinary that they make no name without the symptom."""
     return set(names) <= {trait.name for trait in TRAILING_TRAITS}
+
+
+def of_schemas(names: Iterable[str]) -> bool:
+    """Whether one of these traits is a schema's."""
+    return not {trait.name for trait in SCHEMA_TRAITS}.isdisjoint(names)
 
 
 def is_sole_cause(names: tuple[str, ...]) -> bool:

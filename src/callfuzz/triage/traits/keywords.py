@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
-from callfuzz import schemas
+from callfuzz import patterns, schemas
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Json, JsonObject
 from callfuzz.triage.rewriting import sent_to, typed_as_sent, with_schemas
@@ -98,6 +98,22 @@ def _names_no_type(schema: Json) -> bool:
     return is_open and all(map(_names_no_type, schema.get("allOf", ())))
 
 
+def _matches_in_part(view: View) -> bool:
+    """Whether a pattern matches a string or key of the turn, but not the whole of it."""
+    keywords = ("pattern", "patternProperties")
+    if not any(keyword in schema for schema in view.schemas for keyword in keywords):
+        return False
+    tried = []
+    for value, options in view.described:
+        if isinstance(value, str):
+            tried += [(option["pattern"], value) for option in options if "pattern" in option]
+        elif isinstance(value, dict):
+            tried += [
+                (p, k) for o in options for p in o.get("patternProperties", ()) for k in value
+            ]
+    return any(patterns.first_match(pattern, text) not in (None, text) for pattern, text in tried)
+
+
 def _is_composed(tool: Tool) -> bool:
     return bool(_COMPOSING.intersection(tool.parameters or ()))
 
@@ -127,6 +143,10 @@ SCHEMA_TRAITS = (
     ROOT_COMBINATOR,
     INTERSECTION,
     CONDITION,
+    replace(
+        _shape("partial-match", lambda s: "pattern" in s or "patternProperties" in s),
+        present=_matches_in_part,
+    ),
     _shape("extra-properties", _has_typed_extras),
     _narrowing("pattern", "pattern"),
     _narrowing("length", "minLength", "maxLength"),

@@ -20,6 +20,8 @@ from callfuzz.triage.rewriting import (
 )
 from callfuzz.triage.traits.trait import Trait, View
 
+# No float has a larger exponent.
+_HUGE = 300
 _LONG_STRING, _FEW_ITEMS, _FEW = 250, 7, 4
 
 
@@ -48,6 +50,10 @@ def _setting(name: str, present: Callable[[Case], object], **instead: Json) -> T
 
 def _is_decimal(value: Json) -> bool:
     return isinstance(value, Decimal)
+
+
+def _is_whole_decimal(value: Json) -> bool:
+    return _is_decimal(value) and abs(value.adjusted()) <= _HUGE and value == value.to_integral()
 
 
 def _has_undeclared_key(view: View) -> bool:
@@ -197,8 +203,9 @@ SIZE_TRAITS = (
 )
 
 STRUCTURE_TRAITS = (
-    _value("huge-exponent", lambda v: _is_decimal(v) and abs(v.adjusted()) > 300, 1, covers=True),
+    _value("huge-exponent", lambda v: _is_decimal(v) and abs(v.adjusted()) > _HUGE, 1, covers=True),
     _value("big-integer", lambda v: isinstance(v, int) and abs(v) >= 2**53, 1, covers=True),
+    _value("whole-decimal", _is_whole_decimal, 1, covers=True),
     _value("exponent", lambda v: _is_decimal(v) and "e" in repr(v).lower(), 1, covers=True),
     _value("long-decimal", lambda v: _is_decimal(v) and len(repr(v)) > 7, 1, covers=True),
     _value("fraction", _is_decimal, 1, covers=True),
@@ -214,7 +221,7 @@ STRUCTURE_TRAITS = (
 )
 
 TRAILING_TRAITS = (
-    _value("nested", lambda v: isinstance(v, dict | list), "x"),
+    _value("nested", lambda v: isinstance(v, dict | list) and bool(v), "x"),
     Trait("several-keys", lambda v: any(len(o) > 1 for o, _ in v.objects), _keep_first_keys),
     Trait(
         "several-calls",

@@ -27,16 +27,18 @@ class View:
         return [node for argument in arguments for node in exact_json.nodes(argument)]
 
     @cached_property
-    def objects(self) -> list[tuple[JsonObject, list[JsonObject]]]:
-        """Each object of the arguments that has a key, with the schemas that may describe it."""
-        found = []
+    def described(self) -> list[tuple[Json, list[JsonObject]]]:
+        """The arguments and everything in them, each with the schemas that may describe it."""
+        found: list[tuple[Json, list[JsonObject]]] = []
         for call in self.turn.calls:
             root = tool.parameters if (tool := self.case.tool(call.name)) else None
-            nodes = schemas.described(call.arguments, [root], root)
-            found += [
-                (value, options) for value, options in nodes if isinstance(value, dict) and value
-            ]
+            found += schemas.described(call.arguments, [root], root)
         return found
+
+    @cached_property
+    def objects(self) -> list[tuple[JsonObject, list[JsonObject]]]:
+        """Those that have a key."""
+        return [(v, options) for v, options in self.described if isinstance(v, dict) and v]
 
     @cached_property
     def keys(self) -> list[str]:
