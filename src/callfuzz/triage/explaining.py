@@ -174,7 +174,7 @@ class Explainer:
             return None
         if entry := self.known.panicking_alike(self.judge.outcome(case, target)):
             return Known.of(name_fault(case, target, mismatch, entry), self.judge)
-        for route in self.known.by_other_routes(case, target):
+        for route in self.known.by_other_routes(small):
             if explains(route.pattern, case, target, mismatch, self.judge):
                 return replace(route, fault=name_fault(case, target, mismatch, route.entry))
         return None

@@ -112,13 +112,13 @@ class KnownFaults:
             self._known[place] = sorted(known, key=lambda one: breadth(one.pattern))
         return self._known[place]
 
-    def by_other_routes(self, small: Case, target: str) -> list[Known]:
+    def by_other_routes(self, small: Fault) -> list[Known]:
         """Of each shipped fault that is open here, the patterns of all its places, loosened.
 
         They hold for the pinned release alone: in other code, a route that was closed may have
         opened, which is a regression.
         """
-        engines, family = self._judge.engines, small.family
+        engines, family, target = self._judge.engines, small.case.family, small.target
         place = family, target
         is_pinned = (target, engines.targets[target].about.version) in self._shipped_versions
         if not is_pinned and not (engines.base and engines.base.serving(family, [target])):
@@ -166,11 +166,12 @@ def _panic_site(outcome: Outcome) -> str:
     return found[1] if found else ""
 
 
-def _needs_another_type(small: Case, entry: Entry) -> bool:
-    """A failure that needs its schema is no route to a fault of text that has never needed one."""
-    needs = [need for pattern in entry.open_patterns() for need in pattern.needs]
-    is_of_text = bool(needs) and not traits.of_schemas(n for need in needs for n in need.has)
-    return is_of_text and traits.of_schemas(traits.structure_of(small))
+def _needs_another_type(small: Fault, entry: Entry) -> bool:
+    """A string that only its schema gets mistyped is no route to a fault that needs no schema."""
+    if small.mismatch.symptom != "coerced" or not traits.of_schemas(small.traits):
+        return False
+    needs = (need for pattern in entry.open_patterns() for need in pattern.needs)
+    return not traits.of_schemas(name for need in needs for name in need.has)
 
 
 def _travels(pattern: Pattern) -> bool:
