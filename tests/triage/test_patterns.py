@@ -432,3 +432,24 @@ def test_a_case_that_shrinking_leaves_unfinished_may_still_be_known(engines, mon
     shipped, anywhere = replace(entry, path=store.SHIPPED / "filed.json"), cuts(lambda _: True)
     monkeypatch.setattr(reducer, "MOST_TRIALS", 0)
     assert faults(engines, anywhere, {"a": "one <two", "b": 1}, shipped) == ["filed"]
+
+
+@pytest.mark.parametrize(("marker", "fault"), [("<think>", "filed"), ("#", None)])
+def test_a_known_marker_explains_chunking_in_text_that_is_ambiguous_elsewhere(
+    engines, marker, fault
+):
+    def behave(case):
+        spoils = "#" in case.text or "<think>" in case.text
+        return Result() if spoils and len(case.chunks) > 1 else right(case)
+
+    def cut(case):
+        return replace(case, chunks=(case.text[:-12], case.text[-12:]))
+
+    case = cut(written({"a": "<think>"}, "glm47"))
+    saved = SavedCase(case, right(case), pins={PLANTED: Pin("1", Result())})
+    entries = list(measured([Entry("filed", "", (saved,))], (), judge_of(engines, behave)))
+    schema = {"properties": {"a": {"type": "string"}, "b": {}}}
+    ambiguous = cut(written({"a": marker, "b": 1}, "glm47", schema=schema))
+    ambiguous = replace(ambiguous, chunks=(f"</arg_key>{ambiguous.chunks[0]}", ambiguous.chunks[1]))
+    findings = check(ambiguous, among(engines, Planted(behave)), entries, ()).findings
+    assert {(f.property, f.fault) for f in findings} == {("chunking", fault)}

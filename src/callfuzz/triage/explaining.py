@@ -21,7 +21,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute, is_about_framing
+from callfuzz.triage.matching.attribution import attribute, is_about_framing, spoils_any_parse
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
@@ -174,6 +174,11 @@ class Explainer:
             return None
         if entry := self.known.panicking_alike(self.judge.outcome(case, target)):
             return Known.of(name_fault(case, target, mismatch, entry), self.judge)
+        if small.shrunk and mismatch.property == "chunking" and mismatch.cause:
+            # Its cause only says why the text is ambiguous. A marker that shrinking left says more.
+            for one in self.known.on(case.family, target):
+                if spoils_any_parse(one.pattern, case):
+                    return replace(one, fault=name_fault(case, target, mismatch, one.entry))
         for route in self.known.by_other_routes(small):
             if explains(route.pattern, case, target, mismatch, self.judge):
                 return replace(route, fault=name_fault(case, target, mismatch, route.entry))

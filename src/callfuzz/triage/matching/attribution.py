@@ -9,8 +9,8 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage import traits
-from callfuzz.triage.matching.needs import fits, is_ordinary, without
-from callfuzz.triage.matching.ways import goes_wrong_as
+from callfuzz.triage.matching.needs import fits, is_markup, is_ordinary, without
+from callfuzz.triage.matching.ways import ANY_PARSE, goes_wrong_as
 
 
 class Attribution(NamedTuple):
@@ -54,6 +54,12 @@ def attribute(
 def is_about_framing(pattern: Pattern) -> bool:
     """No other explains a failure that needs its framing, which taking anything out would cure."""
     return not pattern.needs or any(traits.UNUSUAL_FRAMING in need.has for need in pattern.needs)
+
+
+def spoils_any_parse(pattern: Pattern, case: Case) -> bool:
+    """Whether the case fits a pattern of a marker that throws the whole parse off."""
+    is_of_marker = any(is_markup(need, case.family) for need in pattern.needs)
+    return is_of_marker and ANY_PARSE in pattern.wrong and fits(case, pattern)
 
 
 def breadth(pattern: Pattern) -> tuple[int, int, bool]:
