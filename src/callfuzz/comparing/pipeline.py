@@ -93,7 +93,9 @@ class ComparingPipeline(Pipeline):
         self.tally.judged.update(f"{c.family}/{target}" for c in agreed for target in served[c])
         return agreed, [*differing]
 
-    def _for_parsers(self, samples: Sequence[Sample]) -> list[Case]:
+    def _for_parsers(
+        self, samples: Sequence[Sample], parsers: Sequence[str]
+    ) -> dict[str, list[Case]]:
         """Any text can show a difference. The gate is asked only about those that do."""
         self._arbitrary = {
             sample.case
@@ -101,7 +103,7 @@ class ComparingPipeline(Pipeline):
             if (to := SOURCES[sample.source].to_parsers) == "none"
             or (to == "gated" and not read(sample.case).is_whole)
         }
-        return [sample.case for sample in samples]
+        return {parser: [sample.case for sample in samples] for parser in parsers}
 
     def _ask(self, cases: Sequence[Case], target: str) -> list[Outcome]:
         asked = [case for case in cases if not self._sides.share_a_tag(case, target)]

@@ -58,7 +58,9 @@ class Sides:
     ) -> list[Mismatch]:
         found = judge.mismatches(case, target, outcome)
         is_gated = found and not judge.is_grammar(target) and read(case).is_whole
-        if is_gated and not (self.base.can_happen(case) or self.head.can_happen(case)):
+        if is_gated and not (
+            self.base.can_happen(case, target) or self.head.can_happen(case, target)
+        ):
             return [mismatch for mismatch in found if mismatch.property == "no-crash"]
         return found
 

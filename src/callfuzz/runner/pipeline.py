@@ -98,12 +98,12 @@ class Pipeline:
         samples = [s for s in samples if len(s.case.text) <= MAX_OUTPUT_CHARACTERS]
         samples = [sample for sample in samples if self._reads_as_drawn(sample)]
         parsers = [target for target in targets if not self.judge.is_grammar(target)]
-        for_parsers = self._for_parsers(samples) if parsers else []
+        for_parser = self._for_parsers(samples, parsers) if parsers else {}
         for_grammars = [sample.case for sample in samples if SOURCES[sample.source].to_grammars]
         outcomes: dict[Case, dict[str, Outcome]] = {sample.case: {} for sample in samples}
         with self.until_deadline():
             for target in targets:
-                cases = for_parsers if target in parsers else for_grammars
+                cases = for_parser.get(target, for_grammars)
                 for case, outcome in zip(cases, self._ask(cases, target), strict=True):
                     if not is_unsupported(outcome):
                         outcomes[case][target] = outcome
@@ -181,8 +181,10 @@ class Pipeline:
     def _ask(self, cases: Sequence[Case], target: str) -> list[Outcome]:
         return self.judge.outcomes(cases, target)
 
-    def _for_parsers(self, samples: Sequence[Sample]) -> list[Case]:
-        """The gate: the cases that a parser is answerable for."""
+    def _for_parsers(
+        self, samples: Sequence[Sample], parsers: Sequence[str]
+    ) -> dict[str, list[Case]]:
+        """The gate: the cases that each parser is answerable for."""
         ungated = [sample.case for sample in samples if SOURCES[sample.source].to_parsers == "all"]
         whole = [
             s for s in samples if SOURCES[s.source].to_parsers == "gated" and read(s.case).is_whole
@@ -197,8 +199,8 @@ class Pipeline:
                     tally.rejected += 1
                     tally.rejections.update(sample.features or ["plain"])
         # Drift and quotes are judged on plain turns, or every fault would be found again with them.
-        clear = (sample.case for sample in whole if not read(sample.case).meant)
-        return ungated + [case for case in clear if self.judge.can_happen(case)]
+        clear = [sample.case for sample in whole if not read(sample.case).meant]
+        return {p: ungated + [c for c in clear if self.judge.can_happen(c, p)] for p in parsers}
 
     def _reads_as_drawn(self, sample: Sample) -> bool:
         if problem := misreading(sample):

@@ -16,6 +16,7 @@ from callfuzz.targets.registry import (
     ENGINE_NAMED,
     ENGINES,
     is_served_by,
+    may_gate,
     with_parser_version,
 )
 from callfuzz.targets.servers.engine import releases
@@ -147,10 +148,10 @@ class Engines:
         """Every parser at hand for the family, selected or not."""
         return self.serving(family, [n for n, t in self.targets.items() if not t.about.is_grammar])
 
-    def gate(self, family: str) -> list[str]:
+    def gate(self, family: str, parser: str = "") -> list[str]:
         """The grammars that servers use. Only those can admit a text against a parser."""
         grammars = (name for name, target in self.targets.items() if target.about.is_grammar)
-        return self.serving(family, [n for n in grammars if n not in BUILT_IN or BUILT_IN[n].gates])
+        return self.serving(family, [name for name in grammars if may_gate(name, parser)])
 
     def grammar(self, name: str) -> GrammarTarget:
         target = self.targets[name]

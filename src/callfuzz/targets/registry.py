@@ -87,3 +87,12 @@ def options_for(target: str, options: EngineOptions) -> EngineOptions:
     kept = {name: getattr(options, name) for name in (*read, "family_files")}
     own = (c for c in options.parser_commands if is_served_by(target, c.partition("=")[0].strip()))
     return replace(EngineOptions((target,), parser_commands=tuple(own)), **kept)
+
+
+def may_gate(grammar: str, parser: str = "") -> bool:
+    """An engine's parser never stands behind the grammar of another engine that has its own."""
+    if grammar not in BUILT_IN:
+        return True
+    engine = ENGINE_OF[grammar]
+    has_parsers = not all(target.is_grammar for target in engine.targets.values())
+    return BUILT_IN[grammar].gates and (not has_parsers or ENGINE_OF.get(parser, engine) is engine)

@@ -126,19 +126,22 @@ class Judge:
         outcomes = {name: self.outcome(case, name) for name in self.engines.gate(case.family)}
         return {name: o.accepts for name, o in outcomes.items() if isinstance(o, Acceptance)}
 
-    def admitted(self, cases: Sequence[Case]) -> dict[Case, bool]:
+    def admitted(self, cases: Sequence[Case], parser: str = "") -> dict[Case, bool]:
         """Whether any grammar admits each case of one family. One that meets none is left out.
 
         One grammar's yes settles it, which spares the others their compiling.
         """
         words: dict[Case, bool] = {}
-        for grammar in self.engines.gate(cases[0].family) if cases else ():
+        for grammar in self.engines.gate(cases[0].family, parser) if cases else ():
             if not (cases := [case for case in cases if not words.get(case)]):
                 break
             outcomes = zip(cases, self.outcomes(cases, grammar), strict=True)
             words |= {case: o.accepts for case, o in outcomes if isinstance(o, Acceptance)}
         return words
 
-    def can_happen(self, case: Case) -> bool:
+    def can_happen(self, case: Case, parser: str = "") -> bool:
         """Whether a model could really write this whole text, so that a parser must read it."""
-        return read(case).is_native or self.admitted([case]).get(case, True)
+        if read(case).is_native:
+            return True
+        word = self.admitted([case], parser).get(case)
+        return not self.admitted([case]) if word is None else word

@@ -39,5 +39,9 @@ class MangledJudge(Judge):
             mismatch
             for mismatch in super().mismatches(case, target, outcome)
             if mismatch.property in ("no-crash", "protocol")
-            or (mismatch.property == "chunking" and not read(case).errors and self.can_happen(case))
+            or (
+                mismatch.property == "chunking"
+                and not read(case).errors
+                and self.can_happen(case, target)
+            )
         ]

@@ -30,7 +30,7 @@ def shrink(
     on_grammar, whole = judge.is_grammar(target), read(case).is_whole
     # Drift and quotes reach a parser where no grammar holds the model, and take no further damage.
     whole = whole and property_named(mismatch.property).has_one_right_result
-    must_be_possible = not on_grammar and whole and judge.can_happen(case)
+    must_be_possible = not on_grammar and whole and judge.can_happen(case, target)
 
     def shown_by(candidate: Case) -> Mismatch | None:
         found = judge.mismatches(candidate, target)
@@ -44,7 +44,7 @@ def shrink(
         shown = shown_by(candidate)
         if not shown or judge.in_plain_turn(candidate, target, shown) or not keeps(candidate):
             return False
-        return not must_be_possible or judge.can_happen(candidate)
+        return not must_be_possible or judge.can_happen(candidate, target)
 
     reduction = reduce(case, still_fails, may_mangle=on_grammar or whole, deadline=deadline)
     shown = shown_by(reduction.case) or mismatch

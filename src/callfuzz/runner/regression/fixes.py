@@ -127,7 +127,7 @@ class FixChecker:
             if not any(_is_akin(m, ways) for m in judge.mismatches(other, target)):
                 continue
             is_whole_parse = not judge.is_grammar(target) and read(other).is_whole
-            if is_whole_parse and not judge.can_happen(other):
+            if is_whole_parse and not judge.can_happen(other, target):
                 continue
             for found in unexplained(other, target, self.explainer, entry):
                 if _is_akin(found.mismatch, ways) and _share_a_cause(found, case, ways):
