@@ -50,9 +50,9 @@ def test_a_failure_that_is_being_shrunk_is_reported_and_kept(callfuzz, mine, tmp
 @pytest.mark.slow
 def test_the_deadline_does_not_make_a_known_fault_new(callfuzz, mine, tmp_path):
     slow = tmp_path / "slow"
-    # The grace period has room for two trials, and it takes more to tell that this is the cause.
-    worker = mine('--drop=arguments.*: "[^"]*e', "--seconds=2.6", "--trials", slow)
-    assert callfuzz(*PLAIN, worker, "--cases=100", "--out=first").returncode == 1
+    # A run's first calls have no arguments. To tell that this is the cause takes too many trials.
+    worker = mine("--drop={}", "--seconds=2.6", "--trials", slow)
+    assert callfuzz(*PLAIN, worker, "--cases=12", "--out=first").returncode == 1
     callfuzz("promote", "first")
     slow.touch()
     done = callfuzz(*PLAIN, worker, "--time=1s", "--json")
