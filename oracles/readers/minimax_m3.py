@@ -28,9 +28,16 @@ def _invoke(reading: Reading) -> None:
     reading.skip_whitespace()
     while not reading.take(reading.markers["invoke-closer"]):
         element = _element(reading, depth=0)
-        call.add(element.name, _readings(call, element, call.child(call.root, element.name)))
+        schema = call.child(call.root, element.name)
+        if set(call.types(schema)) == {"string"} and _holds(element, element.name):
+            reading.fail("a string holds its own closer")
+        call.add(element.name, _readings(call, element, schema))
         reading.skip_whitespace()
     call.end()
+
+
+def _holds(element: _Element, name: str) -> bool:
+    return any(child.name == name or _holds(child, name) for child in element.children)
 
 
 def _element(reading: Reading, depth: int) -> _Element:

@@ -146,3 +146,9 @@ def test_too_many_readings_to_try_raise_no_schema_error():
     schema = {"type": "array", "not": {"prefixItems": [STRING]}}
     verdict = verdict_on("minimax_m3", with_a(schema), {"a": list(range(40))})
     assert (verdict.status, verdict.errors) == ("ambiguous", ())
+
+
+@pytest.mark.parametrize(("kind", "is_whole"), [("object", True), ("string", False)])
+def test_a_minimax_m3_string_that_holds_its_own_closer_has_no_reading(kind, is_whole):
+    case = written({"a": {"a": "x"}}, "minimax_m3", schema={"properties": {"a": {"type": kind}}})
+    assert read(case).is_whole == is_whole

@@ -453,3 +453,29 @@ def test_a_known_marker_explains_chunking_in_text_that_is_ambiguous_elsewhere(
     ambiguous = replace(ambiguous, chunks=(f"</arg_key>{ambiguous.chunks[0]}", ambiguous.chunks[1]))
     findings = check(ambiguous, among(engines, Planted(behave)), entries, ()).findings
     assert {(f.property, f.fault) for f in findings} == {("chunking", fault)}
+
+
+def test_a_number_with_a_leading_zero_stands_for_all_of_them(engines):
+    def behave(case):
+        return with_values(lambda v: int(v) if re.fullmatch(r"-?0\d+", str(v)) else v)(case)
+
+    entry = filed(engines, behave, {"a": "07"})
+    assert faults(engines, behave, {"a": "004"}, entry) == ["filed"]
+
+
+def test_a_marker_of_the_pinned_release_goes_wrong_in_any_way_at_any_depth(engines):
+    closer = FAMILIES["deepseek_v4"].markers["block-closer"]
+
+    def cuts(case):
+        return with_values(lambda v: "" if v == closer else v)(case)
+
+    def behave(case):
+        return Result() if f'["{closer}' in case.text else cuts(case)
+
+    entry = filed(engines, cuts, {"a": closer})
+    (pattern,) = entry.patterns
+    at_the_top = replace(pattern, needs=(replace(pattern.needs[0], parts=("value",)),))
+    entry = replace(entry, patterns=(at_the_top,))
+    shipped = replace(entry, path=store.SHIPPED / "filed.json")
+    assert faults(engines, behave, {"a": [closer]}, shipped) == ["filed"]
+    assert faults(engines, behave, {"a": [closer]}, entry) == [None]

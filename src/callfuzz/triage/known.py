@@ -16,7 +16,7 @@ from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
 from callfuzz.triage.matching.measuring import is_shared
-from callfuzz.triage.matching.needs import anywhere, fits
+from callfuzz.triage.matching.needs import anywhere, fits, is_markup
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
 from callfuzz.triage.matching.witnesses import own_failure, witnesses
@@ -127,10 +127,14 @@ class KnownFaults:
         near = (entry for entry in entries.values() if not _needs_another_type(small, entry))
         routes = [(p, entry) for entry in near for p in entry.open_patterns() if _travels(p)]
         routes.sort(key=lambda route: (place not in route[0].places, breadth(route[0])))
-        return [
-            Known(Pattern(tuple(map(anywhere, pattern.needs)), named(pattern.wrong)), entry)
-            for pattern, entry in routes
-        ]
+
+        def loosened(pattern: Pattern) -> Pattern:
+            # A marker that throws this very parser off does so at any depth.
+            is_own = place in pattern.places and any(is_markup(n, family) for n in pattern.needs)
+            wrong = pattern.wrong if is_own else named(pattern.wrong)
+            return Pattern(tuple(map(anywhere, pattern.needs)), wrong)
+
+        return [Known(loosened(pattern), entry) for pattern, entry in routes]
 
     def slow(self, family: str, target: str) -> Entry | None:
         """The entry that says that the time is superlinear here, or in code that all share."""

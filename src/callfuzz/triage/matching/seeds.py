@@ -25,6 +25,7 @@ class Seed:
     outline: Outline
     # The case that it was derived from, perhaps in another family.
     example: Case
+    in_full: bool = False
 
     @property
     def place(self) -> Place:
@@ -62,9 +63,9 @@ class Seeds:
         case, was = written_in(seed.example, family), seed.outline
         for mismatch in self._judge.mismatches(case, target) if case else ():
             if case and mismatch.kind() == was.mismatch.kind():
-                found = self._outline(case, target, mismatch)
+                found = self._outline(case, target, mismatch, in_full=seed.in_full)
                 if found.pattern == was.pattern:
-                    return Seed(seed.entry_id, target, found, seed.example)
+                    return replace(seed, target=target, outline=found)
         return None
 
     def told_apart(self, seed: Seed) -> Seed:
@@ -73,7 +74,7 @@ class Seeds:
         if not self.taken(seed.entry_id, seed.place, None, small.pattern):
             return seed
         full = self._outline(small.case, seed.target, small.mismatch, in_full=True)
-        return replace(seed, outline=full) if self.takes(full.pattern, seed) else seed
+        return replace(seed, outline=full, in_full=True) if self.takes(full.pattern, seed) else seed
 
     def _claims(self, place: Place) -> list[Seed]:
         """What is filed for a family holds for the others of its format, which share its code."""
