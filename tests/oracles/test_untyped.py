@@ -1,6 +1,7 @@
 """The schema decides what a value without a type on the wire is."""
 
 import pytest
+from planting import written
 
 from callfuzz.case import Case, Tool
 from callfuzz.exact_json import Number, same

@@ -7,6 +7,7 @@ from itertools import permutations
 
 from callfuzz.case import Case
 from callfuzz.corpus.pattern import Need, Pattern
+from callfuzz.oracles import read
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.alphabet import shortened
 from callfuzz.triage.matching.needs import is_ordinary
@@ -143,9 +144,15 @@ def merged(patterns: Iterable[Pattern], judge: Judge) -> tuple[Pattern, ...]:
         key = frozenset(pattern.needs), _reach(pattern)
         so_far = found.get(key) or replace(pattern, places=frozenset(), examples=())
         so_far = replace(so_far, wrong=so_far.wrong | pattern.wrong)
-        is_reached = len(pattern.examples) == 1 and all(
-            target in judge.engines.selected and failing_witness(so_far, family, target, judge)
-            for family, target in pattern.places
+        # Text with no reading may need less than any other, and is all that would tell of that.
+        can_go = not pattern.needs or all(read(case).is_whole for case in pattern.examples)
+        is_reached = (
+            can_go
+            and len(pattern.examples) == 1
+            and all(
+                target in judge.engines.selected and failing_witness(so_far, family, target, judge)
+                for family, target in pattern.places
+            )
         )
         examples = dict.fromkeys(so_far.examples + (() if is_reached else pattern.examples))
         found[key] = replace(
