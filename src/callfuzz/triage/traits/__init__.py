@@ -35,6 +35,7 @@ _IMPLIED = {
     "extra-properties": "undeclared-key",
     "named-choice": "forced-call",
     "one-of": "union",
+    "no-type": "untyped",
     "key-inside-itself": "nested",
     "key-order": "several-keys",
     "tuple": "nested",

@@ -84,8 +84,14 @@ def _has_typed_extras(schema: JsonObject) -> bool:
 
 def _is_untyped(schema: JsonObject) -> bool:
     """Whether it leaves the type of an item or a member open."""
-    if "array" in schema.get("type", ()) and not schema.keys() & {"items", "prefixItems"}:
-        return True
+    is_open_array = "array" in schema.get("type", ()) and not schema.keys() & {
+        "items",
+        "prefixItems",
+    }
+    return is_open_array or _has_typeless_part(schema)
+
+
+def _has_typeless_part(schema: JsonObject) -> bool:
     named = (schema.get(keyword, {}).values() for keyword in ("properties", "$defs"))
     return any(map(_names_no_type, chain(*named, [schema.get("items")])))
 
@@ -160,6 +166,7 @@ SCHEMA_TRAITS = (
     _shape("all-of", lambda schema: "allOf" in schema),
     _shape("one-of", lambda schema: "oneOf" in schema),
     _shape("union", _is_union),
+    _shape("no-type", _has_typeless_part),
     _shape("untyped", _is_untyped),
     Trait(
         "ref",
