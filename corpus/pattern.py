@@ -17,8 +17,8 @@ Part: TypeAlias = Literal[
 ]
 Position: TypeAlias = Literal["anywhere", "edge", "start", "end", "whole"]
 _MOST_PIECES = 200
-# By name, tools that say no more than the type of each argument. Most examples need no others.
-_Signatures: TypeAlias = dict[str, dict[str, str]]
+# By name, tools that say no more than each argument's type or schema. Few examples need others.
+_Signatures: TypeAlias = dict[str, dict[str, str | JsonObject]]
 _ANY_TOOLS: _Signatures = {"f": {}}
 
 
@@ -99,14 +99,22 @@ def _example_to_json(case: Case, saved: Sequence[Case]) -> Json:
     data = case.to_json(briefly=True)
     with suppress(AttributeError, KeyError, TypeError):
         members = {tool.name: (tool.parameters or {})["properties"] for tool in case.tools}
-        signatures = {n: {k: str(s["type"]) for k, s in own.items()} for n, own in members.items()}
+        signatures = {n: {k: _briefly(s) for k, s in own.items()} for n, own in members.items()}
         if _tools(signatures) == data["tools"]:
             data["tools"] = signatures
     return {key: value for key, value in data.items() if (key, value) != ("tools", _ANY_TOOLS)}
 
 
+def _briefly(schema: JsonObject) -> str | JsonObject:
+    is_plain = schema.keys() == {"type"} and isinstance(schema["type"], str)
+    return str(schema["type"]) if is_plain else schema
+
+
 def _tools(signatures: _Signatures) -> list[Json]:
-    typed = {n: {k: {"type": t} for k, t in own.items()} for n, own in signatures.items()}
+    typed = {
+        name: {key: {"type": s} if isinstance(s, str) else s for key, s in own.items()}
+        for name, own in signatures.items()
+    }
     return [
         {"name": n, "parameters": {"type": "object", "properties": p}} for n, p in typed.items()
     ]

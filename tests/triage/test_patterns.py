@@ -223,11 +223,13 @@ def test_a_pattern_is_read_as_it_was_written(engines):
 def test_an_example_repeats_neither_a_saved_case_nor_tools_that_do_not_matter():
     saved, plain, nested = written({"<": 1}), written({">": 1}), written({">": [1]})
     bare = written({}, schema={"type": "object", "properties": {}})
-    pattern = Pattern((), frozenset(), examples=(saved, bare, plain, nested))
+    rooted = written({}, schema={"anyOf": [{}]})
+    pattern = Pattern((), frozenset(), examples=(saved, bare, plain, nested, rooted))
     data = pattern.to_json([saved])
     assert data["examples"][0] == 0
     tools = [example.get("tools") for example in data["examples"][1:]]
-    assert tools == [None, {"f": {">": "integer"}}, [nested.tools[0].to_json()]]
+    members = nested.tools[0].parameters["properties"]
+    assert tools == [None, {"f": {">": "integer"}}, {"f": members}, [rooted.tools[0].to_json()]]
     assert Pattern.from_json(data, [saved]) == pattern
     with pytest.raises(UsageError, match=r"cases\[0\]"):
         Pattern.from_json(data, [])
