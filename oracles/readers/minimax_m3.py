@@ -29,7 +29,7 @@ def _invoke(reading: Reading) -> None:
     while not reading.take(reading.markers["invoke-closer"]):
         element = _element(reading, depth=0)
         schema = call.child(call.root, element.name)
-        if set(call.types(schema)) == {"string"} and _holds(element, element.name):
+        if call.types(schema) == {"string"} and _holds(element, element.name):
             reading.fail("a string holds its own closer")
         call.add(element.name, _readings(call, element, schema))
         reading.skip_whitespace()

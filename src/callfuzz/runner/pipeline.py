@@ -23,6 +23,7 @@ from callfuzz.strategies.samples import Sample
 from callfuzz.strategies.sources import SOURCES
 from callfuzz.targets.cutoff import CutOff, cut_off_at
 from callfuzz.targets.engines import Engines
+from callfuzz.targets.registry import engine_name
 from callfuzz.triage.describing import describe
 from callfuzz.triage.divergence import describe_divergence, diverging_pair, why_undecided
 from callfuzz.triage.explaining import Explainer
@@ -200,7 +201,12 @@ class Pipeline:
                     tally.rejections.update(sample.features or ["plain"])
         # Drift and quotes are judged on plain turns, or every fault would be found again with them.
         clear = [sample.case for sample in whole if not read(sample.case).meant]
-        return {p: ungated + [c for c in clear if self.judge.can_happen(c, p)] for p in parsers}
+        # The parsers of one engine stand behind the same grammars.
+        passed = {
+            engine: ungated + [case for case in clear if self.judge.can_happen(case, parser)]
+            for engine, parser in {engine_name(parser): parser for parser in parsers}.items()
+        }
+        return {parser: passed[engine_name(parser)] for parser in parsers}
 
     def _reads_as_drawn(self, sample: Sample) -> bool:
         if problem := misreading(sample):

@@ -16,7 +16,7 @@ from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.attribution import breadth
 from callfuzz.triage.matching.measuring import is_shared
-from callfuzz.triage.matching.needs import anywhere, fits, is_markup
+from callfuzz.triage.matching.needs import anywhere, fits, needs_markup
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import goes_wrong_as, is_loose, named, stands_apart, way_of
 from callfuzz.triage.matching.witnesses import own_failure, witnesses
@@ -130,7 +130,7 @@ class KnownFaults:
 
         def loosened(pattern: Pattern) -> Pattern:
             # A marker that throws this very parser off does so at any depth.
-            is_own = place in pattern.places and any(is_markup(n, family) for n in pattern.needs)
+            is_own = place in pattern.places and needs_markup(pattern, family)
             wrong = pattern.wrong if is_own else named(pattern.wrong)
             return Pattern(tuple(map(anywhere, pattern.needs)), wrong)
 

@@ -56,9 +56,8 @@ _RUNS = {
 # It lies within `{other-space}`, so it is tried only in the place of another wide character.
 _WIDE_SPACE = {"{non-ascii-space}": TextClass(r"[^\S\x00-\x7f]", ("\xa0", "\u2028", "\u3000"))}
 # It lies within `{padded-integer}`, so it is tried only in the place of one of its own.
-_ZERO_FIRST = "{leading-zero}"
-CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE | _RUNS | _WIDE_SPACE
-CLASSES[_ZERO_FIRST] = TextClass(r"-?0\d+", ("007", "-01"))
+_ZERO_FIRST = {"{leading-zero}": TextClass(r"-?0\d+", ("007", "-01"))}
+CLASSES = CHARACTERS | LOOKALIKES | _IN_ANY_CASE | _RUNS | _WIDE_SPACE | _ZERO_FIRST
 # Shorter names for what is often found together.
 GROUPS = {
     "{punctuation}": tuple(string.punctuation),
@@ -120,7 +119,7 @@ def kin_of(piece: str, family: Family, *, widely: bool) -> Sequence[str]:
     return [
         *dict.fromkeys(in_markers),
         *([*literals, *_IN_ANY_CASE, *LOOKALIKES] if widely else ()),
-        *([_ZERO_FIRST] if is_of(_ZERO_FIRST, piece) else ()),
+        *(name for name in _ZERO_FIRST if is_of(name, piece)),
     ]
 
 

@@ -9,7 +9,7 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage import traits
-from callfuzz.triage.matching.needs import fits, is_markup, is_ordinary, without
+from callfuzz.triage.matching.needs import fits, is_ordinary, needs_markup, without
 from callfuzz.triage.matching.ways import ANY_PARSE, goes_wrong_as
 
 
@@ -58,8 +58,7 @@ def is_about_framing(pattern: Pattern) -> bool:
 
 def spoils_any_parse(pattern: Pattern, case: Case) -> bool:
     """Whether the case fits a pattern of a marker that throws the whole parse off."""
-    is_of_marker = any(is_markup(need, case.family) for need in pattern.needs)
-    return is_of_marker and ANY_PARSE in pattern.wrong and fits(case, pattern)
+    return ANY_PARSE in pattern.wrong and needs_markup(pattern, case.family) and fits(case, pattern)
 
 
 def breadth(pattern: Pattern) -> tuple[int, int, bool]:

@@ -71,6 +71,10 @@ def is_markup(need: Need, family: str) -> bool:
     return any(own.markup.fullmatch(samples_of(piece[0], own)[0]) for piece in need.text)
 
 
+def needs_markup(pattern: Pattern, family: str) -> bool:
+    return any(is_markup(need, family) for need in pattern.needs)
+
+
 @lru_cache(maxsize=256)
 def without(case: Case, need: Need) -> Case | None:
     """None if it cannot be taken out. Kept, because targets share faults."""

@@ -84,11 +84,9 @@ def _has_typed_extras(schema: JsonObject) -> bool:
 
 def _is_untyped(schema: JsonObject) -> bool:
     """Whether it leaves the type of an item or a member open."""
-    is_open_array = "array" in schema.get("type", ()) and not schema.keys() & {
-        "items",
-        "prefixItems",
-    }
-    return is_open_array or _has_typeless_part(schema)
+    if "array" in schema.get("type", ()) and not schema.keys() & {"items", "prefixItems"}:
+        return True
+    return _has_typeless_part(schema)
 
 
 def _has_typeless_part(schema: JsonObject) -> bool:
@@ -104,10 +102,13 @@ def _names_no_type(schema: Json) -> bool:
     return is_open and all(map(_names_no_type, schema.get("allOf", ())))
 
 
+def _has_a_pattern(schema: JsonObject) -> bool:
+    return "pattern" in schema or "patternProperties" in schema
+
+
 def _matches_in_part(view: View) -> bool:
     """Whether a pattern matches a string or key of the turn, but not the whole of it."""
-    keywords = ("pattern", "patternProperties")
-    if not any(keyword in schema for schema in view.schemas for keyword in keywords):
+    if not any(map(_has_a_pattern, view.schemas)):
         return False
     tried = []
     for value, options in view.described:
@@ -149,10 +150,7 @@ SCHEMA_TRAITS = (
     ROOT_COMBINATOR,
     INTERSECTION,
     CONDITION,
-    replace(
-        _shape("partial-match", lambda s: "pattern" in s or "patternProperties" in s),
-        present=_matches_in_part,
-    ),
+    replace(_shape("partial-match", _has_a_pattern), present=_matches_in_part),
     _shape("extra-properties", _has_typed_extras),
     _narrowing("pattern", "pattern"),
     _narrowing("length", "minLength", "maxLength"),

@@ -20,7 +20,7 @@ from callfuzz.triage.rewriting import (
 )
 from callfuzz.triage.traits.trait import Trait, View
 
-# No float has a larger exponent.
+# An exponent near the limit of a float.
 _HUGE = 300
 _LONG_STRING, _FEW_ITEMS, _FEW = 250, 7, 4
 
