@@ -6,6 +6,7 @@ CALLFUZZ_DAMAGED_COPIES=500 tries that many copies of each, in place of a few.
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -151,6 +152,12 @@ def call(line):
     return code, printed.buffer.getvalue().decode()
 
 
+def stop_the_clock(*paths):
+    """The same bytes get the same damage. And with a time budget, no resumed run is endless."""
+    for path in paths:
+        path.write_text(re.sub(r'(?<=seconds": )[\w.-]+', "0.2", path.read_text()))
+
+
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     """A folder with every input undamaged. Its commands share one XGrammar, to save the time."""
@@ -167,10 +174,11 @@ def whole(tmp_path_factory):
         Path("calls.jsonl").write_text("".join(json.dumps(line) + "\n" for line in calls))
         assert call(f"{SURVEY} --out run --save-baseline baseline.json")[0] == 1
         shutil.rmtree("run")
-        assert call(f"run '{MINE}' --out run --workers 1 --seed 1 --time 0.2s")[0] == 1
+        assert call(f"run '{MINE}' --out run --workers 1 --seed 1 --cases 60")[0] == 1
         first, *others = sorted(Path("run").glob("*.json"))
         for other in others:
             other.unlink()
+        stop_the_clock(first, Path("run/run.state"))
         for name in ("finding.json", "run/unit0.unshrunk"):
             shutil.copy(first, name)
         assert call("promote finding.json --corpus corpus --into entry")[0] == 0

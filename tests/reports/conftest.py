@@ -139,8 +139,11 @@ def hostile_record(hostile_finding):
         fixed={(HOSTILE, "deepseek_v4", HOSTILE)},
         explanations={HOSTILE: HOSTILE},
         own_faults=[{"problem": HOSTILE, "case": None}],
+        planned={HOSTILE: ["v1-batch"], "deepseek_v4": ["v1-batch", f"no {HOSTILE}"]},
+        unidentified=[hostile_finding],
     )
     record.tally.judged[f"deepseek_v4/{HOSTILE}"] = 1
+    record.tally.ungated[HOSTILE] = 1
     return record
 
 

@@ -51,7 +51,7 @@ def _of_fuzzing(overview: Overview) -> Iterator[str]:
         f"**{len(overview.new)} new**, {len(overview.fixed)} fixed, {len(overview.known)} still "
         f"open. {overview.effort()}, on {engines or 'no engine'}."
     )
-    yield from (f"> {warning}" for warning in overview.warnings())
+    yield from (f"> {markdown.sentence(warning, 5000)}" for warning in overview.warnings())
     if overview.new:
         yield "### New"
         yield _faults(overview, overview.new)

@@ -36,11 +36,11 @@ def code_spans(sentence: str) -> list[tuple[str, bool]]:
     return [(part, bool(index % 2)) for index, part in enumerate(parts) if part]
 
 
-def sentence(text: str) -> str:
+def sentence(text: str, limit: int = 1000) -> str:
     """Prose in which code spans are the only markup that counts, as in the corpus."""
     return "".join(
         code(part) if is_code else _ACTIVE.sub(r"\\\g<0>", safe(part, keep=" "))
-        for part, is_code in code_spans(clip(text.strip(), 1000))
+        for part, is_code in code_spans(clip(text.strip(), limit))
     )
 
 
