@@ -21,7 +21,7 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute, is_about_framing, spoils_any_parse
+from callfuzz.triage.matching.attribution import attribute, spoils_any_parse
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, is_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
@@ -117,11 +117,9 @@ class Explainer:
         candidates = self.known.on(case.family, target) + self._learned[case.family, target]
         if self._release.differs(case, target, mismatch):
             candidates = [one for one in candidates if not (one.entry and one.entry.is_shipped)]
-        if not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING):
-            # Taking anything out writes the turn anew, which cures a fault of its framing too.
-            if usual := next(filter(shows, in_usual_framing(case)), None):
-                return _Step(None, usual)
-            candidates = [one for one in candidates if is_about_framing(one.pattern)]
+        is_unusual = not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING)
+        if is_unusual and (usual := next(filter(shows, in_usual_framing(case)), None)):
+            return _Step(None, usual)
         for one in _with_widened(
             candidates, partial(self._widens, case, target, mismatch, is_shrunk)
         ):

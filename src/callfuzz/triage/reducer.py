@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from callfuzz.case import Case
 from callfuzz.oracles import read
-from callfuzz.triage.passes import Pass, text, tools, turns
+from callfuzz.triage.in_place import in_framing_of
+from callfuzz.triage.passes import Pass, Proposals, text, tools, turns
 from callfuzz.triage.rewriting import breaks_a_reference
-from callfuzz.triage.traits import traits_of, view_of
+from callfuzz.triage.traits import UNUSUAL_FRAMING, has, traits_of, view_of
 
 # For each halving of the case. Counted in trials and not in seconds, so that a run repeats exactly.
 MOST_TRIALS = 1200
@@ -63,12 +64,21 @@ def reduce(
             if search.keeps_meaning:
                 passes = _MEANT_TEXT
             for step in (*passes, text.drop_pieces) if may_mangle else passes:
-                while any(map(search.adopt, step(search.best))):
+                while any(map(search.adopt, _in_either_framing(search.best, step))):
                     pass
             if search.best is before:
                 return Reduction(before, finished=True)
     except OutOfTime:
         return Reduction(search.best, finished=False)
+
+
+def _in_either_framing(case: Case, step: Pass) -> Proposals:
+    """A step that writes the turn anew loses unusual framing, which the failure may need."""
+    is_unusual = step in _WHOLE_TEXT and has(case, UNUSUAL_FRAMING)
+    for candidate in step(case):
+        yield candidate
+        if is_unusual:
+            yield in_framing_of(case, candidate)
 
 
 class _Search:

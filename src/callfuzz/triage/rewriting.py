@@ -114,12 +114,18 @@ def with_strings(
     case: Case, values: Callable[[str], str] = str, keys: Callable[[str], str] = str
 ) -> Case | None:
     """Changes every string and key of the arguments, and their mentions in the schemas."""
+    turn = read(case).turn
+    calls = tuple(replace(c, arguments=_in_data(c.arguments, values, keys)) for c in turn.calls)
+    tools = with_declared_strings(case, values, keys).tools
+    return with_turn(case, replace(turn, calls=calls), tools=tools)
 
-    def in_data(data: Json) -> Json:
-        return exact_json.transform(data, lambda v: values(v) if isinstance(v, str) else v, keys)
 
+def with_declared_strings(
+    case: Case, values: Callable[[str], str] = str, keys: Callable[[str], str] = str
+) -> Case:
     def in_schema(schema: JsonObject) -> JsonObject:
-        changed: JsonObject = {k: in_data(schema[k]) for k in ("enum", "const") if k in schema}
+        listed = (k for k in ("enum", "const") if k in schema)
+        changed: JsonObject = {k: _in_data(schema[k], values, keys) for k in listed}
         if isinstance(schema.get("properties"), dict):
             changed["properties"] = {keys(k): v for k, v in schema["properties"].items()}
         if isinstance(schema.get("required"), list):
@@ -128,10 +134,11 @@ def with_strings(
             changed["$ref"] = f"#/properties/{keys(found[1])}"
         return schema | changed
 
-    turn = read(case).turn
-    calls = tuple(replace(call, arguments=in_data(call.arguments)) for call in turn.calls)
-    tools = with_schemas(case, lambda tool: schemas.rewrite(tool.parameters, in_schema)).tools
-    return with_turn(case, replace(turn, calls=calls), tools=tools)
+    return with_schemas(case, lambda tool: schemas.rewrite(tool.parameters, in_schema))
+
+
+def _in_data(data: Json, values: Callable[[str], str], keys: Callable[[str], str]) -> Json:
+    return exact_json.transform(data, lambda v: values(v) if isinstance(v, str) else v, keys)
 
 
 def with_tool_names(case: Case, rename: Callable[[str], str]) -> Case | None:

@@ -13,7 +13,7 @@ from callfuzz.result import Acceptance, Result, same_outcome
 from callfuzz.runner.regression.loading import read_entries
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.measuring import measured
-from callfuzz.triage.matching.witnesses import makes_known
+from callfuzz.triage.matching.witnesses import explains
 
 _FEW_CASES = 4
 
@@ -80,7 +80,7 @@ def _has(entry: Entry, finding: Finding, judge: Judge) -> bool:
     if not patterns or not is_reproduced(finding, judge):
         return False
     own = (m for m in judge.mismatches(case, target) if m.symptom == finding.symptom)
-    return any(makes_known(p, case, target, m, judge) for m in own for p in patterns)
+    return any(explains(p, case, target, m, judge) for m in own for p in patterns)
 
 
 def _by_pattern(

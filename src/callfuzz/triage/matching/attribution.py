@@ -9,8 +9,10 @@ from callfuzz.oracles import read
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.properties import property_named
 from callfuzz.triage import traits
+from callfuzz.triage.in_place import in_framing_of
 from callfuzz.triage.matching.needs import fits, is_ordinary, needs_markup, without
 from callfuzz.triage.matching.ways import ANY_PARSE, goes_wrong_as
+from callfuzz.triage.rewriting import in_usual_framing
 
 
 class Attribution(NamedTuple):
@@ -37,6 +39,11 @@ def attribute(
         return None
     telling = [need for need in pattern.needs if not is_ordinary(need)] or pattern.needs
     rests = list(filter(None, (without(case, need) for need in telling)))
+    if not _is_about_framing(pattern) and _needs_its_framing(case, mismatch, shows):
+        # Taking anything out writes the turn anew, which would cure it whatever was taken out.
+        rests = list(filter(None, (in_framing_of(case, rest) for rest in rests)))
+        if not rests or all(map(is_ordinary, telling)):
+            return None
     for rest in rests:
         if shows(rest):
             return Attribution(False, rest)
@@ -51,9 +58,13 @@ def attribute(
     return Attribution(True, None) if is_all else None
 
 
-def is_about_framing(pattern: Pattern) -> bool:
-    """No other explains a failure that needs its framing, which taking anything out would cure."""
-    return not pattern.needs or any(traits.UNUSUAL_FRAMING in need.has for need in pattern.needs)
+def _is_about_framing(pattern: Pattern) -> bool:
+    return any(traits.UNUSUAL_FRAMING in need.has for need in pattern.needs)
+
+
+def _needs_its_framing(case: Case, mismatch: Mismatch, shows: Callable[[Case], bool]) -> bool:
+    is_unusual = not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING)
+    return is_unusual and not any(map(shows, filter(None, in_usual_framing(case))))
 
 
 def spoils_any_parse(pattern: Pattern, case: Case) -> bool:

@@ -13,7 +13,7 @@ from callfuzz.triage.judge import Judge
 from callfuzz.triage.matching.needs import at_any_depth
 from callfuzz.triage.matching.outline import Outline, outline
 from callfuzz.triage.matching.ways import ANY_PARSE, way_of
-from callfuzz.triage.matching.witnesses import explains, makes_known, written_in
+from callfuzz.triage.matching.witnesses import explains, written_in
 from callfuzz.triage.pins import own_mismatches, standing
 from callfuzz.triage.variations import siblings
 
@@ -107,7 +107,7 @@ class Seeds:
 
     def takes(self, pattern: Pattern, seed: Seed) -> bool:
         case, mismatch = seed.outline.case, seed.outline.mismatch
-        return makes_known(pattern, case, seed.target, mismatch, self._judge)
+        return explains(pattern, case, seed.target, mismatch, self._judge)
 
     def _confirmed(self, place: Place) -> Iterator[Seed]:
         judge, (family, target) = self._judge, place

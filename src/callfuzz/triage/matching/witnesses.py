@@ -11,9 +11,8 @@ from callfuzz.formats import FAMILIES
 from callfuzz.oracles.mismatch import Mismatch
 from callfuzz.triage import traits
 from callfuzz.triage.judge import Judge
-from callfuzz.triage.matching.attribution import attribute, is_about_framing
+from callfuzz.triage.matching.attribution import attribute
 from callfuzz.triage.matching.ways import named
-from callfuzz.triage.rewriting import in_usual_framing
 from callfuzz.triage.variations import in_family
 
 _in_family = lru_cache(maxsize=1024)(in_family)
@@ -48,17 +47,6 @@ def explains(pattern: Pattern, case: Case, target: str, mismatch: Mismatch, judg
     shows = partial(judge.shows, target=target, mismatch=mismatch)
     found = attribute(pattern, case, mismatch, shows, is_shrunk=True)
     return bool(found and found.is_cause)
-
-
-def makes_known(
-    pattern: Pattern, case: Case, target: str, mismatch: Mismatch, judge: Judge
-) -> bool:
-    """Whether a run would explain the case by it. That also asks if the framing is to blame."""
-    if not explains(pattern, case, target, mismatch, judge):
-        return False
-    if mismatch.cause or is_about_framing(pattern) or not traits.has(case, traits.UNUSUAL_FRAMING):
-        return True
-    return any(judge.shows(usual, target, mismatch) for usual in in_usual_framing(case))
 
 
 def own_failure(pattern: Pattern, witness: Case, target: str, judge: Judge) -> Mismatch | None:

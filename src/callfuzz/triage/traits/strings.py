@@ -8,7 +8,13 @@ from functools import cache
 from callfuzz.case import Case
 from callfuzz.formats.family import Family, any_of
 from callfuzz.oracles.arguments import ENTITY
-from callfuzz.triage.rewriting import with_strings, with_tool_names, with_turn
+from callfuzz.triage.in_place import made_readable
+from callfuzz.triage.rewriting import (
+    with_declared_strings,
+    with_strings,
+    with_tool_names,
+    with_turn,
+)
 from callfuzz.triage.traits.trait import Trait, View
 
 _EDGES = r"\A\s+|\s+\Z"
@@ -93,7 +99,14 @@ def _in_keys(name: str, pattern: str) -> Trait:
 
     def remove(view: View) -> Case | None:
         plain = {key: f"k{n}" for n, key in enumerate(view.keys) if regex.search(key)}
-        return with_strings(view.case, keys=lambda key: plain.get(key, key))
+
+        def rename(key: str) -> str:
+            return plain.get(key, key)
+
+        if view.verdict.is_whole:
+            return with_strings(view.case, keys=rename)
+        declared = with_declared_strings(view.case, keys=rename)
+        return next(filter(None, (made_readable(declared, *pair) for pair in plain.items())), None)
 
     return Trait(name, lambda v: any(map(regex.search, v.keys)), remove, covers=True)
 
