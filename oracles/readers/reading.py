@@ -66,8 +66,8 @@ class Reading(Scanner):
         # Where `>` ends a name, it may be the last of a marker.
         if is_unknown and self.family.markup.search(name + ">"):
             raise Malformed(f"at character {self.position}: a marker stands in a call's name")
-        if is_unknown and name != name.strip():
-            raise Malformed(f"at character {self.position}: whitespace stands around a tool's name")
+        if is_unknown and name != name.strip().strip('"'):
+            raise Malformed(f"at character {self.position}: a space or quote pads a tool's name")
         self.open_call = Invocation(name, {})
 
     def add_argument(self, key: str, value: Json, *, ambiguous: str = "") -> None:

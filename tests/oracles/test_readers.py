@@ -110,3 +110,8 @@ def test_whitespace_around_a_name_makes_no_call_to_another_tool():
     case = written({"a": "x"})
     verdict = read(replace(case, chunks=(case.text.replace('"f"', '"f\r\n"'),)))
     assert "f\r\n" not in [call.name for call in verdict.turn.calls]
+
+
+def test_a_stray_quote_makes_no_call_to_another_tool():
+    text = '<tool_call>\n<function=f">\n</function>\n</tool_call>'
+    assert not verdict_on("qwen3_coder", text).is_whole

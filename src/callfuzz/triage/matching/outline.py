@@ -96,8 +96,10 @@ def _as_it_stands(
 
 
 def _of_a_lax_grammar(case: Case) -> tuple[str, ...]:
-    framing = [traits.UNUSUAL_FRAMING] if traits.has(case, traits.UNUSUAL_FRAMING) else []
-    return (*framing, *traits.of_request(case))
+    """Beside a schema's trait, the framing is only that which this grammar happens to want."""
+    names = traits.of_request(case)
+    is_cause = traits.has(case, traits.UNUSUAL_FRAMING) and not traits.of_schemas(names)
+    return (traits.UNUSUAL_FRAMING, *names) if is_cause else names
 
 
 def _is_too_lax(mismatch: Mismatch) -> bool:
