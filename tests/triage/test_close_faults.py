@@ -53,6 +53,12 @@ ARRAY_OR_NUMBER = [{"type": "array", "items": {"type": "string"}}, {"type": "int
             "xgrammar",
         ),
         ("v1-rounds-big-integers", call(Number("5e400"), type="number"), "v1-batch"),
+        # The key alone is the simplest route, though only the value is a whole marker.
+        (
+            "xml-closer-in-string",
+            written({"</function": "<function="}, "nemotron_nano"),
+            "v1-batch",
+        ),
         (
             "v1-minimax-m3-union-tries-one-type",
             call([], "minimax_m3", anyOf=ARRAY_OR_NUMBER),

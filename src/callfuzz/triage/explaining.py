@@ -23,7 +23,7 @@ from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
 from callfuzz.triage.matching.attribution import attribute, spoils_any_parse
 from callfuzz.triage.matching.joining import in_any_way
-from callfuzz.triage.matching.needs import has, is_markup
+from callfuzz.triage.matching.needs import has, needs_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
 from callfuzz.triage.matching.widening import widen
 from callfuzz.triage.matching.witnesses import explains
@@ -185,12 +185,12 @@ class Explainer:
     def _simplest_route(self, new: Known, keeps: Callable[[Case], bool]) -> Known | None:
         """A marker in a text can spoil a parse in many ways. The simplest names them all."""
         fault, needs = new.fault, new.pattern.needs
-        marked = [need for need in needs if is_markup(need, fault.case.family)] if fault else []
-        if not fault or not marked or len(needs) == 1 or not is_loose(way_of(fault.mismatch)):
+        is_marked = fault and needs_markup(new.pattern, fault.case.family)
+        if not (fault and is_marked and len(needs) > 1 and is_loose(way_of(fault.mismatch))):
             return None
 
         def is_kept(case: Case) -> bool:
-            return keeps(case) and any(has(case, need) for need in marked)
+            return keeps(case) and any(has(case, need) for need in needs if need.text)
 
         case, target = fault.case, fault.target
         simple = shrink(

@@ -66,13 +66,9 @@ def is_ordinary(need: Need) -> bool:
     return bool(need.has) and traits.say_little(need.has)
 
 
-def is_markup(need: Need, family: str) -> bool:
-    own = family_named(family)
-    return any(own.markup.fullmatch(samples_of(piece[0], own)[0]) for piece in need.text)
-
-
 def needs_markup(pattern: Pattern, family: str) -> bool:
-    return any(is_markup(need, family) for need in pattern.needs)
+    own, pieces = family_named(family), (piece for need in pattern.needs for piece in need.text)
+    return any(own.markup.fullmatch(samples_of(piece[0], own)[0]) for piece in pieces)
 
 
 @lru_cache(maxsize=256)
