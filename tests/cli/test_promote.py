@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 from planting import written
 
-from callfuzz.corpus import store
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.promoting import promote
 from callfuzz.triage.judge import Judge
@@ -34,7 +33,7 @@ def of(a):
     return {"type": "object", "properties": {"a": a}}
 
 
-def test_a_promoted_finding_is_known_even_if_its_framing_is_to_blame(engines, tmp_path):
+def test_a_promoted_finding_is_known_in_the_framing_that_its_grammar_wants(engines, tmp_path):
     """This grammar rejects the template's message closer, so the usual framing shows nothing."""
     schema = of({"anyOf": [{"type": "integer"}], "maximum": 10})
     case = written({"a": 110}, "kimi_k3", schema=schema)
@@ -46,12 +45,5 @@ def test_a_promoted_finding_is_known_even_if_its_framing_is_to_blame(engines, tm
 
     (entry,) = promote(findings(), tmp_path, Judge(engines), into="lax")
     assert [finding.fault for finding in findings(entry)] == ["lax"]
-
-    # A pattern that was measured on the usual framing does not stand for this case.
     (pattern,) = entry.patterns
-    needs = tuple(need for need in pattern.needs if need.has != ("unusual-framing",))
-    entry = replace(entry, patterns=(replace(pattern, needs=needs),))
-    store.write(entry.path, entry.to_json())
-    assert [finding.fault for finding in findings(entry)] == [None]
-    (entry,) = promote(findings(), tmp_path, Judge(engines), into="lax")
-    assert [finding.fault for finding in findings(entry)] == ["lax"]
+    assert ("unusual-framing",) not in [need.has for need in pattern.needs]

@@ -132,7 +132,9 @@ class KnownFaults:
             # A marker that throws this very parser off does so at any depth.
             is_own = place in pattern.places and needs_markup(pattern, family)
             wrong = pattern.wrong if is_own else named(pattern.wrong)
-            return Pattern(tuple(map(anywhere, pattern.needs)), wrong)
+            # Of several texts, each was measured only in the kind of part where it stood.
+            is_joint = sum(bool(need.text) for need in pattern.needs) > 1
+            return Pattern(tuple(anywhere(n, keys_too=is_joint) for n in pattern.needs), wrong)
 
         return [Known(loosened(pattern), entry) for pattern, entry in routes]
 

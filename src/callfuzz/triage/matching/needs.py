@@ -32,10 +32,11 @@ def at_any_depth(parts: tuple[Part, ...]) -> tuple[Part, ...]:
     return tuple({*parts}.union(*(group for group in ALIKE_PARTS[:2] if set(group) & set(parts))))
 
 
-def anywhere(need: Need) -> Need:
+def anywhere(need: Need, *, keys_too: bool) -> Need:
     """A text that must be a whole value stays so: `1` in a word is no number."""
     at: Position = "whole" if need.at == "whole" else "anywhere"
-    alike = (group for group in ALIKE_PARTS if set(group) & set(need.parts))
+    groups = (*ALIKE_PARTS, ALIKE_PARTS[0] + ALIKE_PARTS[1]) if keys_too else ALIKE_PARTS
+    alike = (group for group in groups if set(group) & set(need.parts))
     return replace(need, parts=tuple({*need.parts}.union(*alike)), at=at)
 
 
