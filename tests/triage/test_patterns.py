@@ -13,6 +13,7 @@ from callfuzz.corpus.entry import Entry, Pin, SavedCase
 from callfuzz.corpus.pattern import Need, Pattern
 from callfuzz.errors import UsageError
 from callfuzz.formats import FAMILIES
+from callfuzz.formats.family import split
 from callfuzz.result import Call, Failure, Result
 from callfuzz.runner.regression.checking import check
 from callfuzz.runner.regression.refreshing import refresh
@@ -287,6 +288,16 @@ def test_on_the_pinned_release_a_faults_text_may_stand_anywhere(engines):
     assert faults(engines, also, {"a": "<x"}, entry) == [None]
 
 
+def test_on_the_pinned_release_one_of_several_texts_may_stand_in_a_key(engines):
+    def behave(case):
+        return Result() if "#" in case.text and "!" in case.text else right(case)
+
+    entry = filed(engines, behave, {"a": "#", "b": "!"})
+    shipped = replace(entry, path=store.SHIPPED / "filed.json")
+    assert faults(engines, behave, {"#": "!"}, shipped) == ["filed"]
+    assert faults(engines, behave, {"#": "!"}, entry) == [None]
+
+
 def test_a_trait_alone_is_no_route_to_another_family(engines):
     own = filed(engines, BRACKETS, {"<": "x"})
     (here,) = own.patterns
@@ -320,6 +331,9 @@ def test_a_long_stream_that_times_out_is_the_known_slow_one_and_a_hang_is_not(en
         return [finding.fault for finding in checked.findings]
 
     assert named(long, lambda case: len(case.chunks) > 1) == ["slow"]
+    huge = written({"a": "x " * 20_000})
+    huge = replace(huge, chunks=split(huge.text, range(1000, 30_000, 1000)))
+    assert named(huge, lambda case: len(case.chunks) > 1) == ["slow"]
     assert named(long, lambda case: True) == [None]
     assert named(short, lambda case: len(case.chunks) > 1) == [None]
 

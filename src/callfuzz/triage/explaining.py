@@ -33,6 +33,8 @@ from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
 _CHUNKS_OF_A_LONG_STREAM = 100
+# Fewer chunks are as slow if the text is read again at each, and comes to this many characters.
+_REREAD_IN_A_LONG_STREAM = 1_000_000
 
 
 class _Step(NamedTuple):
@@ -84,7 +86,8 @@ class Explainer:
 
     def _too_long_to_stream(self, case: Case, target: str, mismatch: Mismatch) -> Fault | None:
         """A stream whose time is known to be superlinear reaches the limit on a long text."""
-        is_long = len(case.chunks) >= _CHUNKS_OF_A_LONG_STREAM
+        chunks, reread = len(case.chunks), len(case.chunks) * len(case.text)
+        is_long = chunks >= _CHUNKS_OF_A_LONG_STREAM or reread >= _REREAD_IN_A_LONG_STREAM
         entry = self.known.slow(case.family, target)
         if not (entry and is_long and is_a_hang(mismatch)):
             return None
