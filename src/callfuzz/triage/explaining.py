@@ -21,14 +21,13 @@ from callfuzz.triage import traits
 from callfuzz.triage.faults import Fault, name_fault
 from callfuzz.triage.judge import Judge
 from callfuzz.triage.known import Known, KnownFaults
-from callfuzz.triage.matching.attribution import attribute, spoils_any_parse
+from callfuzz.triage.matching.attribution import attribute, spoils_any_parse, without_framing
 from callfuzz.triage.matching.joining import in_any_way
 from callfuzz.triage.matching.needs import has, needs_markup
 from callfuzz.triage.matching.ways import could_follow, goes_wrong_as, is_a_hang, is_loose, way_of
 from callfuzz.triage.matching.widening import widen
 from callfuzz.triage.matching.witnesses import explains
 from callfuzz.triage.release import Release
-from callfuzz.triage.rewriting import in_usual_framing
 from callfuzz.triage.shrinking import shrink
 
 _MOST_STEPS = 40
@@ -120,8 +119,7 @@ class Explainer:
         candidates = self.known.on(case.family, target) + self._learned[case.family, target]
         if self._release.differs(case, target, mismatch):
             candidates = [one for one in candidates if not (one.entry and one.entry.is_shipped)]
-        is_unusual = not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING)
-        if is_unusual and (usual := next(filter(shows, in_usual_framing(case)), None)):
+        if (usual := without_framing(case, mismatch, shows)) and usual is not case:
             return _Step(None, usual)
         for one in _with_widened(
             candidates, partial(self._widens, case, target, mismatch, is_shrunk)

@@ -39,7 +39,7 @@ def attribute(
         return None
     telling = [need for need in pattern.needs if not is_ordinary(need)] or pattern.needs
     rests = list(filter(None, (without(case, need) for need in telling)))
-    if not _is_about_framing(pattern) and _needs_its_framing(case, mismatch, shows):
+    if not _is_about_framing(pattern) and not without_framing(case, mismatch, shows):
         # Taking anything out writes the turn anew, which would cure it whatever was taken out.
         rests = list(filter(None, (in_framing_of(case, rest) for rest in rests)))
         if not rests or all(map(is_ordinary, telling)):
@@ -62,9 +62,11 @@ def _is_about_framing(pattern: Pattern) -> bool:
     return any(traits.UNUSUAL_FRAMING in need.has for need in pattern.needs)
 
 
-def _needs_its_framing(case: Case, mismatch: Mismatch, shows: Callable[[Case], bool]) -> bool:
-    is_unusual = not mismatch.cause and traits.has(case, traits.UNUSUAL_FRAMING)
-    return is_unusual and not any(map(shows, filter(None, in_usual_framing(case))))
+def without_framing(case: Case, mismatch: Mismatch, shows: Callable[[Case], bool]) -> Case | None:
+    """None if the failure needs unusual framing. The case itself if that is not in question."""
+    if mismatch.cause or not traits.has(case, traits.UNUSUAL_FRAMING):
+        return case
+    return next(filter(shows, filter(None, in_usual_framing(case))), None)
 
 
 def spoils_any_parse(pattern: Pattern, case: Case) -> bool:
